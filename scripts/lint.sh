@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Formatting, linters and the type checker, on everything.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=scripts/tools.sh
+source scripts/tools.sh
+
+cargo fmt --check
+cargo clippy --locked --all-targets -- -D warnings
+git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
+tests/real/node_modules/.bin/eslint --config tests/real/eslint.config.mjs --max-warnings 0 .
+tests/real/node_modules/.bin/tsc --project tests/real/tsconfig.json

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Source this to install the pinned real programs, once, and put them on PATH.
+# They come from conda-forge (through micromamba) and npm. INSPAN_TOOLS moves the folder.
+
+project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=${INSPAN_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/inspan-tools}
+packages=(
+  act=0.2.87 actionlint=1.7.12 chezmoi=2.70.0 gh=2.102.0 hyperfine=1.20.0 jq=1.8.2
+  nodejs=24 ripgrep=15.2.0 shellcheck=0.11.0 zizmor=1.23.1
+)
+
+if [ "$(cat "$tools/pins" 2>/dev/null)" != "${packages[*]}" ]; then
+  if ! command -v micromamba >/dev/null; then
+    echo "micromamba is needed: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2
+    exit 1
+  fi
+  micromamba create --yes --quiet --prefix "$tools" --channel conda-forge "${packages[@]}"
+  echo "${packages[*]}" >"$tools/pins"
+fi
+export PATH="$tools/bin:$PATH"
+
+if ! cmp -s "$project/tests/real/package-lock.json" "$project/tests/real/node_modules/.installed"; then
+  npm ci --prefix "$project/tests/real" --no-audit --no-fund
+  cp "$project/tests/real/package-lock.json" "$project/tests/real/node_modules/.installed"
+fi
