@@ -1,0 +1,6 @@
+schema: spec-driven
+
+# OpenSpec shows `context` to whoever writes a proposal. /repo-initialize adds the stack and the domain.
+context: |
+  ARCHITECTURE.md describes the system, and DESIGN.md its interface.
+  The project's rules are in .agents/skills/pc-guardrails-project/SKILL.md.
