@@ -1,0 +1,25 @@
+//! Installs an agent harness and a catalog of workflows into a git repository, and keeps them current.
+//!
+//! ```text
+//! settings + catalog ──render──▶ wanted files ─┐
+//!                    lock + files on disk ─────┴─plan──▶ Plan ──apply──▶ disk, lock, history
+//! ```
+//!
+//! [`run`] takes a request down that path, and [`cli`] turns a command line into a request.
+
+#![deny(clippy::print_stdout, clippy::print_stderr, clippy::disallowed_methods)]
+
+pub mod apply;
+pub mod catalog;
+pub mod cli;
+pub mod error;
+pub mod format;
+pub mod ghaw;
+pub mod lock;
+mod os;
+pub mod path;
+pub mod plan;
+pub mod render;
+pub mod repo;
+pub mod run;
+pub mod settings;

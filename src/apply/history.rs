@@ -1,0 +1,172 @@
+//! The record of each run. A run is a folder: `run.json`, and under `before/` every file that it replaced.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::format::text;
+use crate::path::RepoPath;
+use crate::repo::{Change, Node, Repo, Tree};
+
+const VERSION: u64 = 1;
+pub const RECORD: &str = "run.json";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Run {
+    version: u64,
+    /// The name of its folder. The journal has none yet.
+    #[serde(skip)]
+    pub number: u64,
+    #[serde(skip)]
+    pub folder: PathBuf,
+    pub command: String,
+    pub time: String,
+    /// The run that this one reversed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undoes: Option<u64>,
+    /// It was rolled back, and is kept because someone edited one of its files first.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interrupted: bool,
+    /// Folders that links lead to, which stay when emptied.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub keep_folders: BTreeSet<RepoPath>,
+    pub files: Vec<Step>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Step {
+    pub path: RepoPath,
+    pub before: Option<Stamp>,
+    pub after: Option<Stamp>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stamp {
+    /// Of the normalized content, since a checkout with other line endings is no edit.
+    Sha256(String),
+    Link(PathBuf),
+}
+
+impl Stamp {
+    fn of(node: &Node) -> Self {
+        match node {
+            Node::File { bytes, .. } => Self::Sha256(text::sha256(&text::normalize(bytes))),
+            Node::Link(target) => Self::Link(target.clone()),
+        }
+    }
+}
+
+impl Step {
+    pub fn of(change: &Change) -> Self {
+        Self {
+            path: change.path.clone(),
+            before: change.before.as_ref().map(Stamp::of),
+            after: change.after.as_ref().map(Stamp::of),
+        }
+    }
+}
+
+impl Run {
+    pub fn new(command: &str, undoes: Option<u64>) -> Self {
+        Self {
+            version: VERSION,
+            number: 0,
+            folder: PathBuf::new(),
+            command: command.into(),
+            time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+            undoes,
+            interrupted: false,
+            keep_folders: BTreeSet::new(),
+            files: Vec::new(),
+        }
+    }
+
+    /// None if the folder has no record.
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(RECORD);
+        let Some(Node::File { bytes, .. }) = Node::on_disk(&path)? else { return Ok(None) };
+        let damaged = |error| Error::new(format!("{} is damaged: {error}", path.display()), "move its folder away");
+        let record: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if let Some(newer) = record["version"].as_u64().filter(|version| *version > VERSION) {
+            return Err(Error::newer_format(path.display(), newer, VERSION));
+        }
+        let number = number_of(folder).unwrap_or_default();
+        Ok(Some(Self { number, folder: folder.to_owned(), ..Self::deserialize(record).map_err(damaged)? }))
+    }
+
+    pub fn saved_copy(&self, path: &RepoPath) -> PathBuf {
+        path.under(&self.folder.join("before"))
+    }
+
+    /// Stages the state from before this run. Returns the files that it leaves, because they were edited since.
+    pub fn stage_reversal(&self, tree: &mut Tree) -> Result<Vec<RepoPath>> {
+        let mut edited = Vec::new();
+        for step in &self.files {
+            let now = tree.node(&step.path)?.as_ref().map(Stamp::of);
+            if now == step.after {
+                tree.put(&step.path, self.saved(step)?)?;
+            } else if now != step.before {
+                edited.push(step.path.clone());
+            }
+        }
+        Ok(edited)
+    }
+
+    fn saved(&self, step: &Step) -> Result<Option<Node>> {
+        let path = self.saved_copy(&step.path);
+        let node = match &step.before {
+            None => return Ok(None),
+            Some(Stamp::Link(target)) => Some(Node::Link(target.clone())),
+            Some(Stamp::Sha256(_)) => Node::on_disk(&path)?,
+        };
+        if node.as_ref().map(Stamp::of) != step.before {
+            return Err(Error::new(
+                format!("the saved copy {} is missing or changed", path.display()),
+                "restore that file from git",
+            ));
+        }
+        Ok(node)
+    }
+}
+
+pub fn journal_folder(repo: &Repo) -> PathBuf {
+    repo.state.join("journal")
+}
+
+pub fn folder(repo: &Repo) -> PathBuf {
+    repo.state.join("history")
+}
+
+/// Newest first.
+pub fn runs(repo: &Repo) -> Result<Vec<Run>> {
+    numbered_folders(repo)?.iter().rev().filter_map(|(_, folder)| Run::read(folder).transpose()).collect()
+}
+
+pub fn next_folder(repo: &Repo) -> Result<PathBuf> {
+    let last = numbered_folders(repo)?.last().map_or(0, |(number, _)| *number);
+    Ok(folder(repo).join(format!("{:04}", last + 1)))
+}
+
+/// Whether a later one among `runs` reversed `run`.
+pub fn is_undone(run: &Run, runs: &[Run]) -> bool {
+    run.interrupted || runs.iter().any(|other| other.undoes == Some(run.number) && !other.interrupted)
+}
+
+fn numbered_folders(repo: &Repo) -> Result<BTreeSet<(u64, PathBuf)>> {
+    let history = folder(repo);
+    match history.read_dir() {
+        Ok(entries) => {
+            Ok(entries.flatten().filter_map(|entry| Some((number_of(&entry.path())?, entry.path()))).collect())
+        }
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(BTreeSet::new()),
+        Err(error) => Err(Error::io("list", &history, &error)),
+    }
+}
+
+fn number_of(folder: &Path) -> Option<u64> {
+    folder.file_name()?.to_str()?.parse().ok()
+}

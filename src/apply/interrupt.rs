@@ -1,0 +1,49 @@
+//! Turns Ctrl-C into a flag while files are being written, so that the run can roll back.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+struct Signals {
+    received: Arc<AtomicBool>,
+    /// While true, a signal ends the process as usual.
+    idle: Arc<AtomicBool>,
+    shields: Mutex<usize>,
+}
+
+static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
+    let signals = Signals { received: Arc::default(), idle: Arc::new(true.into()), shields: Mutex::default() };
+    for signal in [SIGINT, SIGTERM] {
+        // Without a handler a signal is a crash, which the journal covers too.
+        let _ = flag::register_conditional_default(signal, signals.idle.clone());
+        let _ = flag::register(signal, signals.received.clone());
+    }
+    signals
+});
+
+pub struct Shield(());
+
+impl Shield {
+    pub fn raise() -> Self {
+        count_shields(|shields| shields + 1);
+        Self(())
+    }
+
+    pub fn was_hit(&self) -> bool {
+        SIGNALS.received.load(Ordering::SeqCst)
+    }
+}
+
+impl Drop for Shield {
+    fn drop(&mut self) {
+        count_shields(|shields| shields - 1);
+    }
+}
+
+fn count_shields(change: fn(usize) -> usize) {
+    let mut shields = SIGNALS.shields.lock().unwrap_or_else(PoisonError::into_inner);
+    *shields = change(*shields);
+    SIGNALS.idle.store(*shields == 0, Ordering::SeqCst);
+}

@@ -1,0 +1,141 @@
+//! The content of one catalog source, checked and with a digest.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use include_dir::{Dir, DirEntry, include_dir};
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use super::parse_toml;
+use crate::error::{Error, Result};
+use crate::format::text;
+use crate::path::{RepoPath, with_slashes};
+
+pub const FOLDERS: [&str; 2] = ["catalog", "scaffolding"];
+pub const MAX_FILES: usize = 10_000;
+pub const MAX_BYTES: u64 = 32 << 20;
+const ABOUT: &str = "catalog/catalog.toml";
+/// File managers leave these on some machines and not on others.
+const LITTER: [&str; 2] = [".DS_Store", "Thumbs.db"];
+
+static EMBEDDED: [Dir; 2] =
+    [include_dir!("$CARGO_MANIFEST_DIR/catalog"), include_dir!("$CARGO_MANIFEST_DIR/scaffolding")];
+
+pub type Content = Cow<'static, [u8]>;
+
+#[derive(Debug)]
+pub struct Layer {
+    /// By path from the catalog's root, without BOMs and with LF line endings.
+    pub files: BTreeMap<String, Content>,
+    pub about: About,
+    pub digest: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct About {
+    pub name: Option<String>,
+    pub version: Option<semver::Version>,
+}
+
+/// Collects the files of a catalog that nobody has vouched for.
+#[derive(Default)]
+pub struct Builder {
+    files: BTreeMap<String, Content>,
+    spellings: HashMap<String, String>,
+    count: usize,
+    bytes: u64,
+}
+
+impl Builder {
+    /// Counts a file against the limits, before it is read.
+    pub fn admit(&mut self, size: u64) -> Result<()> {
+        self.count += 1;
+        self.bytes = self.bytes.saturating_add(size);
+        if self.count > MAX_FILES || self.bytes > MAX_BYTES {
+            let cause = format!("the catalog holds more than {MAX_FILES} files or {} MiB", MAX_BYTES >> 20);
+            return Err(Error::new(cause, "leave out what is not to be installed"));
+        }
+        Ok(())
+    }
+
+    pub fn add(&mut self, path: &RepoPath, content: Vec<u8>) -> Result<()> {
+        if path.rsplit('/').next().is_some_and(|name| LITTER.contains(&name)) {
+            return Ok(());
+        }
+        for name in path.folders().chain([path.as_str()]) {
+            let first = self.spellings.entry(name.to_lowercase()).or_insert_with(|| name.to_owned());
+            if first != name {
+                return Err(Error::new(format!("{first} and {name} in the catalog differ only in case"), "rename one"));
+            }
+        }
+        let content = if let Cow::Owned(normalized) = text::normalize(&content) { normalized } else { content };
+        match self.files.insert(path.to_string(), content.into()) {
+            Some(_) => Err(Error::new(format!("the catalog holds {path} twice"), "remove one")),
+            None => Ok(()),
+        }
+    }
+
+    pub fn finish(self, source: &str) -> Result<Layer> {
+        if self.files.is_empty() {
+            return Err(Error::new(
+                format!("{source} is not a catalog: it has no file in catalog/ or scaffolding/"),
+                "`inspan catalog export DIR` writes one to start from",
+            ));
+        }
+        Layer::new(self.files)
+    }
+}
+
+impl Layer {
+    pub fn builtin() -> Arc<Self> {
+        fn collect(top: &str, folder: &'static Dir, files: &mut BTreeMap<String, Content>) {
+            for entry in folder.entries() {
+                match entry {
+                    DirEntry::Dir(inner) => collect(top, inner, files),
+                    DirEntry::File(file) => {
+                        files.insert(format!("{top}/{}", with_slashes(file.path())), file.contents().into());
+                    }
+                }
+            }
+        }
+        static BUILTIN: LazyLock<Arc<Layer>> = LazyLock::new(|| {
+            let mut files = BTreeMap::new();
+            FOLDERS.iter().zip(&EMBEDDED).for_each(|(top, folder)| collect(top, folder, &mut files));
+            Arc::new(Layer::new(files).expect("the embedded catalog is valid"))
+        });
+        BUILTIN.clone()
+    }
+
+    pub fn from_folder(folder: &Path) -> Result<Self> {
+        folder.read_dir().map_err(|error| Error::io("open the catalog", folder, &error))?;
+        let mut builder = Builder::default();
+        for top in FOLDERS.into_iter().filter(|top| folder.join(top).exists()) {
+            for entry in walkdir::WalkDir::new(folder.join(top)).follow_root_links(false) {
+                let entry = entry.map_err(|error| Error::io("read the catalog", folder, &error.into()))?;
+                let unreadable = |error| Error::io("read", entry.path(), &error);
+                if entry.file_type().is_file() {
+                    builder.admit(entry.metadata().map_err(|error| unreadable(error.into()))?.len())?;
+                    let path = RepoPath::from_native(&Path::new(top).join(entry.relative_path()))?;
+                    builder.add(&path, std::fs::read(entry.path()).map_err(unreadable)?)?;
+                } else if !entry.file_type().is_dir() {
+                    let cause = format!("{} in the catalog is a link or a special file", entry.path().display());
+                    return Err(Error::new(cause, "replace it with a copy"));
+                }
+            }
+        }
+        builder.finish(&folder.display().to_string())
+    }
+
+    fn new(files: BTreeMap<String, Content>) -> Result<Self> {
+        let about = files.get(ABOUT).map(|content| parse_toml(ABOUT, content)).transpose()?.unwrap_or_default();
+        let mut digest = Sha256::new();
+        for (path, content) in &files {
+            digest.update(format!("{path}\0{}\0", content.len()));
+            digest.update(content);
+        }
+        Ok(Self { files, about, digest: hex::encode(digest.finalize()) })
+    }
+}

@@ -1,0 +1,243 @@
+//! Catalogs: layers of files, and the items that their manifests make of them.
+
+pub mod layer;
+pub mod manifest;
+pub mod source;
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::sync::{Arc, OnceLock};
+
+use layer::Layer;
+use manifest::Manifest;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Problem, Result, suggest};
+use crate::format::text;
+use crate::settings::Settings;
+use crate::settings::spec::{self, Specs};
+
+pub const HARNESS: &str = "harness";
+const TEMPLATE_SUFFIX: &str = ".j2";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ItemKind {
+    Harness,
+    Route,
+    Template,
+    Pack,
+    Part,
+}
+
+impl ItemKind {
+    /// The kinds that people add and remove.
+    pub const CHOSEN: [Self; 3] = [Self::Route, Self::Template, Self::Pack];
+
+    pub fn name(self) -> &'static str {
+        self.plural().strip_suffix('s').filter(|_| self != Self::Harness).unwrap_or(HARNESS)
+    }
+
+    /// The folder in the catalog, and the setting that lists the chosen ones.
+    pub fn plural(self) -> &'static str {
+        match self {
+            Self::Harness => HARNESS,
+            Self::Route => "routes",
+            Self::Template => "templates",
+            Self::Pack => "packs",
+            Self::Part => "parts",
+        }
+    }
+}
+
+impl Display for ItemKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Item<'a> {
+    pub name: &'a str,
+    pub kind: ItemKind,
+    /// From the catalog's root.
+    pub folder: &'a str,
+    pub manifest: &'a Manifest,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct File<'a> {
+    /// From the catalog's root, with any `.j2`.
+    pub path: &'a str,
+    pub content: &'a [u8],
+}
+
+impl<'a> File<'a> {
+    pub fn is_template(&self) -> bool {
+        self.path.ends_with(TEMPLATE_SUFFIX)
+    }
+
+    fn key(&self) -> &'a str {
+        self.path.trim_end_matches(TEMPLATE_SUFFIX)
+    }
+}
+
+/// Cheap to clone.
+#[derive(Debug, Clone)]
+pub struct Catalog(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    layers: Vec<Arc<Layer>>,
+    items: BTreeMap<String, Listed>,
+}
+
+#[derive(Debug)]
+struct Listed {
+    kind: ItemKind,
+    folder: String,
+    /// Parsed on first use, since a run needs only the installed ones.
+    manifest: OnceLock<Result<Manifest>>,
+}
+
+impl Catalog {
+    pub fn new(layers: Vec<Arc<Layer>>) -> Result<Self> {
+        let mut items = BTreeMap::<String, Listed>::new();
+        for (name, kind, folder) in layers.iter().flat_map(|layer| layer.files.keys()).filter_map(|path| item_of(path))
+        {
+            let listed = Listed { kind, folder: folder.into(), manifest: OnceLock::new() };
+            if let Some(other) = items.insert(name.into(), listed).filter(|other| other.kind != kind) {
+                return Err(Error::new(format!("{folder} and {} have the same name", other.folder), "rename one"));
+            }
+        }
+        if !items.contains_key(HARNESS) {
+            return Err(Error::new(
+                "the catalog has no scaffolding/harness.toml",
+                "a catalog that only adds to inspan's is a layer: pass `--catalog builtin` before it",
+            ));
+        }
+        Ok(Self(Arc::new(Inner { layers, items })))
+    }
+
+    pub fn builtin() -> Self {
+        Self::new(vec![Layer::builtin()]).expect("the embedded catalog has a harness")
+    }
+
+    /// The file at `path`, with or without `.j2`, from the last layer that has one.
+    pub fn file(&self, path: &str) -> Option<File<'_>> {
+        let plain = path.trim_end_matches(TEMPLATE_SUFFIX);
+        let template = format!("{plain}{TEMPLATE_SUFFIX}");
+        let mut layers = self.0.layers.iter().rev();
+        let found =
+            layers.find_map(|layer| layer.files.get_key_value(&template).or_else(|| layer.files.get_key_value(plain)));
+        found.map(|(path, content)| File { path, content })
+    }
+
+    /// An item's files, by their path inside it and without `.j2`.
+    pub fn files_of(&self, item: &Item) -> BTreeMap<&str, File<'_>> {
+        let prefix = format!("{}/", item.folder);
+        let mut files = BTreeMap::new();
+        for layer in &self.0.layers {
+            for (path, content) in layer.files.range(prefix.clone()..).take_while(|(path, _)| path.starts_with(&prefix))
+            {
+                let file = File { path, content };
+                files.insert(&file.key()[prefix.len()..], file);
+            }
+        }
+        files
+    }
+
+    pub fn item(&self, name: &str) -> Result<Item<'_>> {
+        let (name, listed) = self.0.items.get_key_value(name).ok_or_else(|| self.unknown(name))?;
+        let manifest = listed.manifest.get_or_init(|| {
+            let path = format!("{}/{}.toml", listed.folder, listed.kind);
+            parse_toml(&path, self.file(&path).map_or(&[], |file| file.content))
+        });
+        Ok(Item { name, kind: listed.kind, folder: &listed.folder, manifest: manifest.as_ref().map_err(Error::clone)? })
+    }
+
+    /// A route, template or pack, by a name that a person typed.
+    pub fn choice(&self, name: &str) -> Result<Item<'_>> {
+        let known = self.choices().find(|known| known.eq_ignore_ascii_case(name));
+        self.item(known.ok_or_else(|| self.unknown(name))?)
+    }
+
+    pub fn names(&self, kind: ItemKind) -> impl Iterator<Item = &str> {
+        self.0.items.iter().filter(move |(_, listed)| listed.kind == kind).map(|(name, _)| name.as_str())
+    }
+
+    pub fn items(&self) -> Result<Vec<Item<'_>>> {
+        self.0.items.keys().map(|name| self.item(name)).collect()
+    }
+
+    /// The harness, the chosen items and all that they require, by name.
+    pub fn installed(&self, settings: &Settings) -> Result<Vec<Item<'_>>> {
+        let mut chosen = vec![self.item(HARNESS)?];
+        for kind in ItemKind::CHOSEN {
+            for name in settings.list(kind.plural()) {
+                let item = self.choice(name).ok().filter(|item| item.kind == kind);
+                chosen.push(item.map_or_else(|| self.explain_setting(kind, name), Ok)?);
+            }
+        }
+        self.with_requirements(chosen)
+    }
+
+    pub fn with_requirements<'a>(&'a self, mut waiting: Vec<Item<'a>>) -> Result<Vec<Item<'a>>> {
+        let mut all = BTreeMap::new();
+        while let Some(item) = waiting.pop() {
+            if all.insert(item.name, item).is_none() {
+                for name in &item.manifest.requires {
+                    let in_item = |error: Error| Error { cause: format!("{}: {error}", item.folder), ..error };
+                    waiting.push(self.item(name).map_err(in_item)?);
+                }
+            }
+        }
+        Ok(all.into_values().collect())
+    }
+
+    fn choices(&self) -> impl Iterator<Item = &str> {
+        ItemKind::CHOSEN.into_iter().flat_map(|kind| self.names(kind))
+    }
+
+    fn unknown(&self, name: &str) -> Error {
+        let hint = suggest(name, self.choices(), "`inspan list` shows what there is");
+        Error::new(format!("the catalog has no route, template or pack named `{name}`"), hint)
+    }
+
+    fn explain_setting(&self, kind: ItemKind, name: &str) -> Result<Item<'_>> {
+        if self.names(kind).any(|known| known == name) {
+            return self.item(name);
+        }
+        Err(Error::new(
+            format!("the setting `{}` lists `{name}`, and the catalog has no such {kind}", kind.plural()),
+            suggest(name, self.names(kind), &format!("take it out of {}", crate::settings::PATH)),
+        ))
+    }
+}
+
+/// inspan's own settings and those that `items` declare.
+pub fn specs<'a>(items: &[Item<'a>]) -> Specs<'a> {
+    let declared = items.iter().flat_map(|item| &item.manifest.settings).map(|(key, spec)| (key.as_str(), spec));
+    declared.chain(spec::core()).collect()
+}
+
+/// The name, kind and folder of the item whose manifest is at `path`.
+fn item_of(path: &str) -> Option<(&str, ItemKind, &str)> {
+    let (folder, stem) = path.strip_suffix(".toml")?.rsplit_once('/')?;
+    if (folder, stem) == ("scaffolding", HARNESS) {
+        return Some((HARNESS, ItemKind::Harness, folder));
+    }
+    let (plural, name) = folder.strip_prefix("catalog/")?.split_once('/')?;
+    let mut kinds = ItemKind::CHOSEN.into_iter().chain([ItemKind::Part]);
+    kinds
+        .find(|kind| (kind.plural(), kind.name()) == (plural, stem) && !name.contains('/'))
+        .map(|kind| (name, kind, folder))
+}
+
+fn parse_toml<T: DeserializeOwned>(path: &str, content: &[u8]) -> Result<T> {
+    let in_file = |problem: Problem| problem.in_file(format!("the catalog's {path}"));
+    let text = text::decode(content).map_err(in_file)?;
+    toml::from_str(text)
+        .map_err(|error| in_file(Problem::at(text, error.span().map_or(0, |span| span.start), error.message())))
+}

@@ -1,0 +1,133 @@
+//! `init` and `uninstall`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::items::GatewayFlags;
+use super::update::CatalogFlags;
+use crate::apply::Reader;
+use crate::cli::Exit;
+use crate::cli::context::{Context, WriteFlags};
+use crate::error::{Error, Result, suggest};
+use crate::lock::Lock;
+use crate::repo::{Repo, git, stale};
+use crate::run::{self, Edit, Intent, Request};
+use crate::settings::{self, SettingsFile, spec};
+
+pub const FIRST_STEP: &str = "commit the new files, open `opencode` and run /repo-initialize";
+
+#[derive(Debug, Args)]
+pub struct Init {
+    #[command(flatten)]
+    answers: Answers,
+    #[command(flatten)]
+    catalog: CatalogFlags,
+    #[command(flatten)]
+    write: WriteFlags,
+}
+
+/// A flag for each question of the wizard. One that is not given keeps its saved value.
+#[derive(Debug, Default, Args)]
+pub struct Answers {
+    /// Where work items live: github, azure, jira, browser or none [default: from the git remote]
+    #[arg(long, value_name = "PLATFORM")]
+    backlog: Option<String>,
+    /// Where pull requests are opened: github, azure, gitlab or none [default: from the git remote]
+    #[arg(long, value_name = "PLATFORM")]
+    repo: Option<String>,
+    /// A folder with source code; repeat it for more
+    #[arg(long, value_name = "DIR")]
+    source_root: Vec<PathBuf>,
+    /// Move the files of earlier AI tools into the history, from where `undo` brings them back
+    #[arg(long)]
+    clean: bool,
+    /// The model that explores and plans
+    #[arg(long, value_name = "PROVIDER/ID")]
+    plan_model: Option<String>,
+    /// The model that writes code
+    #[arg(long, value_name = "PROVIDER/ID")]
+    build_model: Option<String>,
+    /// The model for small tasks
+    #[arg(long, value_name = "PROVIDER/ID")]
+    fast_model: Option<String>,
+    /// The tools to turn on, of rtk, quota, caveman, codegraph, memory, humanizer and browser; or none
+    #[arg(long, value_name = "A,B")]
+    tools: Option<String>,
+    /// The routes to install; or all, or none
+    #[arg(long, value_name = "A,B")]
+    routes: Option<String>,
+    #[command(flatten)]
+    gateway: GatewayFlags,
+}
+
+impl Init {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let repo = context.repo()?;
+        if !context.yes && !self.write.dry_run {
+            return Err(Error::new("there are questions to ask, and no terminal to ask them in", "pass `--yes`"));
+        }
+        let mut request = Request::new("init", Intent::Install);
+        self.catalog.fill(&repo, &mut request)?;
+        let is_new = SettingsFile::read(&Reader::open(&repo)?.tree)?.is_none();
+        if is_new {
+            let (backlog, platform) = git::platforms(&repo);
+            request.edits.extend([Edit::set(settings::BACKLOG, backlog), Edit::set(settings::REPO, platform)]);
+        }
+        self.answers.fill(&repo, &mut request)?;
+        context.perform(&repo, request, self.write, is_new.then_some(FIRST_STEP))
+    }
+}
+
+impl Answers {
+    pub fn fill(&self, repo: &Repo, request: &mut Request) -> Result<()> {
+        let typed = [
+            (settings::BACKLOG, &self.backlog),
+            (settings::REPO, &self.repo),
+            ("models.plan", &self.plan_model),
+            ("models.build", &self.build_model),
+            ("models.fast", &self.fast_model),
+            ("routes", &self.routes),
+        ];
+        request.edits.extend(typed.into_iter().filter_map(|(key, text)| Some(Edit::typed(key, text.as_ref()?))));
+        request.edits.extend(self.gateway.edits());
+        if !self.source_root.is_empty() {
+            let roots = self.source_root.iter().map(|root| repo.relative(root)).collect::<Result<Vec<_>>>()?;
+            request.edits.push(Edit::set(settings::SOURCE_ROOTS, roots));
+        }
+        if let Some(tools) = &self.tools {
+            request.edits.extend(tool_edits(tools)?);
+        }
+        if self.clean {
+            let tree = Reader::open(repo)?.tree;
+            request.clean =
+                stale::find(&tree, &Lock::read(&tree)?)?.into_iter().flat_map(|stale| stale.files).collect();
+        }
+        Ok(())
+    }
+}
+
+/// Turns the listed tools on and the others off.
+fn tool_edits(listed: &str) -> Result<Vec<Edit>> {
+    let known: Vec<_> = spec::core().into_keys().filter_map(|key| key.strip_prefix(settings::TOOLS_PREFIX)).collect();
+    let listed = listed.to_lowercase().replace("agentmemory", "memory");
+    let chosen: Vec<_> = listed.split(',').map(str::trim).filter(|tool| !["", "none"].contains(tool)).collect();
+    if let Some(unknown) = chosen.iter().find(|tool| !known.contains(tool)) {
+        let hint = suggest(unknown, known.iter().copied(), &format!("the tools are {}", known.join(", ")));
+        return Err(Error::new(format!("there is no tool `{unknown}`"), hint));
+    }
+    Ok(known
+        .iter()
+        .map(|tool| Edit::set(&format!("{}{tool}", settings::TOOLS_PREFIX), chosen.contains(tool)))
+        .collect())
+}
+
+pub fn uninstall(context: &Context, flags: WriteFlags) -> Result<Exit> {
+    let repo = context.repo()?;
+    let request = Request::new("uninstall", Intent::Uninstall);
+    if !flags.dry_run && !context.yes {
+        let count = run::prepare(&repo, &request)?.changes.len();
+        context.confirm(&format!("Remove inspan from {count} files? `inspan undo` brings them back."))?;
+    }
+    context.perform(&repo, request, flags, None)
+}

@@ -1,0 +1,9 @@
+//! Each command's flags, and how they become a request.
+
+pub mod catalog;
+pub mod config;
+pub mod history;
+pub mod init;
+pub mod items;
+pub mod resolve;
+pub mod update;

@@ -1,0 +1,141 @@
+//! `update`, and `status` and `diff`, which show its plan.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use crate::catalog::source::{self, Freshness};
+use crate::cli::context::{Context, WriteFlags, typed_path};
+use crate::cli::{Exit, output, report};
+use crate::error::{Error, Result};
+use crate::path::is_within;
+use crate::repo::Repo;
+use crate::run::{self, Edit, Intent, Request};
+use crate::settings;
+
+#[derive(Debug, Default, Args)]
+pub struct CatalogFlags {
+    /// Use this catalog from now on: builtin or a folder. Repeat it for layers, where the later wins
+    #[arg(long, value_name = "SOURCE")]
+    catalog: Vec<String>,
+    /// Use the cached pin of a remote catalog instead of its newest content
+    #[arg(long)]
+    offline: bool,
+    /// Accept a catalog that is older than the installed one
+    #[arg(long)]
+    allow_downgrade: bool,
+}
+
+impl CatalogFlags {
+    pub fn fill(&self, repo: &Repo, request: &mut Request) -> Result<()> {
+        if !self.catalog.is_empty() {
+            let sources =
+                self.catalog.iter().map(|typed| source::to_setting(repo, typed)).collect::<Result<Vec<_>>>()?;
+            request.edits.push(Edit::set(settings::CATALOGS, sources));
+        }
+        request.freshness = if self.offline { Freshness::Offline } else { Freshness::Newest };
+        request.allow_downgrade = self.allow_downgrade;
+        Ok(())
+    }
+}
+
+/// The flags that shape an update's plan.
+#[derive(Debug, Args)]
+struct PlanFlags {
+    /// Merge the catalog's changes into files that you edited
+    #[arg(long)]
+    merge: bool,
+    /// Reset every managed file that you edited; your versions go into the history
+    #[arg(long, conflicts_with = "merge")]
+    force: bool,
+    #[command(flatten)]
+    catalog: CatalogFlags,
+}
+
+impl PlanFlags {
+    fn request(&self, repo: &Repo) -> Result<Request> {
+        let flag = if self.merge {
+            " --merge"
+        } else if self.force {
+            " --force"
+        } else {
+            ""
+        };
+        let mut request = Request::new(format!("update{flag}"), Intent::Update);
+        request.policy.merge = self.merge;
+        request.policy.force = self.force;
+        self.catalog.fill(repo, &mut request)?;
+        Ok(request)
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct Update {
+    #[command(flatten)]
+    plan: PlanFlags,
+    #[command(flatten)]
+    write: WriteFlags,
+}
+
+impl Update {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let repo = context.repo()?;
+        context.perform(&repo, self.plan.request(&repo)?, self.write, None)
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct Status {
+    /// Exit with 1 if `update` would write or a file is behind
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    plan: PlanFlags,
+}
+
+impl Status {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let repo = context.repo()?;
+        let mut outcome = run::prepare(&repo, &self.plan.request(&repo)?)?.preview()?;
+        outcome.report_ignored();
+        context.report(&outcome, (!outcome.plan.changes.is_empty()).then_some("`inspan update` applies this plan"));
+        Ok(Exit::needing_person(self.check && outcome.plan.has_drift()))
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct Diff {
+    /// Show only this file or folder, and also how your edits there differ from the catalog
+    path: Option<PathBuf>,
+    #[command(flatten)]
+    plan: PlanFlags,
+}
+
+impl Diff {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let repo = context.repo()?;
+        let names_root = |path: &&PathBuf| repo.relative(path).is_ok_and(|path| path == ".");
+        let only =
+            self.path.as_ref().filter(|path| !names_root(path)).map(|path| typed_path(&repo, path)).transpose()?;
+        let mut outcome = run::prepare(&repo, &self.plan.request(&repo)?)?.preview()?;
+        let diffs = outcome.plan.diffs(only.as_deref());
+        if let Some(only) = &only {
+            outcome.plan.entries.retain(|entry| is_within(&entry.path, only));
+            if outcome.plan.entries.is_empty() && diffs.is_empty() {
+                return Err(Error::new(
+                    format!("inspan installs nothing at {only}"),
+                    "`inspan status --json` lists its files",
+                ));
+            }
+        }
+        if context.json {
+            let mut plan = report::json(&outcome);
+            plan["diffs"] = json!(diffs);
+            output::json(&plan);
+        } else {
+            report::diffs(&diffs).print();
+        }
+        Ok(Exit::Done)
+    }
+}

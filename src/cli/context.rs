@@ -1,0 +1,94 @@
+//! What every command shares: the global flags, the repository, and how a request is carried out.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::{Exit, output, report};
+use crate::error::{Error, Result};
+use crate::path::RepoPath;
+use crate::repo::Repo;
+use crate::run::{self, Outcome, Request};
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Context {
+    /// Use DIR as the root, for a package in a monorepo
+    #[arg(long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Answer every question with its default, and confirm
+    #[arg(long, short, global = true)]
+    pub yes: bool,
+    /// Fail instead of asking a question
+    #[arg(long, global = true)]
+    pub no_input: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, Args)]
+pub struct WriteFlags {
+    /// Show the plan and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Do not run `gh aw compile` after a change to workers
+    #[arg(long)]
+    pub no_compile: bool,
+}
+
+impl Context {
+    pub fn repo(&self) -> Result<Repo> {
+        self.root.as_deref().map_or_else(|| Repo::discover(Path::new(".")), Repo::at)
+    }
+
+    pub fn can_ask(&self) -> bool {
+        !self.no_input && !self.json && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+    }
+
+    /// Fails unless a person can be asked. `flags` says how to answer without one.
+    pub fn require_terminal(&self, flags: &str) -> Result<()> {
+        if self.can_ask() {
+            Ok(())
+        } else {
+            Err(Error::new("there is a question to ask, and no terminal to ask it in", format!("pass {flags}")))
+        }
+    }
+
+    /// Anything but a yes cancels.
+    pub fn confirm(&self, question: &str) -> Result<()> {
+        if self.yes {
+            return Ok(());
+        }
+        self.require_terminal("`--yes`")?;
+        let answer =
+            dialoguer::Confirm::new().with_prompt(question).default(false).wait_for_newline(true).interact_opt();
+        if matches!(answer, Ok(Some(true))) { Ok(()) } else { Err(Error::cancelled()) }
+    }
+
+    /// Carries out `request`, or previews it, and reports. `then` is the next step after a run that wrote.
+    pub fn perform(&self, repo: &Repo, request: Request, flags: WriteFlags, then: Option<&str>) -> Result<Exit> {
+        let request = Request { no_compile: flags.no_compile, ..request };
+        let outcome =
+            if flags.dry_run { run::prepare(repo, &request)?.preview()? } else { run::execute(repo, &request)? };
+        Ok(self.report(&outcome, then.filter(|_| outcome.applied && !outcome.plan.changes.is_empty())))
+    }
+
+    pub fn report(&self, outcome: &Outcome, then: Option<&str>) -> Exit {
+        if self.json {
+            output::json(&report::json(outcome));
+        } else {
+            report::text(outcome, then).print();
+        }
+        Exit::needing_person(outcome.needs_person())
+    }
+}
+
+/// A path as typed: from the current folder if that finds something, else from the root, as reports print it.
+pub fn typed_path(repo: &Repo, typed: &Path) -> Result<RepoPath> {
+    let here = dunce::canonicalize(".").map_err(|error| Error::io("open", Path::new("."), &error))?;
+    let from_here = here.join(typed);
+    let base = if from_here.symlink_metadata().is_ok() { from_here } else { repo.root.join(typed) };
+    RepoPath::from_native(crate::path::without_dots(&base).strip_prefix(&repo.root).unwrap_or(typed))
+}

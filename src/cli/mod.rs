@@ -1,0 +1,99 @@
+//! The command line.
+
+mod commands;
+pub mod context;
+pub mod output;
+pub mod report;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use commands::{catalog, config, history, init, items, resolve, update};
+use context::{Context, WriteFlags};
+
+use crate::error::{ErrorKind, Result};
+
+/// Installs an AI-agent harness and GitHub agentic workflows into a repository, and keeps them current
+#[derive(Debug, Parser)]
+#[command(name = "inspan", version, max_term_width = 100)]
+#[command(after_help = "Exit codes: 0 done, 1 a person is needed, 2 refused or failed, 130 cancelled.")]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    context: Context,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Install the harness
+    Init(Box<init::Init>),
+    /// Bring the installed files up to date, leaving your edits alone
+    #[command(aliases = ["copy", "metadata"])]
+    Update(update::Update),
+    /// Show what `update` would do
+    Status(update::Status),
+    /// Show what `update` would do, line by line
+    Diff(update::Diff),
+    /// Settle a file that is behind or in conflict
+    Resolve(resolve::Resolve),
+    /// List the routes, templates and packs
+    List,
+    /// Install routes, templates or packs
+    Add(items::Add),
+    /// Remove routes, templates or packs
+    Remove(items::Remove),
+    /// Show a setting, or change it and apply it
+    #[command(subcommand)]
+    Config(config::Config),
+    /// Reverse the last run
+    Undo(WriteFlags),
+    /// List the runs in this checkout
+    History(history::History),
+    /// Remove all that inspan installed, apart from files that you edited
+    Uninstall(WriteFlags),
+    /// Work with catalogs
+    #[command(subcommand)]
+    Catalog(catalog::Catalog),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Done = 0,
+    NeedsPerson = 1,
+    Refused = 2,
+    Cancelled = 130,
+}
+
+impl Exit {
+    pub fn needing_person(needed: bool) -> Self {
+        if needed { Self::NeedsPerson } else { Self::Done }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, context } = Cli::parse();
+    let exit = dispatch(command, &context).unwrap_or_else(|error| {
+        output::error(&error);
+        if error.kind == ErrorKind::Cancelled { Exit::Cancelled } else { Exit::Refused }
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(command: Command, context: &Context) -> Result<Exit> {
+    match command {
+        Command::Init(init) => init.run(context),
+        Command::Update(update) => update.run(context),
+        Command::Status(status) => status.run(context),
+        Command::Diff(diff) => diff.run(context),
+        Command::Resolve(resolve) => resolve.run(context),
+        Command::List => items::list(context),
+        Command::Add(add) => add.run(context),
+        Command::Remove(remove) => remove.run(context),
+        Command::Config(config) => config.run(context),
+        Command::Undo(flags) => history::undo(context, flags),
+        Command::History(history) => history.run(context),
+        Command::Uninstall(flags) => init::uninstall(context, flags),
+        Command::Catalog(catalog) => catalog.run(context),
+    }
+}

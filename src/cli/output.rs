@@ -1,0 +1,79 @@
+//! The only code that prints. Results go to standard output, and progress and errors to standard error.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::error::{Error, ErrorKind};
+use crate::format::text::printable;
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+pub const ACCENT: Style = AnsiColor::Cyan.on_default();
+
+/// Lines for a terminal. Text enters only through here, so no outside text can carry an escape sequence.
+#[derive(Default)]
+pub struct Text(String);
+
+impl Text {
+    pub fn span(&mut self, style: Style, text: impl Display) -> &mut Self {
+        let lines: Vec<_> = text.to_string().split('\n').map(|line| printable(line.trim_end_matches('\r'))).collect();
+        self.0 += &format!("{style}{}{style:#}", lines.join("\n"));
+        self
+    }
+
+    /// Ends the line with `text`.
+    pub fn line(&mut self, style: Style, text: impl Display) -> &mut Self {
+        self.span(style, text).0.push('\n');
+        self
+    }
+
+    pub fn print(&self) {
+        write(anstream::stdout(), self.0.as_bytes());
+    }
+
+    pub fn eprint(&self) {
+        write(anstream::stderr(), self.0.as_bytes());
+    }
+}
+
+pub fn say(text: impl Display) {
+    Text::default().line(PLAIN, text).print();
+}
+
+pub fn json(value: &impl Serialize) {
+    raw((serde_json::to_string_pretty(value).expect("reports have only string keys") + "\n").as_bytes());
+}
+
+/// For output that is a file in its own right.
+pub fn raw(bytes: &[u8]) {
+    write(std::io::stdout(), bytes);
+}
+
+pub fn error(error: &Error) {
+    let mut text = Text::default();
+    if error.kind != ErrorKind::Cancelled {
+        text.span(BAD.bold(), "error: ");
+    }
+    text.line(PLAIN, &error.cause);
+    if !error.hint.is_empty() {
+        text.span(ACCENT.bold(), "hint: ").line(PLAIN, &error.hint);
+    }
+    text.eprint();
+}
+
+/// A closed pipe means that the reader has enough. Any other failure must not pass for success.
+fn write(mut stream: impl Write, bytes: &[u8]) {
+    if let Err(error) = stream.write_all(bytes).and_then(|()| stream.flush())
+        && error.kind() != std::io::ErrorKind::BrokenPipe
+    {
+        let _ = writeln!(std::io::stderr(), "error: cannot write the output: {error}");
+        std::process::exit(2);
+    }
+}

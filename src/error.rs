@@ -1,0 +1,82 @@
+//! The one error type: a cause and the next step.
+
+use std::fmt::{self, Display};
+use std::io;
+use std::path::Path;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub cause: String,
+    pub hint: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    Refused,
+    /// The disk moved on between plan and apply, so planning again may succeed.
+    Outdated,
+    Cancelled,
+}
+
+impl Error {
+    pub fn new(cause: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Refused, cause: cause.into(), hint: hint.into() }
+    }
+
+    pub fn cancelled() -> Self {
+        Self { kind: ErrorKind::Cancelled, cause: "cancelled; nothing was changed".into(), hint: String::new() }
+    }
+
+    pub fn io(verb: &str, path: &Path, error: &io::Error) -> Self {
+        let hint = match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "free some disk space, then try again",
+            io::ErrorKind::NotFound => "check the path, then try again",
+            _ => "check the path and its permissions, then try again",
+        };
+        Self::new(format!("cannot {verb} {}: {error}", path.display()), hint)
+    }
+
+    pub fn newer_format(file: impl Display, found: u64, known: u64) -> Self {
+        Self::new(format!("{file} has format version {found}, and this inspan reads up to {known}"), "upgrade inspan")
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.cause)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Something wrong at a line of a text whose name the finder does not know.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Problem {
+    pub line: usize,
+    pub cause: String,
+}
+
+impl Problem {
+    /// The problem at a byte offset of `text`.
+    pub fn at(text: impl AsRef<[u8]>, offset: usize, cause: impl Into<String>) -> Self {
+        let line = 1 + text.as_ref().iter().take(offset).filter(|&&byte| byte == b'\n').count();
+        Self { line, cause: cause.into() }
+    }
+
+    pub fn in_file(self, file: impl Display) -> Error {
+        Error::new(format!("{file}:{}: {}", self.line, self.cause), "fix that line, then run the command again")
+    }
+}
+
+/// A hint for a mistyped name: the nearest of `known`, else `otherwise`.
+pub fn suggest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>, otherwise: &str) -> String {
+    let given = given.to_lowercase();
+    let nearest = known.into_iter().map(|name| (strsim::damerau_levenshtein(&given, &name.to_lowercase()), name)).min();
+    match nearest {
+        Some((distance, name)) if distance <= 2 => format!("did you mean `{name}`?"),
+        _ => otherwise.to_owned(),
+    }
+}

@@ -1,0 +1,75 @@
+//! JSON as OpenCode reads it: with comments, trailing commas and a BOM, and nothing looser.
+
+use jsonc_parser::errors::ParseError;
+use jsonc_parser::{CollectOptions, ParseOptions, ast};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::text::conflict_marker;
+use crate::error::Problem;
+
+pub const OPTIONS: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// A text without any value parses as null.
+pub fn parse(text: &str) -> Result<Value, Problem> {
+    parse_as(text)
+}
+
+pub fn parse_as<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
+    jsonc_parser::parse_to_serde_value(text, &OPTIONS).map_err(|error| problem(text, &error))
+}
+
+pub(super) fn syntax_tree(text: &str) -> Result<Option<ast::Value<'_>>, Problem> {
+    match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &OPTIONS) {
+        Ok(parsed) => Ok(parsed.value),
+        Err(error) => Err(problem(text, &error)),
+    }
+}
+
+fn problem(text: &str, error: &ParseError) -> Problem {
+    conflict_marker(text)
+        .unwrap_or_else(|| Problem { line: error.line_display(), cause: format!("invalid JSON: {}", error.kind()) })
+}
+
+/// One line, spaced as people write it.
+pub fn inline(value: &Value) -> String {
+    match value {
+        Value::Array(elements) => format!("[{}]", elements.iter().map(inline).collect::<Vec<_>>().join(", ")),
+        Value::Object(members) if !members.is_empty() => {
+            let members: Vec<_> = members.iter().map(|(name, value)| member(name, &inline(value))).collect();
+            format!("{{ {} }}", members.join(", "))
+        }
+        scalar => scalar.to_string(),
+    }
+}
+
+/// Objects on a line for each member, and everything else inline. `margin` is the line break and
+/// indentation of the value's first line.
+pub(super) fn indented(value: &Value, margin: &str, step: &str) -> String {
+    match value {
+        Value::Object(members) if !members.is_empty() => {
+            let inner = format!("{margin}{step}");
+            let lines: Vec<_> = members
+                .iter()
+                .map(|(name, value)| inner.clone() + &member(name, &indented(value, &inner, step)))
+                .collect();
+            format!("{{{}{margin}}}", lines.join(","))
+        }
+        other => inline(other),
+    }
+}
+
+pub(super) fn member(name: &str, value: &str) -> String {
+    format!("{}: {value}", Value::from(name))
+}

@@ -1,0 +1,283 @@
+//! Reads and changes single values of a JSON file, leaving every other byte as it is.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::json::syntax_tree;
+use super::json_splice::{self, Container, comments_in, span};
+use super::text::{BOM, newline_of};
+use crate::error::Problem;
+
+/// A value in a JSON file: the one at `at`, or one string of the array there.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Key {
+    pub at: Vec<String>,
+    /// The [`identity`] of the string.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub element: Option<String>,
+}
+
+impl Key {
+    pub fn dotted(key: &str) -> Self {
+        Self { at: key.split('.').map(String::from).collect(), element: None }
+    }
+}
+
+impl Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.at.join("."))?;
+        self.element.iter().try_for_each(|element| write!(f, "[{element}]"))
+    }
+}
+
+/// An array element without its `@VERSION`, so that another version of a package is the same element.
+pub fn identity(element: &str) -> &str {
+    element.rsplit_once('@').map(|(name, _)| name).filter(|name| !name.is_empty()).unwrap_or(element)
+}
+
+pub struct Found {
+    pub value: Value,
+    pub line: usize,
+    /// The comments inside the value.
+    pub comments: Vec<String>,
+}
+
+pub struct Document {
+    pub text: String,
+    /// The objects and arrays that inspan added. Only these are laid out freely, and removed once empty.
+    pub made: BTreeSet<Vec<String>>,
+}
+
+impl Document {
+    pub fn new(text: &str) -> Self {
+        Self { text: text.to_owned(), made: BTreeSet::new() }
+    }
+
+    pub fn get(&self, key: &Key) -> Result<Option<Found>, Problem> {
+        let Some(mut node) = node_at(&self.text, &key.at)? else { return Ok(None) };
+        if let Some(element) = &key.element {
+            let Some(index) = self.index_of(&node, key, element)? else { return Ok(None) };
+            let ast::Value::Array(mut array) = node else { return Ok(None) };
+            node = array.elements.swap_remove(index);
+        }
+        let line = Problem::at(&self.text, node.start(), "").line;
+        let comments = comments_in(&self.text[span(&node)]).into_iter().map(String::from).collect();
+        Ok(Some(Found { value: node.into(), line, comments }))
+    }
+
+    pub fn set(&mut self, key: &Key, value: &Value) -> Result<(), Problem> {
+        let Some(element) = &key.element else { return self.set_at(&key.at, value) };
+        self.ensure(&key.at, &json!([]))?;
+        let Some(node) = node_at(&self.text, &key.at)? else { return Ok(()) };
+        let index = self.index_of(&node, key, element)?;
+        let Some(array) = Container::of(&node) else { return Ok(()) };
+        match index {
+            Some(index) => json_splice::replace(&mut self.text, array.members[index].clone(), value),
+            None => {
+                let sorts_after = |member: &std::ops::Range<usize>| self.text[member.clone()] > *value.to_string();
+                let index = array.members.iter().position(sorts_after).unwrap_or(array.members.len());
+                array.insert(&mut self.text, index, None, value, false);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds `empty`, an object or an array, unless something is there already.
+    pub fn ensure(&mut self, at: &[String], empty: &Value) -> Result<(), Problem> {
+        if node_at(&self.text, at)?.is_none() {
+            self.set_at(at, empty)?;
+            self.made.insert(at.to_vec());
+        }
+        Ok(())
+    }
+
+    pub fn remove(&mut self, key: &Key) -> Result<(), Problem> {
+        let (holder, name) = match (&key.element, key.at.split_last()) {
+            (Some(element), _) => (&key.at[..], element),
+            (None, Some((name, parent))) => (parent, name),
+            (None, None) => return Ok(()),
+        };
+        let Some(node) = node_at(&self.text, holder)? else { return Ok(()) };
+        let index = match &node {
+            ast::Value::Object(object) if key.element.is_none() => property_index(object, name),
+            _ => self.index_of(&node, key, name)?,
+        };
+        if let (Some(container), Some(index)) = (Container::of(&node), index) {
+            container.remove(&mut self.text, index);
+        }
+        Ok(())
+    }
+
+    /// Removes the empty containers among `made`, but for those that are `wanted`.
+    pub fn prune(&mut self, wanted: impl Fn(&[String]) -> bool) -> Result<(), Problem> {
+        // In reverse order a container comes before the one that holds it.
+        for at in self.made.clone().into_iter().rev() {
+            let Some(container) = node_at(&self.text, &at)?.as_ref().and_then(Container::of) else {
+                self.made.remove(&at);
+                continue;
+            };
+            if !container.is_blank(&self.text) {
+                continue;
+            }
+            if wanted(&at) {
+                self.text.replace_range(container.span.start + 1..container.span.end - 1, "");
+                continue;
+            }
+            self.made.remove(&at);
+            if at.is_empty() {
+                let after = self.text[container.span.end..].trim_start_matches(['\r', '\n']).len();
+                self.text.replace_range(container.span.start..self.text.len() - after, "");
+            } else {
+                self.remove(&Key { at, element: None })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn set_at(&mut self, at: &[String], value: &Value) -> Result<(), Problem> {
+        if let Some(node) = node_at(&self.text, at)? {
+            let old = span(&node);
+            return match (&node, value) {
+                (ast::Value::Array(_), Value::Array(wanted)) if !comments_in(&self.text[old.clone()]).is_empty() => {
+                    self.set_elements(at, wanted)
+                }
+                _ => {
+                    json_splice::replace(&mut self.text, old, value);
+                    Ok(())
+                }
+            };
+        }
+        let Some((name, parent)) = at.split_last() else {
+            let newline = newline_of(&self.text);
+            let at_line_start = self.text.trim_start_matches(BOM).is_empty() || self.text.ends_with('\n');
+            self.text += &format!("{}{value}{newline}", if at_line_start { "" } else { newline });
+            return Ok(());
+        };
+        self.ensure(parent, &json!({}))?;
+        let Some(ast::Value::Object(object)) = node_at(&self.text, parent)? else { return Ok(()) };
+        // Inserting in sorted order gives the same bytes in whichever order keys are added.
+        let sorts_after = |property: &ast::ObjectProp| property.name.as_str() > name.as_str();
+        let index = object.properties.iter().position(sorts_after).unwrap_or(object.properties.len());
+        if let Some(container) = Container::of(&ast::Value::Object(object)) {
+            container.insert(&mut self.text, index, Some(name), value, self.made.contains(parent));
+        }
+        Ok(())
+    }
+
+    /// Changes an array one element at a time, which keeps the comments in it.
+    fn set_elements(&mut self, at: &[String], wanted: &[Value]) -> Result<(), Problem> {
+        while let Some(node) = node_at(&self.text, at)?
+            && let Some(array) = Container::of(&node)
+            && let Value::Array(present) = Value::from(node)
+            && present != wanted
+        {
+            let index = present.iter().zip(wanted).take_while(|(present, wanted)| present == wanted).count();
+            match present.get(index) {
+                Some(element) if !wanted[index..].contains(element) => array.remove(&mut self.text, index),
+                _ => array.insert(&mut self.text, index, None, &wanted[index], false),
+            }
+        }
+        Ok(())
+    }
+
+    fn index_of(&self, node: &ast::Value, key: &Key, element: &str) -> Result<Option<usize>, Problem> {
+        let ast::Value::Array(array) = node else {
+            return Err(Problem::at(&self.text, node.start(), format!("`{}` must be an array", key.at.join("."))));
+        };
+        Ok(array
+            .elements
+            .iter()
+            .position(|node| node.as_string_lit().is_some_and(|text| identity(&text.value) == element)))
+    }
+}
+
+fn node_at<'a>(text: &'a str, at: &[String]) -> Result<Option<ast::Value<'a>>, Problem> {
+    let Some(mut node) = syntax_tree(text)? else { return Ok(None) };
+    for (depth, name) in at.iter().enumerate() {
+        let ast::Value::Object(mut object) = node else {
+            let what = if depth == 0 { "the file".to_owned() } else { format!("`{}`", at[..depth].join(".")) };
+            return Err(Problem::at(text, node.start(), format!("{what} must hold an object")));
+        };
+        let Some(index) = property_index(&object, name) else { return Ok(None) };
+        node = object.properties.swap_remove(index).value;
+    }
+    Ok(Some(node))
+}
+
+/// Of two properties with one name, readers take the last.
+fn property_index(object: &ast::Object, name: &str) -> Option<usize> {
+    object.properties.iter().rposition(|property| property.name.as_str() == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::json::parse;
+
+    const LAYOUTS: &[&str] = &[
+        "",
+        "// only a comment\n",
+        "{}",
+        "{ }\n",
+        "{\n}\n",
+        r#"{"a":1,"z":2}"#,
+        r#"{ "a": 1, }"#,
+        "{\n  \"a\": 1 // why\n}\n",
+        "{ // top\n\t// about n\n\t\"n\": 1, /* one\n two */\n\t\"mcp\": {},\n}",
+        "\u{feff}{\r\n    \"mcp\": {\r\n        \"own\": true // mine\r\n    },\r\n    \"plugin\": [\"a\", \"z\"]\r\n}\r\n",
+        "{\n  \"plugin\": [\n    \"a\" // mine\n  ]}",
+        "{\"a\": 1\n, \"z\": 2\n}",
+    ];
+
+    fn additions() -> Vec<(Key, Value)> {
+        vec![
+            (Key::dotted("$schema"), json!("https://example.com")),
+            (Key::dotted("mcp.tool"), json!({"command": ["a", "b"], "type": "local"})),
+            (Key { at: vec!["plugin".into()], element: Some("q".into()) }, json!("q@1")),
+            (Key::dotted("zz"), json!(true)),
+        ]
+    }
+
+    fn with(layout: &str, additions: impl Iterator<Item = (Key, Value)>) -> Document {
+        let mut document = Document::new(layout);
+        for (key, value) in additions {
+            document.set(&key, &value).unwrap();
+            assert_eq!(document.get(&key).unwrap().unwrap().value, value, "{layout:?}");
+        }
+        document
+    }
+
+    #[test]
+    fn removing_what_was_added_returns_the_same_bytes() {
+        for layout in LAYOUTS {
+            for first in 0..additions().len() {
+                let mut document = with(layout, additions().into_iter());
+                for (key, _) in additions().iter().cycle().skip(first).take(additions().len()) {
+                    document.remove(key).unwrap();
+                    parse(&document.text).unwrap();
+                }
+                document.prune(|_| false).unwrap();
+                assert_eq!(&document.text, layout);
+            }
+        }
+    }
+
+    #[test]
+    fn the_order_of_additions_does_not_matter() {
+        for layout in LAYOUTS {
+            assert_eq!(with(layout, additions().into_iter()).text, with(layout, additions().into_iter().rev()).text);
+        }
+    }
+
+    #[test]
+    fn changing_an_array_keeps_its_comments() {
+        let mut document = Document::new("{\"r\": [\n  \"b\", // keep\n  // too\n  \"c\"\n]}");
+        document.set(&Key::dotted("r"), &json!(["a", "b", "d"])).unwrap();
+        assert_eq!(document.text, "{\"r\": [\n  \"a\",\n  \"b\", // keep\n  \"d\"\n  // too\n]}");
+    }
+}

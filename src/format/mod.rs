@@ -1,0 +1,20 @@
+//! The file formats that inspan reads and edits. Everything here works on text alone.
+
+pub mod block;
+pub mod json;
+pub mod json_edit;
+mod json_splice;
+pub mod text;
+pub mod yaml;
+
+/// Whether a file parses as what its name says. Formats that inspan cannot parse pass.
+pub fn parses(path: &str, bytes: &[u8]) -> bool {
+    let parser: fn(&str) -> bool = match path.rsplit('.').next() {
+        Some("json" | "jsonc") => |text| json::parse(text).is_ok(),
+        Some("yml" | "yaml") => |text| yaml::parse(text).is_ok(),
+        Some("md") => |text| yaml::frontmatter(text).is_ok(),
+        Some("toml") => |text| text.parse::<toml::Table>().is_ok(),
+        _ => return true,
+    };
+    text::decode(bytes).is_ok_and(parser)
+}

@@ -1,0 +1,68 @@
+//! Line endings, byte order marks and hashes.
+
+use std::borrow::Cow;
+
+use sha2::{Digest, Sha256};
+
+use crate::error::Problem;
+
+pub const BOM: &str = "\u{feff}";
+
+pub fn decode(bytes: &[u8]) -> Result<&str, Problem> {
+    std::str::from_utf8(bytes)
+        .map_err(|error| Problem::at(bytes, error.valid_up_to(), "this is not UTF-8 text; save the file as UTF-8"))
+}
+
+/// The content without what is no edit: a BOM and CRLF line endings. Binary files stay as they are.
+pub fn normalize(bytes: &[u8]) -> Cow<'_, [u8]> {
+    if !bytes.starts_with(BOM.as_bytes()) && !bytes.contains(&b'\r') {
+        return Cow::Borrowed(bytes);
+    }
+    match decode(bytes) {
+        Ok(text) => Cow::Owned(normalize_str(text).into_bytes()),
+        Err(_) => Cow::Borrowed(bytes),
+    }
+}
+
+pub fn normalize_str(text: &str) -> String {
+    text.trim_start_matches(BOM).replace("\r\n", "\n")
+}
+
+/// The line ending that most lines of `text` have.
+pub fn newline_of(text: &str) -> &'static str {
+    if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" }
+}
+
+/// Gives normalized `content` the BOM and line endings of the file that it replaces.
+pub fn styled_like(content: &[u8], replaced: &[u8]) -> Vec<u8> {
+    match (decode(content), decode(replaced)) {
+        (Ok(content), Ok(replaced)) if !is_script(content.as_bytes()) => {
+            let bom = if replaced.starts_with(BOM) { BOM } else { "" };
+            format!("{bom}{}", content.replace('\n', newline_of(replaced))).into_bytes()
+        }
+        _ => content.to_vec(),
+    }
+}
+
+pub fn is_script(content: &[u8]) -> bool {
+    content.starts_with(b"#!")
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// The first of git's conflict markers, if the text holds a pair of them.
+pub fn conflict_marker(text: &str) -> Option<Problem> {
+    let at_line_start =
+        |marker| text.match_indices(marker).map(|(at, _)| at).find(|&at| at == 0 || text[..at].ends_with('\n'));
+    let start = at_line_start("<<<<<<< ")?;
+    at_line_start(">>>>>>> ").map(|_| Problem::at(text, start, "an unresolved git conflict marker"))
+}
+
+/// Outside text as it may be shown on one line of a terminal: nothing in it can move the cursor or reorder the line.
+pub fn printable(text: &str) -> String {
+    let unsafe_char =
+        |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.replace(unsafe_char, "\u{fffd}")
+}

@@ -1,0 +1,43 @@
+//! YAML documents and Markdown frontmatter.
+
+use serde_json::{Map, Value};
+
+use super::text::BOM;
+use crate::error::Problem;
+
+pub fn parse(text: &str) -> Result<Value, Problem> {
+    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+        let message = error.to_string();
+        // The parser counts lines from the start of the frontmatter, so its own position would mislead.
+        let cause = message.split(" at line ").next().unwrap_or(&message);
+        let line = error.location().map_or(1, |location| location.line() as usize);
+        Problem { line, cause: format!("invalid YAML: {cause}") }
+    })
+}
+
+/// The text between the first two `---` lines, which starts on line 2, and the body after them.
+pub fn split_frontmatter(text: &str) -> Option<(&str, &str)> {
+    let (first, rest) = text.trim_start_matches(BOM).split_once('\n')?;
+    if first.trim_end() != "---" {
+        return None;
+    }
+    let mut end = 0;
+    for line in rest.split_inclusive('\n') {
+        if line.trim_end() == "---" {
+            return Some((&rest[..end], &rest[end + line.len()..]));
+        }
+        end += line.len();
+    }
+    None
+}
+
+/// A Markdown file's frontmatter fields, which are none if it has no frontmatter, and its body.
+pub fn frontmatter(text: &str) -> Result<(Map<String, Value>, &str), Problem> {
+    let Some((header, body)) = split_frontmatter(text) else { return Ok((Map::new(), text)) };
+    match parse(header).map_err(|problem| Problem { line: problem.line + 1, ..problem })? {
+        Value::Object(fields) => Ok((fields, body)),
+        Value::Null => Ok((Map::new(), body)),
+        _ => Err(Problem { line: 2, cause: "the frontmatter is not a map of fields".into() }),
+    }
+}

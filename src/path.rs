@@ -1,0 +1,147 @@
+//! Paths that stay inside a repository.
+
+use std::borrow::Borrow;
+use std::fmt::{self, Display};
+use std::ops::Deref;
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+/// A relative path with forward slashes that neither leaves its root nor enters `.git`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct RepoPath(String);
+
+impl RepoPath {
+    pub fn new(path: impl Into<String>) -> Result<Self> {
+        let path = path.into();
+        match path.split('/').find_map(fault_in_name) {
+            None => Ok(Self(path)),
+            Some(fault) => Err(Error::new(
+                format!("the path `{path}` is not allowed: it {fault}"),
+                "use a path inside the repository, with forward slashes",
+            )),
+        }
+    }
+
+    /// For paths written in inspan's own source.
+    pub fn fixed(path: &'static str) -> Self {
+        Self::new(path).expect("a path in the source is valid")
+    }
+
+    pub fn from_native(relative: &Path) -> Result<Self> {
+        Self::new(with_slashes(relative))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn under(&self, root: &Path) -> PathBuf {
+        root.join(&self.0)
+    }
+
+    /// The folders that hold this path, innermost first.
+    pub fn folders(&self) -> impl Iterator<Item = &str> {
+        self.0.rmatch_indices('/').map(|(slash, _)| &self.0[..slash])
+    }
+}
+
+pub fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// An absolute path with its `.` and `..` worked out, without asking the disk.
+pub fn without_dots(absolute: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in absolute.components() {
+        if component == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
+}
+
+/// Whether `path` is `folder` or lies below it.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+fn fault_in_name(name: &str) -> Option<&'static str> {
+    match name {
+        "" => Some("is absolute or has an empty part"),
+        "." | ".." => Some("holds `.` or `..`"),
+        _ if name.contains(|c: char| c.is_control() || c == '\\' || (cfg!(windows) && c == ':')) => {
+            Some("holds a backslash, a drive or a control character")
+        }
+        _ if names_git_folder(name) => Some("enters .git"),
+        _ => None,
+    }
+}
+
+/// Windows and macOS open `.git` under other spellings: any case, trailing dots, ignorable characters.
+fn names_git_folder(name: &str) -> bool {
+    let ignorable =
+        |c: char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    let letters =
+        || name.trim_end_matches(['.', ' ']).chars().filter(|&c| !ignorable(c)).map(|c| c.to_ascii_lowercase());
+    letters().eq(".git".chars()) || letters().eq("git~1".chars())
+}
+
+impl TryFrom<String> for RepoPath {
+    type Error = Error;
+
+    fn try_from(path: String) -> Result<Self> {
+        Self::new(path)
+    }
+}
+
+impl Deref for RepoPath {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Borrow<str> for RepoPath {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Display for RepoPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn refuses_paths_that_leave_the_root_or_enter_git() {
+        for path in [
+            "",
+            "/etc/x",
+            "a/../../b",
+            "a//b",
+            "a\\b",
+            ".git/hooks/x",
+            "a/.GIT/x",
+            ".git./x",
+            "GIT~1/x",
+            ".g\u{200c}it/x",
+        ] {
+            assert!(RepoPath::new(path).is_err(), "{path}");
+        }
+        for path in [".github/x.yml", ".gitignore", "a b/ü.md"] {
+            assert!(RepoPath::new(path).is_ok(), "{path}");
+        }
+    }
+}

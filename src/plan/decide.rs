@@ -1,0 +1,114 @@
+//! The ownership table: what happens to one file, block or key.
+
+use super::merge::{Merged, merge};
+use super::{Action, Resolution};
+use crate::format::{self, text};
+use crate::lock::{Base, Kind};
+
+pub const RESTORED: &str = "was deleted; to do without it, list it in the setting `exclude`";
+pub const OWN: &str = "is the project's own, so the catalog's is not installed";
+pub const RELEASED: &str = "is edited and no longer installed, so it stays and is the project's";
+const MARKERS: &str = "holds conflict markers";
+const BEHIND: &str = "is edited, and the catalog has a newer one";
+const SAME_LINES: &str = "is edited where the catalog changed too";
+const BROKEN: &str = "would no longer parse after a merge";
+const NOT_TEXT: &str = "is edited and is not UTF-8 text, so it cannot be merged";
+
+/// All content is normalized.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub path: &'a str,
+    pub disk: Option<&'a [u8]>,
+    pub base: Option<&'a Base>,
+    pub wanted: Option<&'a [u8]>,
+    pub kind: Kind,
+    pub merge: bool,
+    /// Reset it if it is an edited one of ours.
+    pub force: bool,
+    pub resolution: Option<Resolution>,
+}
+
+pub struct Decision {
+    pub action: Action,
+    pub effect: Effect,
+    /// The entry in the new lock.
+    pub base: Option<Base>,
+    pub note: Option<&'static str>,
+}
+
+pub enum Effect {
+    Nothing,
+    Write(Vec<u8>),
+    Delete,
+}
+
+impl Decision {
+    pub fn leave(action: Action, base: Option<&Base>, note: Option<&'static str>) -> Self {
+        Self { action, effect: Effect::Nothing, base: base.cloned(), note }
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.note == Some(OWN)
+    }
+}
+
+/// None where there is nothing to say: it is neither wanted nor there.
+pub fn decide(case: Case) -> Option<Decision> {
+    let Some(wanted) = case.wanted else {
+        let (disk, base) = case.disk.zip(case.base)?;
+        return Some(if base.matches(disk) {
+            Decision { action: Action::Remove, effect: Effect::Delete, base: None, note: None }
+        } else {
+            Decision::leave(Action::Release, None, Some(RELEASED))
+        });
+    };
+    let catalog_is_same = case.base.is_some_and(|base| base.matches(wanted));
+    let new_base = || match case.base {
+        Some(base) if catalog_is_same && base.kind == case.kind => base.clone(),
+        _ => Base::of(wanted, case.kind),
+    };
+    let write = |action, content: &[u8], note| Decision {
+        action,
+        effect: Effect::Write(content.into()),
+        base: Some(new_base()),
+        note,
+    };
+    let rebase = |action, note| Decision { action, effect: Effect::Nothing, base: Some(new_base()), note };
+    let leave = |action, note| Decision::leave(action, case.base, note);
+    let starter = case.kind == Kind::Starter;
+    let reset = case.resolution == Some(Resolution::Theirs) || (case.force && case.base.is_some() && !starter);
+
+    Some(match (case.disk, case.base) {
+        (None, None) => write(Action::Create, wanted, None),
+        (None, Some(_)) if starter && !reset => leave(Action::Keep, None),
+        (None, Some(_)) => write(Action::Restore, wanted, Some(RESTORED)),
+        (Some(disk), None) if disk == wanted && starter => leave(Action::Unchanged, None),
+        (Some(disk), _) if disk == wanted => rebase(Action::Unchanged, None),
+        (Some(_), _) if reset => write(Action::Update, wanted, None),
+        (Some(_), _) if starter => leave(Action::Keep, None),
+        (Some(disk), Some(_)) if catalog_is_same => rebase(Action::Keep, has_markers(disk).then_some(MARKERS)),
+        (Some(disk), Some(base)) if base.matches(disk) => write(Action::Update, wanted, None),
+        (Some(_), _) if case.resolution == Some(Resolution::Ours) => rebase(Action::Keep, None),
+        (Some(disk), base) if case.resolution == Some(Resolution::Markers) => {
+            match merge(base.map_or("", |base| &base.lines), disk, wanted) {
+                Merged::Clean(merged) => write(Action::Merge, &merged, None),
+                Merged::Conflict(marked) => write(Action::Merge, &marked, Some(MARKERS)),
+                Merged::NotText => leave(Action::Conflict, Some(NOT_TEXT)),
+            }
+        }
+        (Some(_), None) => leave(Action::Keep, Some(OWN)),
+        (Some(_), Some(_)) if !case.merge => leave(Action::Behind, Some(BEHIND)),
+        (Some(disk), Some(base)) => match merge(&base.lines, disk, wanted) {
+            Merged::Clean(merged) if format::parses(case.path, &merged) || !format::parses(case.path, wanted) => {
+                write(Action::Merge, &merged, None)
+            }
+            Merged::Clean(_) => leave(Action::Conflict, Some(BROKEN)),
+            Merged::Conflict(_) => leave(Action::Conflict, Some(SAME_LINES)),
+            Merged::NotText => leave(Action::Conflict, Some(NOT_TEXT)),
+        },
+    })
+}
+
+fn has_markers(content: &[u8]) -> bool {
+    text::decode(content).is_ok_and(|text| text::conflict_marker(text).is_some())
+}

@@ -1,0 +1,105 @@
+//! Plans the files that inspan owns whole.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::decide::{Case, Decision, Effect, RELEASED, decide};
+use super::{Action, Entry, Inputs, Plan, wiring};
+use crate::error::{Error, Result};
+use crate::format::text;
+use crate::ghaw;
+use crate::lock::{Base, Kind};
+use crate::path::RepoPath;
+use crate::repo::Tree;
+
+/// A decision that is not staged yet, since the workflow files are held back together.
+pub struct Pending<'a> {
+    pub path: &'a RepoPath,
+    pub kind: Kind,
+    pub base: Option<&'a Base>,
+    pub wanted: Option<&'a [u8]>,
+    pub by_setting: bool,
+    pub decision: Decision,
+    on_disk: Option<Arc<[u8]>>,
+}
+
+pub fn plan(inputs: &Inputs, plan: &mut Plan) -> Result<()> {
+    let locked = inputs.lock.sides().flat_map(|lock| lock.files.keys());
+    let paths: BTreeSet<_> = inputs.wanted.files.keys().chain(locked).collect();
+    let mut pending = Vec::new();
+    for path in paths {
+        pending.extend(decide_file(inputs, &plan.tree, path)?);
+    }
+    wiring::hold_back(inputs, &mut pending);
+    refuse_aliases(&plan.tree, &pending)?;
+    // Removals come first, so that a folder can take the place of a file.
+    pending.sort_by_key(|file| file.wanted.is_some());
+    pending.into_iter().try_for_each(|file| stage(inputs, plan, file))
+}
+
+fn decide_file<'a>(inputs: &Inputs<'a>, tree: &Tree, path: &'a RepoPath) -> Result<Option<Pending<'a>>> {
+    let file = inputs.wanted.files.get(path);
+    let on_disk = match tree.read(path) {
+        // No longer wanted, and what is there now is not the file that was installed.
+        Err(_) if file.is_none() && (!tree.has(path) || tree.is_link(path)) => return Ok(None),
+        read => read?,
+    };
+    let disk = on_disk.as_deref().map(text::normalize);
+    let base = inputs.lock.base(disk.as_deref(), |lock| lock.files.get(path));
+    let wanted = file.map(|file| &*file.content);
+    let kind = file.map(|file| file.kind).or(base.map(|base| base.kind)).unwrap_or_default();
+    let by_setting =
+        inputs.previous.is_some_and(|previous| previous.files.get(path).map(|file| &*file.content) != wanted);
+    let case = Case { disk: disk.as_deref(), base, wanted, kind, ..inputs.case(path, by_setting) };
+    let decision = match decide(case) {
+        Some(Decision { action: Action::Remove, .. }) if tree.is_link(path) => {
+            Decision::leave(Action::Release, None, Some(RELEASED))
+        }
+        Some(decision) => decision,
+        None if kind.is_wired() => Decision { action: Action::Remove, effect: Effect::Nothing, base: None, note: None },
+        None => return Ok(None),
+    };
+    Ok(Some(Pending { path, kind, base, wanted, by_setting, decision, on_disk }))
+}
+
+/// Links can make two paths one file, which can hold only one content.
+fn refuse_aliases(tree: &Tree, pending: &[Pending]) -> Result<()> {
+    if tree.link_targets().is_empty() {
+        return Ok(());
+    }
+    let mut real_paths = HashMap::new();
+    for file in pending {
+        if let Some(other) = real_paths.insert(tree.real_path(file.path)?, file.path) {
+            let cause = format!("through a link, {other} and {} are one file", file.path);
+            return Err(Error::new(cause, "remove the link, or list one of them in the setting `exclude`"));
+        }
+    }
+    Ok(())
+}
+
+fn stage(inputs: &Inputs, plan: &mut Plan, file: Pending) -> Result<()> {
+    let Pending { path, decision, .. } = &file;
+    match (&decision.effect, &file.on_disk) {
+        (Effect::Write(content), Some(replaced)) => plan.tree.write(path, &text::styled_like(content, replaced))?,
+        (Effect::Write(content), None) => plan.tree.write(path, content)?,
+        (Effect::Delete, _) => plan.tree.remove(path)?,
+        (Effect::Nothing, _) => {}
+    }
+    if matches!(decision.action, Action::Remove | Action::Release)
+        && file.kind.is_wired()
+        && let Some(compiled) = ghaw::lock_of(path).filter(|compiled| plan.tree.has(compiled))
+    {
+        plan.tree.remove(&compiled)?;
+        plan.entries.push(Entry::new(&compiled, Action::Remove));
+    }
+    if file.wanted.is_some() || file.on_disk.is_some() {
+        let in_the_way = file.kind == Kind::Derived && decision.is_own();
+        plan.entries.push(Entry {
+            item: inputs.wanted.files.get(*path).map(|file| file.item.to_owned()),
+            unmet: file.by_setting && (decision.action.is_stuck() || in_the_way),
+            ..Entry::of(path, decision, file.on_disk.as_deref(), file.wanted)
+        });
+    }
+    plan.lock.files.extend(file.decision.base.map(|base| (file.path.clone(), base)));
+    Ok(())
+}

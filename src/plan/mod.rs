@@ -1,0 +1,171 @@
+//! Compares the wanted files with the lock and the disk, and stages what should change. Nothing here writes.
+
+mod decide;
+mod files;
+mod merge;
+mod shared;
+mod wiring;
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+
+use decide::{Case, Decision};
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::format::text;
+use crate::lock::{Kind, Lock};
+use crate::path::RepoPath;
+use crate::render::Wanted;
+use crate::repo::{Change, Tree};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Create,
+    Restore,
+    Update,
+    Merge,
+    Remove,
+    Release,
+    Keep,
+    Behind,
+    Conflict,
+    Unchanged,
+}
+
+impl Action {
+    /// What was done to a file, by whether it existed before and after.
+    pub fn between(before: bool, after: bool) -> Self {
+        match (before, after) {
+            (false, _) => Self::Create,
+            (true, true) => Self::Update,
+            (true, false) => Self::Remove,
+        }
+    }
+
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Create | Self::Restore | Self::Update | Self::Merge | Self::Remove)
+    }
+
+    /// Whether the catalog has a change that the file did not take.
+    pub fn is_stuck(self) -> bool {
+        matches!(self, Self::Behind | Self::Conflict)
+    }
+}
+
+impl Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Resolution {
+    Ours,
+    Theirs,
+    Markers,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Policy {
+    /// Merge into every edited file.
+    pub merge: bool,
+    /// Merge into the edited files that a changed setting reaches.
+    pub merge_settings: bool,
+    /// Reset every edited managed file.
+    pub force: bool,
+    pub resolutions: BTreeMap<RepoPath, Resolution>,
+}
+
+/// One file, or one part of a shared file.
+#[derive(Debug, Clone, Serialize)]
+pub struct Entry {
+    pub path: RepoPath,
+    pub action: Action,
+    /// `block`, or a key of a JSON file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
+    /// What a person should know, as the rest of a sentence that starts with the path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub item: Option<String>,
+    /// A changed setting does not take effect here.
+    #[serde(skip)]
+    pub unmet: bool,
+    /// What is on disk and what the catalog has, where they go on differing.
+    #[serde(skip)]
+    pub difference: Option<(Vec<u8>, Vec<u8>)>,
+}
+
+impl Entry {
+    pub fn new(path: &RepoPath, action: Action) -> Self {
+        Self { path: path.clone(), action, part: None, note: None, item: None, unmet: false, difference: None }
+    }
+
+    pub fn of_change(change: &Change) -> Self {
+        Self::new(&change.path, Action::between(change.before.is_some(), change.after.is_some()))
+    }
+
+    fn of(path: &RepoPath, decision: &Decision, disk: Option<&[u8]>, wanted: Option<&[u8]>) -> Self {
+        let differs = decision.action.is_stuck() || decision.action == Action::Keep;
+        let normalized = |content: Option<&[u8]>| text::normalize(content.unwrap_or_default()).into_owned();
+        let difference = differs.then(|| (normalized(disk), normalized(wanted)));
+        Self { note: decision.note, difference, ..Self::new(path, decision.action) }
+    }
+
+    /// Whether it waits only because another workflow file does.
+    pub fn is_held(&self) -> bool {
+        self.note == Some(wiring::HELD)
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.note == Some(decide::OWN)
+    }
+
+    /// The path, with the part of a shared file.
+    pub fn label(&self) -> String {
+        self.part.as_ref().map_or_else(|| self.path.to_string(), |part| format!("{} ({part})", self.path))
+    }
+}
+
+pub struct Inputs<'a> {
+    pub wanted: &'a Wanted<'a>,
+    /// The same catalog rendered with the lock's settings, if those differ from today's.
+    pub previous: Option<&'a Wanted<'a>>,
+    pub lock: &'a Lock,
+    pub policy: &'a Policy,
+}
+
+impl Inputs<'_> {
+    /// What the policy says about `path`, with nothing filled in yet.
+    fn case<'c>(&self, path: &'c RepoPath, by_setting: bool) -> Case<'c> {
+        let Policy { merge, merge_settings, force, resolutions } = self.policy;
+        Case {
+            path,
+            disk: None,
+            base: None,
+            wanted: None,
+            kind: Kind::Managed,
+            merge: *merge || (*merge_settings && by_setting),
+            force: *force,
+            resolution: resolutions.get(path).copied(),
+        }
+    }
+}
+
+pub struct Plan {
+    pub entries: Vec<Entry>,
+    /// With the changes staged.
+    pub tree: Tree,
+    /// The files and shared parts of the new lock.
+    pub lock: Lock,
+}
+
+pub fn plan(inputs: &Inputs, tree: Tree) -> Result<Plan> {
+    let mut plan = Plan { entries: Vec::new(), tree, lock: Lock::new() };
+    files::plan(inputs, &mut plan)?;
+    shared::plan(inputs, &mut plan)?;
+    Ok(plan)
+}

@@ -1,0 +1,158 @@
+//! Plans inspan's block and keys in files that belong to the project.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::decide::{Case, Decision, Effect, decide};
+use super::{Action, Entry, Inputs, Plan, Resolution};
+use crate::error::{Problem, Result};
+use crate::format::block::Markers;
+use crate::format::json_edit::{Document, Key};
+use crate::format::{json, text};
+use crate::lock::{Base, OwnedKey, Shared};
+use crate::path::RepoPath;
+use crate::render::WantedParts;
+
+pub fn plan(inputs: &Inputs, plan: &mut Plan) -> Result<()> {
+    let locked = inputs.lock.sides().flat_map(|lock| lock.shared.keys());
+    let paths: BTreeSet<_> = inputs.wanted.shared.keys().chain(locked).collect();
+    paths.into_iter().try_for_each(|path| plan_file(inputs, plan, path))
+}
+
+fn plan_file(inputs: &Inputs, plan: &mut Plan, path: &RepoPath) -> Result<()> {
+    let nothing = WantedParts::default();
+    let wanted = inputs.wanted.shared.get(path);
+    if wanted.is_none() && (plan.tree.real_path(path).is_err() || inputs.wanted.files.contains_key(path)) {
+        return Ok(());
+    }
+    let on_disk = plan.tree.read_text(path)?;
+    let locked = || inputs.lock.sides().filter_map(|lock| lock.shared.get(path));
+    let mut file = SharedFile {
+        inputs,
+        path,
+        wanted: wanted.unwrap_or(&nothing),
+        previous: inputs.previous.map(|previous| previous.shared.get(path).unwrap_or(&nothing)),
+        document: Document {
+            text: on_disk.clone().unwrap_or_default(),
+            made: locked().flat_map(|shared| shared.containers.clone()).collect(),
+        },
+        lock: Shared { created: on_disk.is_none() || inputs.lock.created(path), ..Shared::default() },
+        entries: &mut plan.entries,
+    };
+    file.plan_block().and_then(|()| file.plan_keys()).map_err(|problem| problem.in_file(path))?;
+
+    let SharedFile { document: Document { text, made }, lock, .. } = file;
+    if lock.created && text.trim_start_matches(text::BOM).trim().is_empty() {
+        plan.tree.put(&plan.tree.real_path(path)?, None)?;
+    } else if Some(&text) != on_disk.as_ref() {
+        plan.tree.write(path, text.as_bytes())?;
+    }
+    if lock.block.is_some() || !lock.keys.is_empty() || (wanted.is_some() && !made.is_empty()) {
+        plan.lock.shared.insert(path.clone(), Shared { containers: made, ..lock });
+    }
+    Ok(())
+}
+
+struct SharedFile<'a> {
+    inputs: &'a Inputs<'a>,
+    path: &'a RepoPath,
+    wanted: &'a WantedParts,
+    previous: Option<&'a WantedParts>,
+    document: Document,
+    lock: Shared,
+    entries: &'a mut Vec<Entry>,
+}
+
+impl SharedFile<'_> {
+    fn plan_block(&mut self) -> Result<(), Problem> {
+        let (path, text) = (self.path, &self.document.text);
+        let markers = Markers::for_path(path);
+        let block = markers.find(text)?;
+        let disk = block.as_ref().map(|block| block.content(text).into_bytes());
+        let wanted = self.wanted.block.as_ref().map(|content| markers.pad(content).into_bytes());
+        let by_setting = self.previous.is_some_and(|previous| previous.block != self.wanted.block);
+        let base = self.inputs.lock.base(disk.as_deref(), |lock| lock.shared.get(path)?.block.as_ref());
+        let case =
+            Case { disk: disk.as_deref(), base, wanted: wanted.as_deref(), ..self.inputs.case(path, by_setting) };
+        let Some(decision) = decide(case) else { return Ok(()) };
+        match (&decision.effect, block) {
+            (Effect::Write(new), Some(block)) => {
+                self.document.text = block.replace(text, &String::from_utf8_lossy(new))
+            }
+            (Effect::Write(new), None) => self.document.text = markers.append(text, &String::from_utf8_lossy(new)),
+            (Effect::Delete, Some(block)) => self.document.text = block.remove(text),
+            _ => {}
+        }
+        self.report("block".into(), &decision, case, by_setting);
+        self.lock.block = decision.base;
+        Ok(())
+    }
+
+    fn plan_keys(&mut self) -> Result<(), Problem> {
+        let locked =
+            self.inputs.lock.sides().filter_map(|lock| lock.shared.get(self.path)).flat_map(|shared| &shared.keys);
+        let keys: BTreeSet<_> = self.wanted.keys.keys().chain(locked.map(|owned| &owned.key)).collect();
+        // Removals come first, so that a key can give way to keys inside it.
+        let (kept, gone): (Vec<_>, Vec<_>) = keys.into_iter().partition(|key| self.wanted.keys.contains_key(key));
+        gone.into_iter().chain(kept).try_for_each(|key| self.plan_key(key))?;
+        for at in &self.wanted.objects {
+            self.document.ensure(at, &json!({}))?;
+        }
+        self.lock.keys.sort_by(|one, other| one.key.cmp(&other.key));
+        self.document.prune(|at| self.wanted.objects.contains(at))
+    }
+
+    fn plan_key(&mut self, key: &Key) -> Result<(), Problem> {
+        let (path, value) = (self.path, self.wanted.keys.get(key));
+        // A comment inside the value is an edit, or replacing the value would lose it.
+        let disk = self.document.get(key)?.map(|found| match value {
+            Some(value) if *value == found.value => canonical(value, &[]),
+            _ => canonical(&found.value, &found.comments),
+        });
+        let wanted = value.map(|value| canonical(value, &[]));
+        let by_setting = self.previous.is_some_and(|previous| previous.keys.get(key) != value);
+        let base = self.inputs.lock.base(disk.as_deref(), |lock| base_of(lock.shared.get(path)?, key));
+        let base = base.or_else(|| {
+            disk.as_ref().and_then(|_| base_of(self.inputs.lock.shared.get(other_spelling(path).as_str())?, key))
+        });
+        let mut case =
+            Case { disk: disk.as_deref(), base, wanted: wanted.as_deref(), ..self.inputs.case(path, by_setting) };
+        case.resolution = case.resolution.filter(|resolution| *resolution != Resolution::Markers);
+        let Some(mut decision) = decide(case) else { return Ok(()) };
+        match (&decision.effect, value) {
+            (Effect::Write(_), Some(value)) => self.document.set(key, value)?,
+            (Effect::Delete, _) => self.document.remove(key)?,
+            _ => {}
+        }
+        // The project had the same value first, so it is not ours to remove one day.
+        if base.is_none() && decision.action == Action::Unchanged {
+            decision.base = None;
+        }
+        self.report(key.to_string(), &decision, case, by_setting);
+        let without_lines = decision.base.map(|base| Base { lines: String::new(), ..base });
+        self.lock.keys.extend(without_lines.map(|base| OwnedKey { key: key.clone(), base }));
+        Ok(())
+    }
+
+    fn report(&mut self, part: String, decision: &Decision, case: Case, by_setting: bool) {
+        let unmet = by_setting && decision.action.is_stuck();
+        self.entries.push(Entry { part: Some(part), unmet, ..Entry::of(self.path, decision, case.disk, case.wanted) });
+    }
+}
+
+/// People rename `opencode.json` to `opencode.jsonc`, and the keys in it stay ours.
+fn other_spelling(path: &str) -> String {
+    path.strip_suffix('c').map_or_else(|| format!("{path}c"), String::from)
+}
+
+fn base_of<'a>(shared: &'a Shared, key: &Key) -> Option<&'a Base> {
+    shared.keys.iter().find(|owned| owned.key == *key).map(|owned| &owned.base)
+}
+
+/// A value on one line whatever its layout and order, so that only its meaning is compared.
+fn canonical(value: &Value, comments: &[String]) -> Vec<u8> {
+    let mut value = value.clone();
+    value.sort_all_objects();
+    format!("{}{}\n", json::inline(&value), comments.concat().replace(['\r', '\n'], " ")).into_bytes()
+}

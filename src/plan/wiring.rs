@@ -1,0 +1,49 @@
+//! Keeps the router, the workers and their actions at one version of their wiring.
+
+use super::decide::Decision;
+use super::files::Pending;
+use super::{Action, Inputs};
+use crate::format::{text, yaml};
+use crate::lock::{fingerprint, lines_of};
+
+pub const HELD: &str = "is held back with the other workflow files, so that router and workers agree";
+
+/// Leaves every workflow file as it is, if one cannot take a change of wiring that another would.
+pub fn hold_back(inputs: &Inputs, pending: &mut [Pending]) {
+    let rewired = || pending.iter().filter(|file| file.kind.is_wired() && changes_wiring(file));
+    let moves = |file: &Pending| file.decision.action.writes() && file.decision.action != Action::Restore;
+    let at_odds = rewired().filter(|file| file.decision.action.is_stuck()).any(|stuck| {
+        // What only a setting changes has no bearing on a file that waits for a catalog's change.
+        rewired().any(|other| moves(other) && (stuck.by_setting || changed_by_catalog(inputs, other)))
+    });
+    if !at_odds {
+        return;
+    }
+    for file in pending.iter_mut().filter(|file| file.kind.is_wired()) {
+        let leaves = file.decision.action == Action::Release;
+        if (moves(file) || leaves) && !inputs.policy.resolutions.contains_key(file.path) {
+            file.decision = Decision::leave(Action::Behind, file.base, Some(HELD));
+        }
+    }
+}
+
+/// A worker's wiring is its frontmatter; its prompt can change on its own. Any other file is all wiring.
+fn changes_wiring(file: &Pending) -> bool {
+    let (Some(base), Some(wanted)) = (file.base, file.wanted) else { return true };
+    let body = text::decode(wanted).ok().filter(|_| file.path.ends_with(".md")).and_then(yaml::split_frontmatter);
+    match body {
+        _ if !file.decision.action.writes() && !file.decision.action.is_stuck() => false,
+        Some((_, body)) => !base
+            .lines
+            .starts_with(&lines_of(&wanted[..wanted.len() - body.len()]).map(fingerprint).collect::<String>()),
+        None => true,
+    }
+}
+
+fn changed_by_catalog(inputs: &Inputs, file: &Pending) -> bool {
+    let with_old_settings = inputs.previous.unwrap_or(inputs.wanted).files.get(file.path);
+    match (file.base, with_old_settings) {
+        (Some(base), Some(rendered)) => !base.matches(&rendered.content),
+        (base, rendered) => base.is_some() != rendered.is_some(),
+    }
+}

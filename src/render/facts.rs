@@ -1,0 +1,51 @@
+//! The little that rendering needs to know about the repository, gathered beforehand.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::catalog::Item;
+use crate::error::Result;
+use crate::lock::Lock;
+use crate::path::{RepoPath, is_within};
+use crate::repo::{Repo, Tree};
+
+const AGENT_FOLDERS: [&str; 2] = [".opencode/agent", ".opencode/agents"];
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Facts {
+    pub is_git_root: bool,
+    /// For each `[find]` of a manifest, the project's own files among its paths.
+    pub found: BTreeMap<String, Vec<RepoPath>>,
+    pub engineers: BTreeMap<RepoPath, Arc<[u8]>>,
+}
+
+impl Facts {
+    pub fn gather(repo: &Repo, tree: &Tree, lock: &Lock, items: &[Item]) -> Result<Self> {
+        let above = |path: &RepoPath| {
+            let mut folders = repo.root.ancestors().skip(1).take_while(|folder| folder.starts_with(&repo.git_root));
+            folders.any(|folder| path.under(folder).is_file())
+        };
+        let found = items.iter().flat_map(|item| &item.manifest.find).map(|(name, find)| {
+            let is_own = |path: &&RepoPath| (tree.has(path) && !lock.created(path)) || (find.upward && above(path));
+            (name.clone(), find.paths.iter().filter(is_own).cloned().collect())
+        });
+        Ok(Self { is_git_root: repo.is_git_root(), found: found.collect(), engineers: engineers_in(tree)? })
+    }
+}
+
+pub fn engineers_in(tree: &Tree) -> Result<BTreeMap<RepoPath, Arc<[u8]>>> {
+    let mut engineers = BTreeMap::new();
+    // A folder that links out of the root is not this repository's. Installing into it is refused later.
+    for folder in AGENT_FOLDERS.map(RepoPath::fixed).iter().filter(|folder| tree.real_path(folder).is_ok()) {
+        for path in tree.list(folder)?.into_iter().filter(|path| engineer_name(path).is_some()) {
+            engineers.extend(tree.read(&path)?.map(|content| (path, content)));
+        }
+    }
+    Ok(engineers)
+}
+
+/// The agent's name, if `path` is an engineer's file.
+pub fn engineer_name(path: &str) -> Option<&str> {
+    let folder = AGENT_FOLDERS.iter().find(|folder| is_within(path, folder))?;
+    path.get(folder.len() + 1..)?.strip_suffix(".md").filter(|name| name.ends_with("-engineer"))
+}

@@ -1,0 +1,216 @@
+//! Turns settings and a catalog into the wanted files. Pure: the same inputs give the same bytes.
+
+mod describe;
+mod engine;
+pub mod facts;
+mod inventory;
+pub mod placement;
+mod wanted;
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use describe::{Described, Trigger};
+use engine::{Engine, Scope};
+use facts::Facts;
+use minijinja::value::Serde;
+use placement::{Placement, placements};
+use serde_json::{Value, json};
+pub use wanted::{Exclusions, Wanted, WantedFile, WantedParts};
+
+use crate::catalog::{self, Catalog, File, Item};
+use crate::error::{Error, Result};
+use crate::format::json_edit::{Key, identity};
+use crate::lock::Kind;
+use crate::path::{RepoPath, is_within};
+use crate::settings::{self, Settings};
+
+pub fn render<'a>(catalog: &'a Catalog, settings: &Settings, facts: &Facts) -> Result<Wanted<'a>> {
+    let items = catalog.installed(settings)?;
+    let mut engine = engine_with(catalog, settings);
+    engine.define("is_git_root", facts.is_git_root);
+    engine.define("found", &facts.found);
+    let described = items.iter().map(|item| Described::of(item, &engine)).collect::<Result<Vec<_>>>()?;
+    let views: Vec<minijinja::Value> = described.iter().map(|item| Serde(item).into()).collect();
+    let named = || items.iter().zip(&views);
+    engine.define("items", named().map(|(item, view)| (item.name, view)).collect::<BTreeMap<_, _>>());
+    engine.define(
+        "routes",
+        named().filter(|(item, _)| item.manifest.route.is_some()).map(|(_, view)| view).collect::<Vec<_>>(),
+    );
+    let scopes: Vec<_> = named()
+        .map(|(item, view)| (item, Scope { folder: item.folder, item: view.clone(), it: Default::default() }))
+        .collect();
+
+    scopes.iter().try_for_each(|(item, scope)| apply_refusals(item, &engine, scope))?;
+    refuse_unset(&items, settings)?;
+    describe::refuse_shared_events(&described)?;
+
+    let routes = items.iter().filter(|item| item.manifest.route.is_some()).copied().collect();
+    let mut renderer = Renderer {
+        catalog,
+        engine,
+        exclusions: Exclusions::new(settings.list(settings::EXCLUDE)),
+        wired: catalog.with_requirements(routes)?.iter().map(|item| item.name).collect(),
+        skills: BTreeSet::new(),
+        wanted: Wanted { items: described, ..Wanted::default() },
+    };
+    let mut late = Vec::new();
+    for (item, scope) in &scopes {
+        for placement in placements(catalog, item)? {
+            if placement.late {
+                late.push((item, scope, placement))
+            } else {
+                renderer.add_file(item, scope, &placement)?
+            }
+        }
+    }
+    renderer.engine.define("installed", inventory::installed(&renderer.wanted)?);
+    renderer.engine.define("engineers", inventory::engineers(&renderer.wanted, facts)?);
+    late.iter().try_for_each(|(item, scope, placement)| renderer.add_file(item, scope, placement))?;
+    for (item, scope) in &scopes {
+        renderer.add_blocks(item, scope)?;
+        renderer.add_keys(item, scope)?;
+        renderer.refuse_absent_skills(item)?;
+    }
+    renderer.wanted.refuse_collisions()?;
+    Ok(renderer.wanted)
+}
+
+/// Describes items, installed or not. `settings` must hold those that they declare.
+pub fn describe(catalog: &Catalog, items: &[Item], settings: &Settings) -> Result<Vec<Described>> {
+    let engine = engine_with(catalog, settings);
+    items.iter().map(|item| Described::of(item, &engine)).collect()
+}
+
+fn engine_with<'a>(catalog: &Catalog, settings: &Settings) -> Engine<'a> {
+    let mut engine = Engine::new(catalog);
+    settings.nested().as_object().into_iter().flatten().for_each(|(name, value)| engine.define(name, value));
+    engine
+}
+
+fn apply_refusals(item: &Item, engine: &Engine, scope: &Scope) -> Result<()> {
+    for refusal in &item.manifest.refuse {
+        if engine.holds(Some(&refusal.when), scope)? {
+            return Err(Error::new(engine.text(&refusal.because, scope)?, engine.text(&refusal.hint, scope)?));
+        }
+    }
+    Ok(())
+}
+
+fn refuse_unset(items: &[Item], settings: &Settings) -> Result<()> {
+    for (key, spec) in catalog::specs(items) {
+        if let Some(hint) = spec.required.as_ref().filter(|_| settings.get(key).is_null()) {
+            return Err(Error::new(format!("the setting `{key}` has no value and no default"), hint));
+        }
+    }
+    Ok(())
+}
+
+struct Renderer<'a, 's> {
+    catalog: &'a Catalog,
+    engine: Engine<'a>,
+    exclusions: Exclusions<'s>,
+    /// The routes and the items that they require.
+    wired: BTreeSet<&'a str>,
+    /// With the excluded ones, for which the project answers.
+    skills: BTreeSet<String>,
+    wanted: Wanted<'a>,
+}
+
+impl<'a> Renderer<'a, '_> {
+    fn add_file(&mut self, item: &Item<'a>, scope: &Scope, placement: &Placement<'a>) -> Result<()> {
+        for scope in self.engine.each(placement.each, scope)? {
+            if !self.engine.holds(placement.when, &scope)? {
+                continue;
+            }
+            let path = placement.destination(&self.engine.text(placement.to, &scope)?);
+            self.skills.extend(inventory::skill_name(&path).map(String::from));
+            let Some(path) = self.destination(path)? else { continue };
+            let runs_in_actions = is_within(&path, ".github/workflows") || is_within(&path, ".github/actions");
+            let kind = match placement.kind {
+                Kind::Managed if runs_in_actions && self.wired.contains(item.name) => Kind::Workflow,
+                kind => kind,
+            };
+            let file = WantedFile { content: self.content(placement.file, &scope)?, kind, item: item.name };
+            if let Some(other) = self.wanted.files.insert(path.clone(), file) {
+                let cause = format!("`{}` and `{}` both install {path}", other.item, item.name);
+                return Err(Error::new(cause, "install only one of them"));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_blocks(&mut self, item: &Item, scope: &Scope) -> Result<()> {
+        for rule in &item.manifest.block {
+            if !self.engine.holds(rule.when.as_deref(), scope)? {
+                continue;
+            }
+            let source = format!("{}/{}", item.folder, rule.path);
+            let missing = || Error::new(format!("the catalog has no {source}"), "add it, or remove its [[block]]");
+            let content = self.content(self.catalog.file(&source).ok_or_else(missing)?, scope)?;
+            let content = String::from_utf8_lossy(content.trim_ascii());
+            if let Some(path) = self.destination(self.engine.text(&rule.to, scope)?)?.filter(|_| !content.is_empty()) {
+                let block = &mut self.wanted.shared.entry(path).or_default().block;
+                *block = Some(block.take().map_or_else(String::new, |earlier| earlier + "\n\n") + &content);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_keys(&mut self, item: &Item, scope: &Scope) -> Result<()> {
+        for rule in &item.manifest.key {
+            for scope in self.engine.each(rule.each.as_deref(), scope)? {
+                if !self.engine.holds(rule.when.as_deref(), &scope)? {
+                    continue;
+                }
+                let Some(path) = self.destination(self.engine.text(&rule.to, &scope)?)? else { continue };
+                let (element, value) = match (&rule.element, &rule.value) {
+                    (Some(element), None) if !rule.at.is_empty() => {
+                        let element = self.engine.text(element, &scope)?;
+                        (Some(identity(&element).to_owned()), Value::String(element))
+                    }
+                    (None, Some(value)) if !rule.at.is_empty() => (None, self.engine.data(value, &scope)?),
+                    _ => {
+                        let cause = format!(
+                            "the catalog's {}: a [[key]] needs `at` and either `value` or `element`",
+                            item.folder
+                        );
+                        return Err(Error::new(cause, "fix the manifest"));
+                    }
+                };
+                let key = Key { at: rule.at.clone(), element };
+                let parts = self.wanted.shared.entry(path.clone()).or_default();
+                if value == json!({}) {
+                    parts.objects.insert(key.at);
+                } else if parts.keys.insert(key.clone(), value.clone()).is_some_and(|other| other != value) {
+                    return Err(Error::new(
+                        format!("the catalog gives `{key}` in {path} two values"),
+                        "fix the catalog",
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse_absent_skills(&self, item: &Item) -> Result<()> {
+        match item.manifest.skills.iter().find(|skill| !self.skills.contains(*skill)) {
+            Some(skill) => Err(Error::new(
+                format!("`{}` calls the skill `{skill}`, which is not installed", item.name),
+                "add that skill to the catalog, or turn on the setting that brings it",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// None if the path is excluded.
+    fn destination(&self, path: String) -> Result<Option<RepoPath>> {
+        let in_catalog = |error: Error| Error::new(format!("in the catalog, {error}"), "fix the catalog");
+        Ok(Some(RepoPath::new(path).map_err(in_catalog)?).filter(|path| !self.exclusions.cover(path)))
+    }
+
+    fn content(&self, file: File<'a>, scope: &Scope) -> Result<Cow<'a, [u8]>> {
+        Ok(if file.is_template() { self.engine.file(file, scope)?.into_bytes().into() } else { file.content.into() })
+    }
+}

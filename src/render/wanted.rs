@@ -1,0 +1,83 @@
+//! The result of rendering: all that the catalog wants in the repository.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde_json::Value;
+
+use super::Described;
+use crate::error::{Error, Result};
+use crate::format::json_edit::Key;
+use crate::lock::{self, Kind};
+use crate::path::{RepoPath, is_within};
+use crate::settings;
+
+#[derive(Debug, Default)]
+pub struct Wanted<'a> {
+    pub files: BTreeMap<RepoPath, WantedFile<'a>>,
+    pub shared: BTreeMap<RepoPath, WantedParts>,
+    pub items: Vec<Described>,
+}
+
+#[derive(Debug)]
+pub struct WantedFile<'a> {
+    pub content: Cow<'a, [u8]>,
+    pub kind: Kind,
+    pub item: &'a str,
+}
+
+#[derive(Debug, Default)]
+pub struct WantedParts {
+    pub block: Option<String>,
+    pub keys: BTreeMap<Key, Value>,
+    /// Objects that must exist, whatever is in them.
+    pub objects: BTreeSet<Vec<String>>,
+}
+
+impl Wanted<'_> {
+    /// Refuses destinations that cannot all exist, on every system, beside inspan's own records.
+    pub(super) fn refuse_collisions(&self) -> Result<()> {
+        let records = [settings::PATH, settings::USER_PATH, lock::PATH].map(RepoPath::fixed);
+        let mut taken = HashMap::new();
+        for path in records.iter().chain(self.files.keys()).chain(self.shared.keys()) {
+            if let Some(other) = taken.insert(path.to_lowercase(), path) {
+                return Err(collision(path, other));
+            }
+        }
+        for (lowercase, path) in &taken {
+            if let Some(file) = lowercase.match_indices('/').find_map(|(slash, _)| taken.get(&lowercase[..slash])) {
+                return Err(collision(path, file));
+            }
+        }
+        match self.shared.iter().find(|(_, parts)| parts.block.is_some() && parts.keys.len() + parts.objects.len() > 0)
+        {
+            Some((path, _)) => Err(collision(path, path)),
+            None => Ok(()),
+        }
+    }
+}
+
+fn collision(path: &str, other: &str) -> Error {
+    Error::new(
+        format!("the catalog wants {path}, and {other} is taken already"),
+        "remove one of the two items that want it, or fix the catalog",
+    )
+}
+
+/// The setting `exclude`.
+pub struct Exclusions<'a>(Vec<(&'a str, Option<glob::Pattern>)>);
+
+impl<'a> Exclusions<'a> {
+    pub fn new(paths: Vec<&'a str>) -> Self {
+        let paths = paths.into_iter().map(|path| path.trim_start_matches("./").trim_end_matches('/'));
+        Self(paths.map(|path| (path, glob::Pattern::new(path).ok())).collect())
+    }
+
+    pub fn cover(&self, path: &RepoPath) -> bool {
+        self.0.iter().any(|(literal, pattern)| {
+            let matches =
+                |pattern: &glob::Pattern| path.folders().chain([path.as_str()]).any(|path| pattern.matches(path));
+            is_within(path, literal) || pattern.as_ref().is_some_and(matches)
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! A plan as unified diffs.
+
+use serde::Serialize;
+
+use super::Prepared;
+use crate::format::text;
+use crate::lock;
+use crate::path::{RepoPath, is_within};
+use crate::plan::Action;
+use crate::repo::Node;
+
+#[derive(Serialize)]
+pub struct FileDiff {
+    pub path: String,
+    /// A unified diff with its header.
+    pub patch: String,
+    /// False where it only shows how the file differs from the catalog's.
+    pub applied: bool,
+}
+
+impl Prepared {
+    /// What would be written, then what is stuck. Naming a path also shows plain edits, and the lock.
+    pub fn diffs(&self, only: Option<&str>) -> Vec<FileDiff> {
+        let real = only.and_then(|only| self.tree.real_path(&RepoPath::new(only).ok()?).ok());
+        let named = |path: &str| {
+            only.is_some_and(|only| is_within(path, only)) || real.as_ref().is_some_and(|real| is_within(path, real))
+        };
+        let mut diffs = Vec::new();
+        for change in &self.changes {
+            let path = &change.path;
+            if named(path) || (only.is_none() && path.as_str() != lock::PATH) {
+                let side = |node: &Option<Node>, prefix| match node {
+                    None => ("/dev/null".to_owned(), Vec::new()),
+                    Some(Node::File { bytes, .. }) => (format!("{prefix}/{path}"), text::normalize(bytes).into_owned()),
+                    Some(Node::Link(target)) => {
+                        (format!("{prefix}/{path}"), format!("link to {}\n", target.display()).into())
+                    }
+                };
+                let ((old_name, old), (new_name, new)) = (side(&change.before, "a"), side(&change.after, "b"));
+                diffs.push(FileDiff {
+                    path: path.to_string(),
+                    patch: patch(&old_name, &old, &new_name, &new),
+                    applied: true,
+                });
+            }
+        }
+        for entry in
+            self.entries.iter().filter(|entry| named(&entry.path) || (only.is_none() && entry.action != Action::Keep))
+        {
+            if let Some((disk, wanted)) = &entry.difference {
+                let label = entry.label();
+                let new_name = format!("b/{label}\tthe catalog's, not applied ({})", entry.action);
+                let patch = patch(&format!("a/{label}"), disk, &new_name, wanted);
+                diffs.push(FileDiff { path: entry.path.to_string(), patch, applied: false });
+            }
+        }
+        diffs
+    }
+}
+
+fn patch(old_name: &str, old: &[u8], new_name: &str, new: &[u8]) -> String {
+    let hunks = match (text::decode(old), text::decode(new)) {
+        (Ok(old), Ok(new)) => {
+            let patch = diffy::create_patch(old, new).to_string();
+            patch.find("@@").map_or_else(String::new, |start| patch[start..].to_owned())
+        }
+        _ => "Binary files differ\n".into(),
+    };
+    format!("--- {old_name}\n+++ {new_name}\n{hunks}")
+}

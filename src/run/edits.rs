@@ -1,0 +1,168 @@
+//! Applies the changes of settings that a command asks for.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::catalog::{self, Catalog, ItemKind};
+use crate::error::{Error, Result, suggest};
+use crate::lock::Lock;
+use crate::settings::spec::{self, Spec, Specs};
+use crate::settings::{self, Settings, SettingsFile};
+
+#[derive(Debug, Clone)]
+pub enum Edit {
+    /// Null unsets.
+    Set(String, Value),
+    /// A value as typed on the command line, whose type the setting decides.
+    Typed(String, String),
+    /// A route, template or pack.
+    Add(String),
+    Remove(String),
+}
+
+impl Edit {
+    pub fn set(key: &str, value: impl Into<Value>) -> Self {
+        Self::Set(key.into(), value.into())
+    }
+
+    pub fn typed(key: &str, text: &str) -> Self {
+        Self::Typed(key.into(), text.into())
+    }
+
+    pub fn key(&self) -> Option<&str> {
+        match self {
+            Self::Set(key, _) | Self::Typed(key, _) => Some(key),
+            Self::Add(_) | Self::Remove(_) => None,
+        }
+    }
+
+    fn value(&self, spec: &Spec) -> Value {
+        match self {
+            Self::Set(_, value) => value.clone(),
+            Self::Typed(_, text) => spec.value_of(text),
+            Self::Add(_) | Self::Remove(_) => Value::Null,
+        }
+    }
+}
+
+/// The catalog sources once `edits` are made. They come first, as the other settings depend on the catalog.
+pub fn sources(file: &mut SettingsFile, edits: &[Edit]) -> Result<Settings> {
+    let mut specs = spec::core();
+    specs.retain(|key, _| *key == settings::CATALOGS);
+    for edit in edits.iter().filter(|edit| edit.key() == Some(settings::CATALOGS)) {
+        set(file, &specs, settings::CATALOGS, &edit.value(specs[settings::CATALOGS]))?;
+    }
+    file.settings(&specs)
+}
+
+pub fn apply(file: &mut SettingsFile, catalog: &Catalog, edits: &[Edit]) -> Result<()> {
+    if edits.is_empty() {
+        return Ok(());
+    }
+    let specs = catalog::specs(&catalog.items()?);
+    let preset_of = |edit: &Edit| {
+        let spec = specs.get(edit.key()?)?;
+        spec.presets.get(&edit.value(spec).as_str()?.to_lowercase())
+    };
+    // Presets go first, so that a value given beside one wins.
+    edits.iter().filter_map(preset_of).flatten().try_for_each(|(key, value)| set(file, &specs, key, value))?;
+    for edit in edits.iter().filter(|edit| preset_of(edit).is_none()) {
+        match edit {
+            Edit::Add(name) => add(file, catalog, name)?,
+            Edit::Remove(name) => remove(file, catalog, name)?,
+            Edit::Set(key, Value::Null) if !specs.contains_key(key.as_str()) && is_unknown_leaf(file, key)? => {
+                file.set(key, &Value::Null)?;
+            }
+            Edit::Set(key, _) | Edit::Typed(key, _) => {
+                let value = edit.value(spec_of(&specs, key)?);
+                let kind = ItemKind::CHOSEN.into_iter().find(|kind| kind.plural() == key);
+                set(file, &specs, key, &kind.map_or(Ok(value.clone()), |kind| chosen(catalog, kind, value))?)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Saves a value for each setting that is new to the repository, is unset, and can be told from the files in `root`.
+pub fn propose(file: &mut SettingsFile, specs: &Specs, lock: &Lock, root: &Path) -> Result<()> {
+    for (key, spec) in specs.iter().filter(|(_, spec)| !spec.propose.is_empty()) {
+        if !file.raw(key)?.is_null() || lock.settings.iter().any(|applied| applied.key == *key) {
+            continue;
+        }
+        let root = glob::Pattern::escape(&root.to_string_lossy());
+        let exists = |pattern: &str| {
+            glob::glob(&format!("{root}/{pattern}")).is_ok_and(|mut paths| paths.any(|path| path.is_ok()))
+        };
+        if let Some(proposal) =
+            spec.propose.iter().find(|proposal| !proposal.file.contains("..") && exists(&proposal.file))
+        {
+            set(file, specs, key, &proposal.value)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn spec_of<'a>(specs: &Specs<'a>, key: &str) -> Result<&'a Spec> {
+    specs.get(key).copied().ok_or_else(|| {
+        Error::new(
+            format!("there is no setting `{key}`"),
+            suggest(key, specs.keys().copied(), "`inspan config get` lists them"),
+        )
+    })
+}
+
+fn is_unknown_leaf(file: &SettingsFile, key: &str) -> Result<bool> {
+    Ok(key != "version" && !matches!(file.raw(key)?, Value::Null | Value::Object(_)))
+}
+
+fn set(file: &mut SettingsFile, specs: &Specs, key: &str, value: &Value) -> Result<()> {
+    // The value is not repeated, since a refused URL may hold a credential.
+    let refused = |expected| Error::new(format!("`{key}` must be {expected}"), "give it another value");
+    file.set(key, &spec_of(specs, key)?.check(value).map_err(refused)?)
+}
+
+/// A whole list of names, spelled as the catalog does and sorted. `all` and `none` stand for what they say.
+fn chosen(catalog: &Catalog, kind: ItemKind, value: Value) -> Result<Value> {
+    let Value::Array(typed) = &value else { return Ok(value) };
+    let mut names = std::collections::BTreeSet::new();
+    for name in typed.iter().filter_map(Value::as_str) {
+        match name {
+            "all" => names.extend(catalog.names(kind)),
+            "none" => {}
+            _ => match catalog.choice(name)? {
+                item if item.kind == kind => drop(names.insert(item.name)),
+                item => {
+                    let cause = format!("`{name}` is a {}, not a {kind}", item.kind);
+                    return Err(Error::new(cause, format!("run `inspan add {name}`")));
+                }
+            },
+        }
+    }
+    Ok(names.into_iter().collect())
+}
+
+fn add(file: &mut SettingsFile, catalog: &Catalog, name: &str) -> Result<()> {
+    let item = catalog.choice(name)?;
+    let mut names = listed(file, item.kind)?;
+    if !names.iter().any(|listed| listed.eq_ignore_ascii_case(item.name)) {
+        let index = names.iter().position(|listed| listed.as_str() > item.name).unwrap_or(names.len());
+        names.insert(index, item.name.into());
+    }
+    file.set(item.kind.plural(), &names.into())
+}
+
+/// Also takes out a name that the catalog no longer has.
+fn remove(file: &mut SettingsFile, catalog: &Catalog, name: &str) -> Result<()> {
+    for kind in ItemKind::CHOSEN {
+        let mut names = listed(file, kind)?;
+        if names.extract_if(.., |listed| listed.eq_ignore_ascii_case(name)).count() > 0 {
+            return file.set(kind.plural(), &names.into());
+        }
+    }
+    catalog.choice(name).map(drop)
+}
+
+fn listed(file: &SettingsFile, kind: ItemKind) -> Result<Vec<String>> {
+    Ok(file.settings(&spec::core())?.list(kind.plural()).into_iter().map(String::from).collect())
+}

@@ -1,0 +1,243 @@
+//! The one path for every change: edit the settings, render, plan, apply.
+
+mod compile;
+pub mod diff;
+pub mod edits;
+mod prepare;
+
+pub use edits::Edit;
+pub use prepare::prepare;
+use serde::Serialize;
+
+use crate::apply::history::Run;
+use crate::apply::{Reader, Writer};
+use crate::catalog::source::Freshness;
+use crate::catalog::{self, Catalog};
+use crate::error::{Error, ErrorKind, Result};
+use crate::ghaw;
+use crate::lock::Lock;
+use crate::path::RepoPath;
+use crate::plan::{Action, Entry, Policy, Resolution};
+use crate::repo::{Change, Repo, Tree, git};
+use crate::settings::{Settings, SettingsFile};
+
+/// How often a run plans again because another one got there first.
+const ATTEMPTS: usize = 32;
+const UNDO_PREFIX: &str = "undo: ";
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Intent {
+    /// Like `Change`, and starts from the default settings where there are none.
+    Install,
+    /// Makes the files follow the settings and catalogs as they are.
+    #[default]
+    Update,
+    /// A person asks for other settings, which must take effect everywhere.
+    Change,
+    Uninstall,
+    Undo,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    /// Names the run in the history.
+    pub command: String,
+    pub intent: Intent,
+    pub edits: Vec<Edit>,
+    pub freshness: Freshness,
+    pub allow_downgrade: bool,
+    pub policy: Policy,
+    /// Stale AI files to move into the history.
+    pub clean: Vec<RepoPath>,
+    /// Files to replace, or with None to remove, before anything else is worked out.
+    pub staged: Vec<(RepoPath, Option<Vec<u8>>)>,
+    /// Leaves `gh aw compile` to the caller.
+    pub no_compile: bool,
+}
+
+impl Request {
+    pub fn new(command: impl Into<String>, intent: Intent) -> Self {
+        let freshness = if intent == Intent::Change { Freshness::Pinned } else { Freshness::Newest };
+        Self { command: command.into(), intent, freshness, ..Self::default() }
+    }
+
+    pub fn resolving(path: &RepoPath, resolution: Resolution) -> Self {
+        let mut request =
+            Self::new(format!("resolve {path} --{}", format!("{resolution:?}").to_lowercase()), Intent::Change);
+        request.policy.resolutions.insert(path.clone(), resolution);
+        request
+    }
+}
+
+/// A plan, ready to be shown or applied.
+pub struct Prepared {
+    pub repo: Repo,
+    pub intent: Intent,
+    /// Sorted by path.
+    pub entries: Vec<Entry>,
+    /// Every write and removal, with those of the settings and the lock.
+    pub changes: Vec<Change>,
+    /// With the changes staged.
+    pub tree: Tree,
+    run: Run,
+    interrupted: bool,
+}
+
+/// Something to say about a run as a whole.
+#[derive(Debug, Clone, Serialize)]
+pub struct Notice {
+    pub text: String,
+    /// A command to run next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+    pub needs_person: bool,
+}
+
+impl Notice {
+    pub fn info(text: impl Into<String>) -> Self {
+        Self { text: text.into(), next: None, needs_person: false }
+    }
+
+    pub fn problem(text: impl Into<String>, next: &str) -> Self {
+        Self { text: text.into(), next: Some(next.into()), needs_person: true }
+    }
+}
+
+/// What a run did, or would do.
+pub struct Outcome {
+    pub plan: Prepared,
+    pub applied: bool,
+    pub notices: Vec<Notice>,
+}
+
+impl Outcome {
+    /// Whether to exit with 1.
+    pub fn needs_person(&self) -> bool {
+        self.plan.entries.iter().any(|entry| entry.action == Action::Conflict || entry.unmet)
+            || self.notices.iter().any(|notice| notice.needs_person)
+    }
+
+    /// Adds a notice for each rule by which git ignores installed files. It asks git, so a no-op update leaves it out.
+    pub fn report_ignored(&mut self) {
+        let Prepared { repo, tree, entries, .. } = &self.plan;
+        let installed = entries.iter().filter(|entry| !matches!(entry.action, Action::Remove | Action::Release));
+        let paths = installed.map(|entry| entry.path.clone()).chain([SettingsFile::path(), Lock::path()]);
+        let mut paths: Vec<_> = paths.filter_map(|path| tree.real_path(&path).ok()).collect();
+        paths.dedup();
+        // Before a run, git would answer from an ignore file that the run is about to mend.
+        let is_mended = |rule: &str| {
+            !self.applied && self.plan.changes.iter().any(|change| rule.starts_with(&format!("{}:", change.path)))
+        };
+        let mut ignored = git::ignored(repo, &paths);
+        ignored.retain(|(_, rule)| !is_mended(rule));
+        ignored.sort_by(|one, other| one.1.cmp(&other.1));
+        for group in ignored.chunk_by(|one, other| one.1 == other.1) {
+            let (path, rule) = &group[0];
+            let more = if group.len() > 1 { format!(" and {} more", group.len() - 1) } else { String::new() };
+            let text = format!("git ignores {path}{more}, which would never reach a teammate: change {rule}.");
+            self.notices.push(Notice::info(text));
+        }
+    }
+}
+
+impl Prepared {
+    /// Whether an update would write, or a file waits for a person.
+    pub fn has_drift(&self) -> bool {
+        self.interrupted
+            || !self.changes.is_empty()
+            || self.entries.iter().any(|entry| entry.action.is_stuck() || entry.unmet)
+    }
+
+    /// For an undo, the command that it reverses.
+    pub fn undone_command(&self) -> &str {
+        self.run.command.trim_start_matches(UNDO_PREFIX)
+    }
+
+    /// What `apply` would report, without writing.
+    pub fn preview(self) -> Result<Outcome> {
+        let locks = compile::review(&self.tree, &self.workers(), true)?;
+        let mut notices = Vec::from_iter(locks);
+        if self.interrupted {
+            notices.push(Notice::info("An earlier run was interrupted. The next one that writes rolls it back first."));
+        }
+        Ok(Outcome { plan: self, applied: false, notices })
+    }
+
+    /// Fails as `Outdated`, having changed nothing, if a file is no longer as it was planned.
+    pub fn apply(self, no_compile: bool) -> Result<Outcome> {
+        let (repo, workers) = (&self.repo, self.workers());
+        let mut notices = Vec::new();
+        let mut compiled = None;
+        // An undo is recorded even with nothing left to write, or the next one would not step further back.
+        let writes = !self.changes.is_empty() || self.intent == Intent::Undo;
+        if writes || self.interrupted {
+            let writer = Writer::open(repo)?;
+            notices.extend(self.interrupted.then(|| Notice::info("Rolled back an earlier run that was interrupted.")));
+            if writes {
+                let mut run = writer.commit(self.run.clone(), &self.tree)?;
+                if !no_compile && !workers.is_empty() && compile::touches_workers(&self.changes) {
+                    // The run is committed, so from here on a failure is a notice and not a refusal.
+                    let failed = |error: Error| Some(Notice::problem(error.cause, compile::COMMAND));
+                    compiled = compile::compile(repo, &writer, &mut run, &workers).unwrap_or_else(failed);
+                }
+            }
+        }
+        let tree = if compiled.is_some() { Tree::new(&repo.root) } else { self.tree.clone() };
+        notices.extend(compiled);
+        let locks = compile::review(&tree, &workers, no_compile);
+        notices.extend(locks.unwrap_or_else(|error| Some(Notice::problem(error.cause, compile::COMMAND))));
+        let mut outcome = Outcome { plan: self, applied: true, notices };
+        if writes && !matches!(outcome.plan.intent, Intent::Undo | Intent::Uninstall) {
+            outcome.report_ignored();
+        }
+        Ok(outcome)
+    }
+
+    /// The catalog's workers that are there after this run.
+    fn workers(&self) -> Vec<RepoPath> {
+        let from_catalog = self.entries.iter().filter(|entry| entry.item.is_some()).map(|entry| &entry.path);
+        from_catalog.filter(|path| ghaw::lock_of(path).is_some() && self.tree.has(path)).cloned().collect()
+    }
+}
+
+/// Plans and applies, planning again when another run got there first.
+pub fn execute(repo: &Repo, request: &Request) -> Result<Outcome> {
+    let attempt = || prepare(repo, request)?.apply(request.no_compile);
+    for _ in 1..ATTEMPTS {
+        match attempt() {
+            Err(Error { kind: ErrorKind::Outdated, .. }) => {}
+            settled => return settled,
+        }
+    }
+    attempt()
+}
+
+/// A repository's settings and catalog, for commands that only look.
+pub struct Survey {
+    pub installed: bool,
+    pub tree: Tree,
+    pub lock: Lock,
+    /// The defaults where inspan is not installed.
+    pub file: SettingsFile,
+    pub catalog: Catalog,
+    /// Those of every item in the catalog, installed or not.
+    pub settings: Settings,
+}
+
+impl Survey {
+    pub fn of(repo: &Repo) -> Result<Self> {
+        let reader = Reader::open(repo)?;
+        let saved = SettingsFile::read(&reader.tree)?;
+        let installed = saved.is_some();
+        let mut file = saved.map_or_else(SettingsFile::with_defaults, Ok)?;
+        let lock = Lock::read(&reader.tree)?;
+        let request = Request { freshness: Freshness::Cached, allow_downgrade: true, ..Request::default() };
+        let (catalog, _) = prepare::load_catalog(repo, &mut file, &lock, &request)?;
+        let settings = file.settings(&catalog::specs(&catalog.items()?))?;
+        Ok(Self { installed, tree: reader.tree, lock, file, catalog, settings })
+    }
+}
+
+pub fn not_installed(repo: &Repo) -> Error {
+    Error::new(format!("inspan is not installed in {}", repo.root.display()), "run `inspan init`")
+}

@@ -1,0 +1,184 @@
+//! From a request to a plan.
+
+use super::{Intent, Prepared, Request, UNDO_PREFIX, edits, not_installed};
+use crate::apply::Reader;
+use crate::apply::history::{self, Run};
+use crate::catalog::source::{self, Freshness};
+use crate::catalog::{self, Catalog};
+use crate::error::{Error, Result};
+use crate::lock::{Lock, Pin};
+use crate::plan::{self, Action, Entry, Inputs, Plan, Policy};
+use crate::render::facts::{Facts, engineers_in};
+use crate::render::{Wanted, render};
+use crate::repo::{Repo, Tree, stale};
+use crate::settings::{self, Settings, SettingsFile, spec};
+
+/// Works out everything that `request` would do. It writes nothing.
+pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
+    let reader = Reader::open(repo)?;
+    let mut tree = reader.tree.clone();
+    for (path, content) in &request.staged {
+        match content {
+            Some(content) => tree.write(path, content)?,
+            None => tree.remove(path)?,
+        }
+    }
+    let mut run = Run::new(&request.command, None);
+    let (mut entries, tree) = match request.intent {
+        Intent::Undo => plan_undo(repo, tree, &mut run)?,
+        Intent::Uninstall => plan_uninstall(repo, tree)?,
+        Intent::Install | Intent::Update | Intent::Change => plan_install(repo, request, tree)?,
+    };
+    let changes = tree.changes()?;
+    for path in request.clean.iter().chain(request.staged.iter().map(|(path, _)| path)) {
+        if !tree.has(path) && changes.iter().any(|change| change.path == *path) {
+            entries.push(Entry::new(path, Action::Remove));
+        }
+    }
+    entries.sort_by(|one, other| one.path.cmp(&other.path));
+    Ok(Prepared {
+        repo: repo.clone(),
+        intent: request.intent,
+        entries,
+        changes,
+        tree,
+        run,
+        interrupted: reader.interrupted,
+    })
+}
+
+/// The catalog that the settings name, with its pins.
+pub fn load_catalog(
+    repo: &Repo,
+    file: &mut SettingsFile,
+    lock: &Lock,
+    request: &Request,
+) -> Result<(Catalog, Vec<Pin>)> {
+    let sources = edits::sources(file, &request.edits)?;
+    let (catalog, pins) = source::load(&repo.root, &sources.list(settings::CATALOGS), lock, request.freshness)?;
+    if !request.allow_downgrade {
+        source::refuse_downgrade(&pins, lock)?;
+    }
+    if request.freshness == Freshness::Pinned {
+        source::refuse_unpinned(&pins, lock)?;
+    }
+    Ok((catalog, pins))
+}
+
+fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<Entry>, Tree)> {
+    let mut file = match SettingsFile::read(&tree)? {
+        Some(file) => file,
+        None if request.intent == Intent::Install => SettingsFile::with_defaults()?,
+        None => return Err(not_installed(repo)),
+    };
+    let mut lock = Lock::read(&tree)?;
+    request.clean.iter().try_for_each(|path| stale::remove(&mut tree, &mut lock, path))?;
+    let (catalog, pins) = load_catalog(repo, &mut file, &lock, request)?;
+    edits::apply(&mut file, &catalog, &request.edits)?;
+    let items = catalog.installed(&file.settings(&spec::core())?)?;
+    let specs = catalog::specs(&items);
+    let asked = request.intent != Intent::Update;
+    if asked {
+        edits::propose(&mut file, &specs, &lock, &repo.root)?;
+    }
+    let settings = file.settings(&specs)?;
+    let applied = settings.applied();
+    let policy = Policy {
+        merge: request.policy.merge || settings.is_on(settings::MERGE),
+        merge_settings: asked && !request.edits.is_empty(),
+        ..request.policy.clone()
+    };
+
+    let plan_with = |facts: &Facts| {
+        let wanted = render(&catalog, &settings, facts)?;
+        // Settings that no longer render count as having changed everything.
+        let previous = (applied != lock.settings).then(|| render_as_locked(&catalog, &lock, facts).unwrap_or_default());
+        plan::plan(&Inputs { wanted: &wanted, previous: previous.as_ref(), lock: &lock, policy: &policy }, tree.clone())
+    };
+    let facts = Facts::gather(repo, &tree, &lock, &items)?;
+    let mut plan = plan_with(&facts)?;
+    // Tiers follow their engineer as it will be after this run, merged or not.
+    let engineers = engineers_in(&plan.tree)?;
+    if engineers != facts.engineers {
+        plan = plan_with(&Facts { engineers, ..facts })?;
+    }
+
+    let Plan { entries, mut tree, lock: mut new_lock } = plan;
+    if policy.merge_settings {
+        refuse_unmet(&entries)?;
+    }
+    new_lock.catalogs = pins;
+    new_lock.settings = if entries.iter().any(|entry| entry.unmet) { lock.settings.clone() } else { applied };
+    tree.write(&SettingsFile::path(), file.text.as_bytes())?;
+    if new_lock != lock || !request.clean.is_empty() {
+        new_lock.stage(&mut tree)?;
+    }
+    Ok((entries, tree))
+}
+
+fn render_as_locked<'a>(catalog: &'a Catalog, lock: &Lock, facts: &Facts) -> Result<Wanted<'a>> {
+    let items = catalog.installed(&Settings::from_applied(&lock.settings, &spec::core()))?;
+    render(catalog, &Settings::from_applied(&lock.settings, &catalog::specs(&items)), facts)
+}
+
+/// A setting that a person asks for takes effect everywhere, or the whole change is refused.
+fn refuse_unmet(entries: &[Entry]) -> Result<()> {
+    let unmet = || entries.iter().filter(|entry| entry.unmet);
+    let blocking = || entries.iter().filter(|entry| entry.action.is_stuck() && !entry.is_held());
+    let Some(first) = unmet().find(|entry| !entry.is_held()).or(unmet().next().and(blocking().next())) else {
+        return Ok(());
+    };
+    let path = &first.path;
+    let hint = match (first.is_own(), first.unmet) {
+        (true, _) => format!("rename {path}, then try again"),
+        (false, true) => format!(
+            "reset it with `inspan resolve {path} --theirs`; or change {} by hand, run `inspan update`, then `inspan resolve {path} --markers`",
+            settings::PATH
+        ),
+        (false, false) => format!("run `inspan update --merge` or `inspan resolve {path}` first"),
+    };
+    Err(Error::new(
+        format!("the change cannot take effect: {} {}", first.label(), first.note.unwrap_or_default()),
+        hint,
+    ))
+}
+
+fn plan_uninstall(repo: &Repo, tree: Tree) -> Result<(Vec<Entry>, Tree)> {
+    if !tree.has(&Lock::path()) && SettingsFile::read(&tree)?.is_none() {
+        return Err(not_installed(repo));
+    }
+    if !tree.has(&Lock::path()) {
+        let cause = format!("{} is missing, so nothing tells inspan's files from the project's", Lock::path());
+        return Err(Error::new(cause, "run `inspan update` first"));
+    }
+    let inputs =
+        Inputs { wanted: &Wanted::default(), previous: None, lock: &Lock::read(&tree)?, policy: &Policy::default() };
+    let Plan { entries, mut tree, .. } = plan::plan(&inputs, tree)?;
+    tree.remove(&SettingsFile::path())?;
+    tree.remove(&Lock::path())?;
+    Ok((entries, tree))
+}
+
+fn plan_undo(repo: &Repo, mut tree: Tree, undo: &mut Run) -> Result<(Vec<Entry>, Tree)> {
+    let runs = history::runs(repo)?;
+    let last = runs.iter().find(|run| run.undoes.is_none() && !history::is_undone(run, &runs));
+    let last =
+        last.ok_or_else(|| Error::new("there is no run to undo", "`inspan history` lists the runs in this checkout"))?;
+    let edited = last.stage_reversal(&mut tree)?;
+    if !edited.is_empty() {
+        let names: Vec<_> = edited.iter().take(5).map(|path| path.as_str()).collect();
+        let more = if edited.len() > names.len() { " and more" } else { "" };
+        return Err(Error::new(
+            format!(
+                "{}{more} changed after `inspan {}`, and undo would overwrite that",
+                names.join(", "),
+                last.command
+            ),
+            format!("take that edit back first, or copy what you need from {}", last.folder.join("before").display()),
+        ));
+    }
+    undo.undoes = Some(last.number);
+    undo.command = format!("{UNDO_PREFIX}{}", last.command);
+    undo.keep_folders = last.keep_folders.clone();
+    Ok((tree.changes()?.iter().map(Entry::of_change).collect(), tree))
+}

@@ -1,0 +1,101 @@
+//! The text of `.opencode/harness.json`, which people edit too.
+
+use serde_json::Value;
+
+use super::spec::{self, Specs};
+use super::{PATH, Settings, VERSION};
+use crate::error::{Error, Problem, Result};
+use crate::format::json;
+use crate::format::json_edit::{Document, Key};
+use crate::path::RepoPath;
+use crate::repo::Tree;
+
+#[derive(Debug, Clone)]
+pub struct SettingsFile {
+    pub text: String,
+    json: Value,
+}
+
+impl SettingsFile {
+    pub fn path() -> RepoPath {
+        RepoPath::fixed(PATH)
+    }
+
+    pub fn read(tree: &Tree) -> Result<Option<Self>> {
+        let Some(text) = tree.read_text(&Self::path())? else { return Ok(None) };
+        let file = Self { json: json::parse(&text).map_err(in_settings)?, text };
+        match file.json["version"].as_u64() {
+            Some(VERSION) => Ok(Some(file)),
+            Some(newer @ VERSION..) => Err(Error::newer_format(PATH, newer, VERSION)),
+            Some(_) => {
+                Err(Error::new(format!("{PATH} was written by the Node tools"), "run `inspan adopt` to take over"))
+            }
+            None => Err(file.error_at("version", format!("`version` must be {VERSION}"))),
+        }
+    }
+
+    /// The defaults are spelled out, so that people see what they can change.
+    pub fn with_defaults() -> Result<Self> {
+        let mut file = Self { text: String::new(), json: Value::Null };
+        file.set("version", &VERSION.into())?;
+        spec::core().iter().try_for_each(|(key, spec)| file.set(key, &spec.default))?;
+        Ok(file)
+    }
+
+    /// Null unsets.
+    pub fn set(&mut self, key: &str, value: &Value) -> Result<()> {
+        if self.raw(key)? == value {
+            return Ok(());
+        }
+        let key = Key::dotted(key);
+        let mut document = Document::new(&self.text);
+        document.made = (1..key.at.len()).map(|depth| key.at[..depth].to_vec()).collect();
+        let edited = if value.is_null() { document.remove(&key) } else { document.set(&key, value) };
+        edited.and_then(|()| document.prune(|_| false)).map_err(in_settings)?;
+        self.json = json::parse(&document.text).map_err(in_settings)?;
+        self.text = document.text;
+        Ok(())
+    }
+
+    /// The checked values of the settings in `specs`. Other keys are left alone.
+    pub fn settings(&self, specs: &Specs) -> Result<Settings> {
+        let mut settings = Settings::default();
+        for (key, spec) in specs {
+            let given = spec.check(self.raw(key)?);
+            let given = given.map_err(|expected| self.error_at(key, format!("`{key}` must be {expected}")))?;
+            settings.insert(key, given, &spec.default);
+        }
+        Ok(settings)
+    }
+
+    /// The unchecked value, which is null when unset.
+    pub fn raw(&self, key: &str) -> Result<&Value> {
+        let mut value = &self.json;
+        let mut end = 0;
+        for name in key.split('.') {
+            let parent = key[..end].trim_end_matches('.');
+            value = match value {
+                Value::Null => break,
+                Value::Object(members) => match members.keys().find(|other| other.eq_ignore_ascii_case(name)) {
+                    Some(other) if !members.contains_key(name) => {
+                        let cause = format!("`{other}` must be spelled `{name}`");
+                        return Err(self.error_at(&format!("{}{other}", &key[..end]), cause));
+                    }
+                    _ => &value[name],
+                },
+                _ => return Err(self.error_at(parent, format!("`{parent}` must hold an object"))),
+            };
+            end += name.len() + 1;
+        }
+        Ok(value)
+    }
+
+    fn error_at(&self, key: &str, cause: String) -> Error {
+        let found = Document::new(&self.text).get(&Key::dotted(key));
+        in_settings(Problem { line: found.ok().flatten().map_or(1, |found| found.line), cause })
+    }
+}
+
+fn in_settings(problem: Problem) -> Error {
+    problem.in_file(PATH)
+}

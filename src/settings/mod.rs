@@ -1,0 +1,97 @@
+//! The settings of a repository.
+
+mod file;
+pub mod spec;
+
+use std::collections::BTreeMap;
+
+pub use file::SettingsFile;
+use serde_json::Value;
+
+use crate::lock::Applied;
+
+pub const PATH: &str = ".opencode/harness.json";
+/// One person's `models`, which git ignores.
+pub const USER_PATH: &str = ".opencode/harness.user.json";
+pub const VERSION: u64 = 3;
+
+pub const CATALOGS: &str = "catalogs";
+pub const EXCLUDE: &str = "exclude";
+pub const MERGE: &str = "update.merge";
+pub const BACKLOG: &str = "platform.backlog";
+pub const REPO: &str = "platform.repo";
+pub const SOURCE_ROOTS: &str = "source.roots";
+pub const GATEWAY: &str = "workflows.gateway";
+pub const WORKFLOW_MODEL: &str = "workflows.model";
+pub const TOOLS_PREFIX: &str = "tools.";
+
+/// Checked values by dotted key.
+#[derive(Debug, Clone, Default)]
+pub struct Settings(BTreeMap<String, Setting>);
+
+#[derive(Debug, Clone)]
+struct Setting {
+    /// Null when unset.
+    given: Value,
+    default: Value,
+}
+
+impl Settings {
+    fn insert(&mut self, key: &str, given: Value, default: &Value) {
+        self.0.insert(key.to_owned(), Setting { given, default: default.clone() });
+    }
+
+    /// The value or else the default, which may be null.
+    pub fn get(&self, key: &str) -> &Value {
+        self.0
+            .get(key)
+            .map_or(&Value::Null, |setting| if setting.given.is_null() { &setting.default } else { &setting.given })
+    }
+
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.get(key).as_str()
+    }
+
+    pub fn is_on(&self, key: &str) -> bool {
+        *self.get(key) == true
+    }
+
+    pub fn list(&self, key: &str) -> Vec<&str> {
+        self.get(key).as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.0.keys().map(|key| (key.as_str(), self.get(key)))
+    }
+
+    /// The values as nested objects, the way that templates read them.
+    pub fn nested(&self) -> Value {
+        let mut nested = Value::Null;
+        for (key, value) in self.iter() {
+            let slot = key.split('.').fold(&mut nested, |parent, name| {
+                if !parent.is_object() {
+                    *parent = Value::Null;
+                }
+                &mut parent[name]
+            });
+            *slot = value.clone();
+        }
+        nested
+    }
+
+    /// What the lock records: the given values that can change a rendered file.
+    pub fn applied(&self) -> Vec<Applied> {
+        let rendered = self.0.iter().filter(|(key, _)| ![CATALOGS, EXCLUDE, MERGE].contains(&key.as_str()));
+        rendered.map(|(key, setting)| Applied { key: key.clone(), value: setting.given.clone() }).collect()
+    }
+
+    /// The settings that a lock recorded. Values that no longer pass count as unset.
+    pub fn from_applied(applied: &[Applied], specs: &spec::Specs) -> Self {
+        let mut settings = Self::default();
+        for (key, spec) in specs {
+            let given = applied.iter().find(|entry| entry.key == *key).and_then(|entry| spec.check(&entry.value).ok());
+            settings.insert(key, given.unwrap_or_default(), &spec.default);
+        }
+        settings
+    }
+}

@@ -1,0 +1,182 @@
+//! What a setting may hold.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::format::json;
+
+const MAX_TEXT_BYTES: usize = 16 << 10;
+
+pub type Specs<'a> = BTreeMap<&'a str, &'a Spec>;
+
+static CORE: LazyLock<BTreeMap<String, Spec>> =
+    LazyLock::new(|| toml::from_str(include_str!("core.toml")).expect("core.toml is valid"));
+
+pub fn core() -> Specs<'static> {
+    CORE.iter().map(|(key, spec)| (key.as_str(), spec)).collect()
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Spec {
+    #[serde(rename = "type")]
+    pub kind: Type,
+    pub description: String,
+    #[serde(default)]
+    pub default: Value,
+    /// The hint to give when the setting has no value.
+    pub required: Option<String>,
+    #[serde(default)]
+    pub choices: Vec<String>,
+    pub min: Option<i64>,
+    pub max: Option<i64>,
+    #[serde(default)]
+    pub presets: BTreeMap<String, BTreeMap<String, Value>>,
+    #[serde(default)]
+    pub propose: Vec<Proposal>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Proposal {
+    pub file: String,
+    pub value: Value,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Type {
+    Boolean,
+    Integer,
+    Number,
+    Choice,
+    Word,
+    Model,
+    Url,
+    Cron,
+    Line,
+    Text,
+    Words,
+    Lines,
+    Paths,
+}
+
+impl Type {
+    pub fn is_list(self) -> bool {
+        matches!(self, Self::Words | Self::Lines | Self::Paths)
+    }
+}
+
+impl Spec {
+    /// The value that a command-line argument stands for. A list is JSON or comma-separated.
+    pub fn value_of(&self, typed: &str) -> Value {
+        let as_json = |typed: &str| json::parse(typed).ok().filter(|value| !value.is_null());
+        match self.kind {
+            Type::Boolean | Type::Integer | Type::Number => {
+                as_json(&typed.to_lowercase()).unwrap_or_else(|| typed.into())
+            }
+            kind if kind.is_list() => as_json(typed)
+                .filter(Value::is_array)
+                .unwrap_or_else(|| typed.split(',').map(str::trim).filter(|element| !element.is_empty()).collect()),
+            _ => typed.into(),
+        }
+    }
+
+    /// The value in its one spelling, or what it must be instead. Null means unset.
+    pub fn check(&self, value: &Value) -> Result<Value, String> {
+        let (min, max) = (self.min.unwrap_or(i64::MIN), self.max.unwrap_or(i64::MAX));
+        match (self.kind, value) {
+            (_, Value::Null) | (Type::Boolean, Value::Bool(_)) | (Type::Number, Value::Number(_)) => Ok(value.clone()),
+            (Type::Boolean, _) => Err("true or false".into()),
+            (Type::Number, _) => Err("a number".into()),
+            (Type::Integer, _) if value.as_i64().is_some_and(|number| (min..=max).contains(&number)) => {
+                Ok(value.clone())
+            }
+            (Type::Integer, _) => {
+                let bounds = [self.min.map(|min| format!(" from {min}")), self.max.map(|max| format!(" up to {max}"))];
+                Err(format!("a whole number{}", bounds.into_iter().flatten().collect::<String>()))
+            }
+            (kind, Value::Array(elements)) if kind.is_list() => {
+                elements.iter().map(|element| self.check_text(element.as_str().ok_or("a list of strings")?)).collect()
+            }
+            (kind, _) if kind.is_list() => Err("a list".into()),
+            (Type::Model, Value::String(text)) if text.is_empty() => Ok(Value::Null),
+            (_, Value::String(text)) => self.check_text(text),
+            _ => Err("a string".into()),
+        }
+    }
+
+    fn check_text(&self, text: &str) -> Result<Value, String> {
+        let text = if self.kind == Type::Text { text.replace("\r\n", "\n") } else { text.to_owned() };
+        let layout = |c: char| self.kind == Type::Text && matches!(c, '\n' | '\t');
+        if text.contains(|c: char| (c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')) && !layout(c)) {
+            return Err("text without line breaks or control characters".into());
+        }
+        if text.contains("${{") {
+            return Err("text without `${{`, which GitHub Actions would evaluate".into());
+        }
+        if text.len() > MAX_TEXT_BYTES {
+            return Err(format!("at most {} KiB", MAX_TEXT_BYTES >> 10));
+        }
+        let expected = match self.kind {
+            Type::Choice => {
+                let choice = self.choices.iter().find(|choice| choice.eq_ignore_ascii_case(&text));
+                return choice
+                    .map(|choice| choice.as_str().into())
+                    .ok_or_else(|| format!("one of {}", self.choices.join(", ")));
+            }
+            Type::Paths if is_relative(&text) => return Ok(text.replace('\\', "/").into()),
+            Type::Paths => "relative paths",
+            Type::Word | Type::Words if !is_word(&text) => "made of letters, digits and . _ - + : / @ [ ]",
+            Type::Model if !is_model(&text) => "a model as PROVIDER/ID",
+            Type::Url if !is_safe_url(&text) => "an https:// URL without credentials (http:// is for loopback only)",
+            Type::Cron if !is_cron(&text) => "five cron fields, such as `17 6 * * 1`",
+            _ => return Ok(text.into()),
+        };
+        Err(expected.into())
+    }
+}
+
+fn is_word(text: &str) -> bool {
+    !text.is_empty()
+        && !text.starts_with('-')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-+:/@[]".contains(c))
+}
+
+fn is_model(text: &str) -> bool {
+    text.split_once('/').is_some_and(|(provider, id)| is_word(provider) && !id.trim().is_empty())
+}
+
+fn is_relative(path: &str) -> bool {
+    !path.is_empty() && !path.starts_with(['/', '\\', '~']) && path.get(1..2) != Some(":")
+}
+
+/// Whether what is sent there stays private, and the URL can be committed.
+pub fn is_safe_url(text: &str) -> bool {
+    let Ok(url) = url::Url::parse(text) else { return false };
+    let loopback = match url.host() {
+        Some(url::Host::Domain(name)) => name == "localhost",
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        None => return false,
+    };
+    let plain = !text.contains(|c: char| c.is_whitespace() || "\"'`<>\\{}$".contains(c));
+    let private = url.scheme() == "https" || (url.scheme() == "http" && loopback);
+    plain && private && url.username().is_empty() && url.password().is_none()
+}
+
+fn is_cron(text: &str) -> bool {
+    const FIELDS: [(u32, u32); 5] = [(0, 59), (0, 23), (1, 31), (1, 12), (0, 6)];
+    let is_term = |term: &str, (low, high): (u32, u32)| {
+        let (range, step) = term.split_once('/').unwrap_or((term, "1"));
+        let is_name = |bound: &str| high <= 12 && bound.len() == 3 && bound.chars().all(|c| c.is_ascii_alphabetic());
+        let is_bound = |bound: &str| is_name(bound) || bound.parse().is_ok_and(|number| (low..=high).contains(&number));
+        step.parse::<u32>().is_ok_and(|step| step > 0) && (range == "*" || range.splitn(2, '-').all(is_bound))
+    };
+    let fields: Vec<_> = text.split(' ').collect();
+    fields.len() == FIELDS.len()
+        && fields.iter().zip(FIELDS).all(|(field, bounds)| field.split(',').all(|term| is_term(term, bounds)))
+}

@@ -1,0 +1,8 @@
+//! The built binary on scratch repositories. One test program, so that it links once.
+
+#![cfg(unix)]
+#![allow(clippy::disallowed_methods)]
+
+mod support;
+
+mod ownership;

@@ -1,0 +1,232 @@
+//! The context of every test: a scratch git repository with its own HOME.
+
+mod fixture;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+pub use fixture::*;
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_inspan");
+pub const SETTINGS: &str = ".opencode/harness.json";
+pub const LOCK: &str = ".opencode/harness-lock.json";
+
+/// Compares with `snapshots/NAME.snap`. `INSTA_UPDATE=always cargo test` rewrites them.
+#[track_caller]
+pub fn snapshot(name: &str, text: &str) {
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path(Path::new(env!("CARGO_MANIFEST_DIR")).join("snapshots"));
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    settings.add_filter(r"\d{4}-\d\d-\d\dT[\d:]{8}Z", "[TIME]");
+    settings.add_filter(r"/\S*inspan-test-\w+", "[SCRATCH]");
+    settings.bind(|| insta::assert_snapshot!(name, text));
+}
+
+#[derive(Clone)]
+pub struct Scratch {
+    /// Holds `dir`, `home` and whatever else a test puts beside them.
+    base: Arc<TempDir>,
+    pub dir: PathBuf,
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Every file, link and folder outside `.git`, with its mode and content.
+pub type Contents = BTreeMap<String, String>;
+
+impl Scratch {
+    /// An empty repository.
+    pub fn new() -> Self {
+        let base = tempfile::Builder::new().prefix("inspan-test-").tempdir().unwrap();
+        let scratch = Self { dir: base.path().canonicalize().unwrap().join("repo"), base: base.into() };
+        scratch.write("../home/.gitconfig", "[user]\nname = test\nemail = test@example.invalid\n[gc]\nauto = 0\n");
+        fs::create_dir(&scratch.dir).unwrap();
+        scratch.git(&["init", "-q", "-b", "main", "--template="]);
+        scratch
+    }
+
+    /// The same HOME, in another folder.
+    pub fn at(&self, path: &str) -> Self {
+        Self { base: self.base.clone(), dir: self.path(path) }
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.base.path().join("home")
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        inspan::path::without_dots(&self.dir.join(path))
+    }
+
+    pub fn exists(&self, path: &str) -> bool {
+        self.path(path).symlink_metadata().is_ok()
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), content).unwrap();
+    }
+
+    pub fn append(&self, path: &str, text: &str) {
+        self.write(path, self.read(path) + text);
+    }
+
+    #[track_caller]
+    pub fn replace(&self, path: &str, old: &str, new: &str) {
+        let text = self.read(path);
+        assert!(text.contains(old), "{path} does not hold {old:?}");
+        self.write(path, text.replacen(old, new, 1));
+    }
+
+    pub fn remove(&self, path: &str) {
+        fs::remove_file(self.path(path)).unwrap();
+    }
+
+    pub fn link(&self, path: &str, target: &str) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, self.path(path)).unwrap();
+    }
+
+    pub fn mode(&self, path: &str) -> u32 {
+        self.path(path).metadata().unwrap().permissions().mode() & 0o777
+    }
+
+    pub fn set_mode(&self, path: &str, mode: u32) {
+        fs::set_permissions(self.path(path), fs::Permissions::from_mode(mode)).unwrap();
+    }
+
+    /// Puts a shell script on the PATH of the programs that this scratch runs.
+    pub fn install_program(&self, name: &str, script: &str) {
+        let path = self.home().join("bin").join(name).display().to_string();
+        self.write(&path, format!("#!/bin/sh\n{script}\n"));
+        self.set_mode(&path, 0o755);
+    }
+
+    pub fn contents(&self) -> Contents {
+        let entries = walkdir::WalkDir::new(&self.dir).min_depth(1).filter_entry(|entry| entry.file_name() != ".git");
+        let describe = |entry: walkdir::DirEntry| {
+            let path = entry.relative_path().display().to_string();
+            let content = match entry.file_type() {
+                kind if kind.is_dir() => "folder".into(),
+                kind if kind.is_symlink() => format!("link to {}", fs::read_link(entry.path()).unwrap().display()),
+                _ => format!("{:o} {}", self.mode(&path), fs::read(entry.path()).unwrap().escape_ascii()),
+            };
+            (path, content)
+        };
+        entries.map(|entry| describe(entry.unwrap())).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_contents(&self, expected: &Contents) {
+        let actual = self.contents();
+        for path in actual.keys().chain(expected.keys()) {
+            assert_eq!(actual.get(path), expected.get(path), "{path}");
+        }
+    }
+
+    /// A program in this folder, with nothing of the developer's environment but PATH.
+    pub fn program(&self, program: &str, arguments: &[&str]) -> Command {
+        let path = format!("{}:{}", self.home().join("bin").display(), std::env::var("PATH").unwrap());
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(&self.dir).stdin(Stdio::null());
+        command.env_clear().env("PATH", path).env("HOME", self.home()).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
+
+    #[track_caller]
+    pub fn git(&self, arguments: &[&str]) -> String {
+        Ran::of(&mut self.program("git", arguments)).exits(0).stdout
+    }
+
+    pub fn commit(&self) {
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-q", "--allow-empty", "-m", "test"]);
+    }
+
+    /// A clone beside this repository.
+    pub fn clone_to(&self, name: &str, options: &[&str]) -> Self {
+        let (source, target) = (format!("file://{}", self.dir.display()), format!("../{name}"));
+        self.git(&[&["clone", "-q"], options, &[&source, &target]].concat());
+        self.at(&target)
+    }
+
+    /// `line` is split at spaces; use `program(BINARY, ..)` for arguments that hold one.
+    pub fn command(&self, line: &str) -> Command {
+        self.program(BINARY, &line.split_whitespace().collect::<Vec<_>>())
+    }
+
+    pub fn inspan(&self, line: &str) -> Ran {
+        Ran::of(&mut self.command(line))
+    }
+
+    #[track_caller]
+    pub fn ok(&self, line: &str) -> Ran {
+        self.inspan(line).exits(0)
+    }
+
+    /// Asserts exit code 2, a message that holds `cause`, a hint, and that nothing changed.
+    #[track_caller]
+    pub fn refuses(&self, line: &str, cause: &str) -> Ran {
+        let before = self.contents();
+        let ran = self.inspan(line).exits(2).says(cause).says("hint: ");
+        self.assert_contents(&before);
+        ran
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "\n{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no {text:?} in\n{}{}",
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{}{}", self.stdout, self.stderr))
+    }
+
+    /// In a `--json` plan, the action for a path, or for `PATH PART`. Empty where there is none.
+    #[track_caller]
+    pub fn action(&self, target: &str) -> String {
+        let (path, part) = target.split_once(' ').map_or((target, None), |(path, part)| (path, Some(part)));
+        let plan = self.json();
+        let mut files = plan["files"].as_array().unwrap().iter();
+        let entry = files.find(|entry| entry["path"] == path && part.is_none_or(|part| entry["part"] == part));
+        entry.map_or("", |entry| entry["action"].as_str().unwrap()).to_owned()
+    }
+}
