@@ -46,7 +46,7 @@ export class ScriptedModel {
   // Anything else that was asked of this server, as "METHOD PATH".
   strays = [];
 
-  // `script(turn)` returns a tool call, a list of them, or nothing to finish with text.
+  // `script(turn)` returns, or promises, a tool call, a list of them, or nothing to finish with text.
   // A call with `overflow: true` also reports a full context window, which makes OpenCode compact.
   static async start(t, script = () => {}) {
     const model = new ScriptedModel();
@@ -68,9 +68,9 @@ export class ScriptedModel {
     const turn = new Turn(JSON.parse(body), request.headers);
     const scripted = turn.tools.length > 0 && !turn.isSummary;
     if (scripted) this.turns.push(turn);
-    const calls = scripted ? [this.script(turn) ?? []].flat() : [];
-
     const id = `reply${this.turns.length}`;
+    const calls = scripted ? [(await this.script(turn)) ?? []].flat() : [];
+
     const toolCalls = calls.map(({ tool, input }, index) => ({
       index,
       id: `${id}_${index}`,

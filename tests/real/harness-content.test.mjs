@@ -1,0 +1,133 @@
+// What the harness says, for every choice of platforms, checked against the real gh and OpenSpec.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import { parse } from "yaml";
+import { clonedInstall, namesIn } from "./support/harness.mjs";
+import { npmFile, Scratch } from "./support/scratch.mjs";
+
+const MENTIONS = {
+  github: /GitHub|\bgh [a-z]/,
+  gitlab: /GitLab|\bglab\b|merge request/,
+  azure: /Azure|\baz [a-z]/,
+  jira: /Jira|\bacli\b/,
+};
+const TOOLS = ["rtk", "quota", "caveman", "codegraph", "memory", "humanizer", "browser"];
+
+function installed(t, files, ...flags) {
+  const repo = new Scratch(t, files);
+  repo.init(...flags);
+  return repo;
+}
+
+function documents(repo) {
+  const files = repo.git("ls-files", "--cached", "--others", "*.md").trim().split("\n");
+  return files.map((file) => [file, repo.read(file)]);
+}
+
+function assertConsistent(repo) {
+  const commands = namesIn(repo, ".opencode/commands");
+  const skills = namesIn(repo, ".agents/skills");
+  for (const [file, text] of documents(repo)) {
+    if (/^\.opencode\/|SKILL\.md$/.test(file)) {
+      const { name, description } = parse(/^---\n([^]*?)\n---\n/.exec(text)[1]);
+      assert.match(description, /^.{20,1024}$/, file);
+      if (file.endsWith("SKILL.md")) assert.equal(name, path.basename(path.dirname(file)));
+    }
+    for (const [skill] of text.matchAll(/\bpc-[a-z-]+|browser-automation/g)) assert.ok(skills.includes(skill), `${file} names ${skill}`);
+    for (const [, command] of text.matchAll(/`\/((?:repo|plan|make|ops)-[a-z-]+)/g)) assert.ok(commands.includes(command), `${file} names /${command}`);
+    for (const [, link] of text.matchAll(/\]\((.+?)\)/g)) assert.ok(fs.existsSync(repo.path(path.join(file, "..", link))), `${file} links ${link}`);
+    assert.doesNotMatch(text, /<%|%>|\n\n\n/, file);
+  }
+  const help = repo.read(".agents/skills/pc-repo-help/SKILL.md");
+  assert.deepEqual([...help.matchAll(/^- `\/(.+?)`: /gm)].map(([, name]) => name).sort(), commands.sort());
+}
+
+for (const backlog of ["github", "azure", "jira", "browser", "none"]) {
+  for (const host of ["github", "azure", "gitlab", "none"]) {
+    test(`backlog ${backlog} with repository ${host} refers to what is installed, and to no other platform`, (t) => {
+      const repo = installed(t, {}, "--backlog", backlog, "--repo", host);
+      assertConsistent(repo);
+      for (const [platform, mention] of Object.entries(MENTIONS)) {
+        const files = documents(repo).filter(([, text]) => mention.test(text)).map(([file]) => file);
+        assert.equal(files.length > 0, [backlog, host].includes(platform), `${platform} in [${files}]`);
+      }
+    });
+  }
+}
+
+test("the real gh knows every command and flag in the GitHub skills", (t) => {
+  const repo = installed(t, {}, "--backlog", "github", "--repo", "github");
+  const lines = documents(repo).flatMap(([, text]) => text.match(/(?<=^ *)gh .*/gm) ?? []);
+  assert.ok(lines.length > 10);
+  for (const line of new Set(lines)) {
+    const help = repo.succeed("gh", [.../^gh (api|\w+ \w+)/.exec(line)[1].split(" "), "--help"], { env: { GH_NO_UPDATE_NOTIFIER: "1" } });
+    const flags = line.replaceAll(/\$\(.*?\)/g, "").match(/--[a-z-]+/g) ?? [];
+    const fields = /--json (\S+)/.exec(line)?.[1].split(",") ?? [];
+    for (const word of [...flags, ...fields]) assert.match(help, new RegExp(`\\s${word}[\\s,]`), `${word} in ${line}`);
+  }
+});
+
+test("each tool brings its guardrails and keys, and only when it is on", (t) => {
+  const files = { "opencode.jsonc": '{ "plugin": ["ours"] }\n' };
+  const sections = (repo) => TOOLS.filter((tool) => new RegExp(`^## ${tool}$`, "im").test(repo.read(".agents/skills/pc-guardrails-generic/SKILL.md")));
+  assert.deepEqual(sections(installed(t, files)), []);
+
+  const repo = installed(t, files, "--tools", TOOLS.join(), "--backlog", "browser");
+  assertConsistent(repo);
+  assert.deepEqual(sections(repo), TOOLS);
+  const { plugin, mcp } = JSON.parse(repo.read("opencode.jsonc"));
+  assert.deepEqual(plugin.sort(), ["@different-ai/opencode-browser@4.6.1", "@slkiser/opencode-quota@4.8.2", "ours"]);
+  assert.deepEqual(Object.keys(mcp).sort(), ["agentmemory", "codegraph"]);
+  assert.deepEqual(Object.keys(JSON.parse(repo.read("skills-lock.json")).skills).sort(), ["caveman", "humanizer"]);
+  assert.ok(!fs.existsSync(repo.path("opencode.json")));
+});
+
+test("CLAUDE.md is not switched on where the project's own AGENTS.md had it off", (t) => {
+  const repo = installed(t, { "AGENTS.md": "Ours.\n", "CLAUDE.md": "Stale.\n" });
+  assert.equal(JSON.parse(repo.read("opencode.json")).instructions, undefined);
+});
+
+test("the real OpenSpec accepts the workspace, and the example change that the skills teach", (t) => {
+  const repo = clonedInstall(t, {});
+  const env = { OPENSPEC_TELEMETRY: "0", OPENSPEC_NO_UPDATE_CHECK: "1" };
+  const openspec = (...args) => repo.succeed(npmFile(".bin/openspec"), args, { env });
+  openspec("validate", "--all", "--strict", "--no-interactive");
+
+  const format = repo.read(".agents/skills/pc-plan-propose/change-format.md");
+  for (const [, file, text] of format.matchAll(/^## `(.+)`$[^]*?^```\w+\n([^]*?)^```/gm)) repo.write(`openspec/changes/add-export/${file}`, text);
+  openspec("validate", "add-export", "--strict", "--no-interactive");
+  assert.equal(JSON.parse(openspec("list", "--json")).changes[0].totalTasks, 2);
+  openspec("archive", "add-export", "--yes");
+  assert.match(repo.read("openspec/specs/invoice-export/spec.md"), /Requirement: Monthly export/);
+});
+
+test("the platform preflight fails each domain until its standard is met", (t) => {
+  const preflight = (repo) => {
+    const { status, stdout } = repo.run("node", [".agents/skills/platform-onboard/preflight.mjs"]);
+    return [status, ...stdout.match(/^\S+/gm)];
+  };
+  assert.deepEqual(preflight(installed(t, {})), [1, "FAIL", "FAIL", "FAIL", "N/A", "N/A", "N/A"]);
+
+  const repo = installed(t, { "web/package.json": '{ "dependencies": { "vue": "3" } }', "api/Api.csproj": "<Project />" }, "--repo", "github");
+  assert.deepEqual(preflight(repo), [1, ...Array(6).fill("FAIL")]);
+  const met = {
+    ".agents/skills/pc-guardrails-project/SKILL.md": "## Checks\n\n`make test`\n",
+    "ARCHITECTURE.md": "# Architecture\n",
+    "DESIGN.md": "# Design\n",
+    "openspec/changes/archive/2026-01-01-project-history/proposal.md": "## Why\n",
+    "web/package.json": '{ "dependencies": { "vue": "3", "eslint": "10" } }',
+    "web/tsconfig.json": '{ "compilerOptions": { "strict": true } }',
+    "web/playwright.config.ts": "",
+    "web/e2e/home.spec.ts": 'import { test } from "@playwright/test";',
+    ".github/workflows/work-router.yml": "",
+    ".github/workflows/agent-refine.md": "",
+    ".github/workflows/agent-refine.lock.yml": "",
+    "global.json": '{ "sdk": { "version": "10.0.100" } }',
+    ".editorconfig": "",
+    "Directory.Build.props": "<Nullable>enable</Nullable><TreatWarningsAsErrors>true</TreatWarningsAsErrors><EnforceCodeStyleInBuild>true</EnforceCodeStyleInBuild>",
+  };
+  for (const [file, text] of Object.entries(met)) repo.write(file, text);
+  assert.deepEqual(preflight(repo), [0, ...Array(6).fill("PASS")]);
+});
