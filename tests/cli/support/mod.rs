@@ -120,7 +120,8 @@ impl Scratch {
     }
 
     pub fn contents(&self) -> Contents {
-        let entries = walkdir::WalkDir::new(&self.dir).min_depth(1).filter_entry(|entry| entry.file_name() != ".git");
+        let entries =
+            walkdir::WalkDir::new(&self.dir).min_depth(1).into_iter().filter_entry(|entry| entry.file_name() != ".git");
         let describe = |entry: walkdir::DirEntry| {
             let path = entry.relative_path().display().to_string();
             let content = match entry.file_type() {
