@@ -4,6 +4,7 @@ mod commands;
 pub mod context;
 pub mod output;
 pub mod report;
+pub mod screen;
 
 use std::process::ExitCode;
 
@@ -37,6 +38,8 @@ enum Command {
     Diff(update::Diff),
     /// Settle a file that is behind or in conflict
     Resolve(resolve::Resolve),
+    /// Open the catalog screen
+    Workflows,
     /// List the routes, templates and packs
     List,
     /// Install routes, templates or packs
@@ -87,6 +90,7 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::Status(status) => status.run(context),
         Command::Diff(diff) => diff.run(context),
         Command::Resolve(resolve) => resolve.run(context),
+        Command::Workflows => screen::run(context, &context.repo()?),
         Command::List => items::list(context),
         Command::Add(add) => add.run(context),
         Command::Remove(remove) => remove.run(context),
