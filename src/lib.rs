@@ -16,6 +16,7 @@ pub mod error;
 pub mod format;
 pub mod ghaw;
 pub mod lock;
+pub mod machine;
 mod os;
 pub mod path;
 pub mod plan;

@@ -7,7 +7,9 @@ mod imp {
     use std::fs::{File, Metadata, Permissions};
     use std::io;
     use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
     use std::path::Path;
+    use std::process::{Child, Command};
 
     pub fn mode_of(metadata: &Metadata) -> u32 {
         metadata.permissions().mode() & 0o7777
@@ -30,6 +32,16 @@ mod imp {
     pub fn sync_folder(folder: &Path) -> io::Result<()> {
         File::open(folder)?.sync_all()
     }
+
+    pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
+        command.process_group(0).spawn()
+    }
+
+    /// Ends a child of `spawn_group` that has not been waited for, and all that it started.
+    pub fn end_group(child: &Child) {
+        // SAFETY: killpg takes no pointer, and the group's id is not reused before the child is waited for.
+        unsafe { libc::killpg(child.id().cast_signed(), libc::SIGKILL) };
+    }
 }
 
 #[cfg(windows)]
@@ -37,6 +49,7 @@ mod imp {
     use std::fs::{File, Metadata, Permissions};
     use std::io;
     use std::path::Path;
+    use std::process::{Child, Command};
 
     pub fn mode_of(_: &Metadata) -> u32 {
         0o644
@@ -60,5 +73,13 @@ mod imp {
 
     pub fn sync_folder(_: &Path) -> io::Result<()> {
         Ok(())
+    }
+
+    pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
+        command.spawn()
+    }
+
+    pub fn end_group(child: &Child) {
+        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
     }
 }

@@ -11,7 +11,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use history::{Run, Step};
-use interrupt::Shield;
+pub use interrupt::Shield;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::lock::Lock;

@@ -2,6 +2,7 @@
 
 mod commands;
 pub mod context;
+pub mod machine;
 pub mod output;
 pub mod report;
 pub mod screen;

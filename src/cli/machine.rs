@@ -1,0 +1,90 @@
+//! Checks and installs on this machine, as a terminal shows them.
+
+use std::time::Duration;
+
+use anstyle::Style;
+use indicatif::{ProgressBar, ProgressFinish};
+use unicode_width::UnicodeWidthStr;
+
+use super::output::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
+use crate::error::Result;
+use crate::format::text::printable;
+use crate::machine::{Check, Machine, Need, Setup, State, Step, needs};
+use crate::repo::{Repo, Tree};
+
+/// A longer name pushes its own line out, and not every other.
+const MAX_NAME_WIDTH: usize = 28;
+
+/// Does `work` behind a spinner, which only a terminal shows.
+pub fn waiting<T>(message: &str, work: impl FnOnce() -> T) -> T {
+    let spinner = ProgressBar::new_spinner().with_message(printable(message)).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    let result = work();
+    spinner.finish_and_clear();
+    result
+}
+
+pub fn check(repo: &Repo, needs: &[Need]) -> Result<Vec<Check>> {
+    let names: Vec<_> = needs.iter().map(|need| need.name).collect();
+    waiting(&format!("Checking {}", names.join(", ")), || needs::check(&Machine::new(repo)?, needs))
+}
+
+/// Checks all that the settings in `tree` need.
+pub fn survey(repo: &Repo, tree: &Tree) -> Result<Setup> {
+    waiting("Checking this machine", || Setup::of(repo, tree))
+}
+
+/// A line for each check, and under each that is not fine the fix.
+pub fn checks_text(checks: &[Check]) -> Text {
+    let width = checks.iter().map(|check| check.name.width()).max().unwrap_or(0).min(MAX_NAME_WIDTH);
+    let mut text = Text::default();
+    for check in checks {
+        let (mark, style) = mark_of(check);
+        let optional = if check.required || check.is_fine() { "" } else { " (optional)" };
+        text.span(style, format!("  {mark} ")).span(PLAIN, format!("{:<width$}  ", printable(&check.name)));
+        text.span(style, format!("{}{optional}", check.state));
+        text.line(DIM, if check.detail.is_empty() { String::new() } else { format!(": {}", printable(&check.detail)) });
+        for fix in check.fix.iter().flat_map(|fix| fix.lines()) {
+            text.span(ACCENT, "      fix: ").line(PLAIN, fix);
+        }
+    }
+    text
+}
+
+/// The commands that `install` would run, to be shown before anyone agrees to them.
+pub fn steps_text(steps: &[Step]) -> Text {
+    let mut text = Text::default();
+    if !steps.is_empty() {
+        text.line(BOLD, "To install on this machine:");
+    }
+    for step in steps {
+        text.span(DIM, "  $ ").line(PLAIN, &step.command);
+    }
+    text
+}
+
+/// Takes the steps of `setup` with progress, and returns how each ended, for `checks_text`.
+///
+/// One that fails does not stop the others. Ctrl-C does, and leaves those that were not begun in `setup.steps`.
+pub fn install(setup: &mut Setup) -> Vec<Check> {
+    let count = setup.steps.len();
+    let mut results = Vec::new();
+    while !setup.steps.is_empty() && !setup.machine.was_interrupted() {
+        let step = setup.steps.remove(0);
+        let title = format!("[{}/{count}] {}", results.len() + 1, step.name);
+        let result = waiting(&format!("{title}: installing"), || setup.take(&step));
+        let (word, style) = if result.is_fine() { ("installed", GOOD) } else { ("failed", BAD) };
+        Text::default().span(PLAIN, format!("{title}: ")).line(style, word).eprint();
+        results.push(result);
+    }
+    results
+}
+
+fn mark_of(check: &Check) -> (char, Style) {
+    match check.state {
+        State::Fine => ('✓', GOOD),
+        State::CouldNotCheck => ('?', WARN),
+        _ if check.required => ('✗', BAD),
+        _ => ('!', WARN),
+    }
+}

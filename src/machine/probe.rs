@@ -1,0 +1,145 @@
+//! How to tell whether a program is there and signed in.
+
+use std::env;
+use std::path::PathBuf;
+
+use semver::Version;
+
+use super::{Failure, Machine, Output, State, command_line};
+
+/// What a probe found wrong. Without a `fix`, the need's own remedy applies.
+pub struct Fault {
+    pub state: State,
+    pub detail: String,
+    pub fix: Option<String>,
+}
+
+/// On success, the version or a few words.
+pub type Probed = Result<String, Fault>;
+
+impl Fault {
+    pub fn missing(detail: impl Into<String>) -> Self {
+        Self { state: State::Missing, detail: detail.into(), fix: None }
+    }
+
+    fn signed_out(login: &str) -> Self {
+        Self { state: State::SignedOut, detail: String::new(), fix: Some(login.into()) }
+    }
+
+    fn unknown(detail: impl ToString, words: &[&str]) -> Self {
+        let fix = format!("run `{}` to see why", command_line(words));
+        Self { state: State::CouldNotCheck, detail: detail.to_string(), fix: Some(fix) }
+    }
+}
+
+/// Its output, whether it succeeded or not.
+fn answer(machine: &Machine, words: &[&str]) -> Result<Result<Output, Output>, Fault> {
+    match machine.ask(words) {
+        Ok(output) => Ok(Ok(output)),
+        Err(Failure::Exited(output)) => Ok(Err(output)),
+        Err(Failure::NotFound(_)) => Err(Fault::missing("")),
+        Err(failure) => Err(Fault::unknown(failure, words)),
+    }
+}
+
+pub fn version(machine: &Machine, program: &str) -> Probed {
+    let words = [program, "--version"];
+    let output = answer(machine, &words)?.map_err(|output| Fault::unknown(Failure::Exited(output), &words))?;
+    Ok(version_in(&output.stdout).map(|version| version.to_string()).unwrap_or_default())
+}
+
+/// The first number in `text`, such as `24` or `v2.45.0.windows.1`.
+pub fn version_in(text: &str) -> Option<Version> {
+    let word =
+        text.split_whitespace().find(|word| word.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()))?;
+    let mut numbers =
+        word.trim_start_matches('v').split(|c: char| !c.is_ascii_digit()).map_while(|part| part.parse().ok());
+    Some(Version::new(numbers.next()?, numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)))
+}
+
+/// For a program that would start a server if it were run.
+pub fn on_path(machine: &Machine, program: &str) -> Probed {
+    machine.find(program).map(|_| String::new()).ok_or_else(|| Fault::missing(""))
+}
+
+pub fn folder_or_file(path: Option<PathBuf>) -> Probed {
+    path.filter(|path| path.exists()).map(|_| String::new()).ok_or_else(|| Fault::missing(""))
+}
+
+pub fn in_home(path: &str) -> Option<PathBuf> {
+    env::home_dir().map(|home| home.join(path))
+}
+
+/// `status` fails both when signed out and when the server is out of reach.
+pub fn signed_in(machine: &Machine, status: &[&str], login: &str) -> Probed {
+    const OFFLINE: [&str; 6] = ["dial tcp", "no such host", "timeout", "connection re", "proxyconnect", "certificate"];
+    let version = version(machine, status[0])?;
+    match answer(machine, status)? {
+        Ok(_) => Ok(version),
+        Err(output) if OFFLINE.iter().any(|sign| output.mentions(sign)) => {
+            Err(Fault::unknown(Failure::Exited(output), status))
+        }
+        Err(_) => Err(Fault::signed_out(login)),
+    }
+}
+
+pub fn gh(machine: &Machine) -> Probed {
+    let (version, status) = (version(machine, "gh")?, ["gh", "auth", "status"]);
+    let is_refused = |output: &Output| output.code == Some(4) || output.mentions("HTTP 401");
+    match answer(machine, &status)? {
+        Ok(_) => Ok(version),
+        Err(output) if output.mentions("not logged in") => Err(Fault::signed_out("gh auth login")),
+        // It also fails for a second, stale account, and calls a token invalid when the network is down.
+        Err(_) => match answer(machine, &["gh", "api", "user"])? {
+            Ok(_) => Ok(version),
+            Err(output) if is_refused(&output) => Err(Fault::signed_out("gh auth login")),
+            Err(output) => Err(Fault::unknown(Failure::Exited(output), &status)),
+        },
+    }
+}
+
+pub fn az(machine: &Machine) -> Probed {
+    if answer(machine, &["az", "account", "show"])?.is_ok() {
+        return Ok(String::new());
+    }
+    // Azure DevOps also takes a personal access token, which only a request to an organisation can try.
+    let is_saved = folder_or_file(in_home(".azure/azuredevops/organization_list")).is_ok();
+    if is_saved || env::var_os("AZURE_DEVOPS_EXT_PAT").is_some() {
+        return Err(Fault::unknown("it uses a personal access token", &["az", "devops", "project", "list"]));
+    }
+    Err(Fault::signed_out("az login"))
+}
+
+pub fn az_devops(machine: &Machine) -> Probed {
+    let shown = answer(machine, &["az", "extension", "show", "--name", "azure-devops"])?;
+    shown.map(|_| String::new()).map_err(|_| Fault::missing(""))
+}
+
+/// Another program is named rtk too, and has no `gain`.
+pub fn rtk(machine: &Machine) -> Probed {
+    answer(machine, &["rtk", "gain"])?.map_err(|_| Fault::missing("the rtk on the PATH is another program"))?;
+    let config = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).or_else(|| in_home(".config"));
+    folder_or_file(config.map(|config| config.join("opencode/plugins/rtk.ts"))).map_err(|_| Fault {
+        fix: Some("rtk init -g --opencode".into()),
+        ..Fault::missing("OpenCode lacks its plugin")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_version_as_programs_print_it() {
+        for (text, version) in [
+            ("git version 2.45.1.windows.1", Some("2.45.1")),
+            ("gh version 2.102.0 (2026-10-01)", Some("2.102.0")),
+            ("v24.3.0\r\n", Some("24.3.0")),
+            ("codex-cli 0.177.4-alpha", Some("0.177.4")),
+            ("24", Some("24.0.0")),
+            ("version dev", None),
+        ] {
+            assert_eq!(version_in(text).map(|found| found.to_string()).as_deref(), version, "{text}");
+        }
+    }
+}

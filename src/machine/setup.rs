@@ -1,0 +1,139 @@
+//! What one repository needs of this machine, and the steps that would provide it.
+
+use serde::Serialize;
+
+use super::needs::{self, GET_NODE};
+use super::probe::version_in;
+use super::{Check, Failure, Machine, Need, State, command_line};
+use crate::catalog::{Catalog, Item, ItemKind};
+use crate::error::Result;
+use crate::repo::{Repo, Tree};
+use crate::run::not_installed;
+use crate::settings::{self, Settings, SettingsFile, spec};
+
+pub struct Setup {
+    pub machine: Machine,
+    pub checks: Vec<Check>,
+    /// What inspan can install. Nothing runs before `take`.
+    pub steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Step {
+    /// That of the check which it mends.
+    pub name: String,
+    pub command: String,
+    #[serde(skip)]
+    work: Work,
+}
+
+#[derive(Debug, Clone)]
+enum Work {
+    Program(Need),
+}
+
+impl Setup {
+    /// Checks what the settings in `tree` need. `tree` may be a plan's, which is not written yet.
+    ///
+    /// It needs no catalog but the built-in one, and passes over items that are not in it.
+    pub fn of(repo: &Repo, tree: &Tree) -> Result<Self> {
+        let settings = SettingsFile::read(tree)?.ok_or_else(|| not_installed(repo))?.settings(&spec::core())?;
+        let catalog = Catalog::builtin();
+        let names = ItemKind::CHOSEN.into_iter().flat_map(|kind| settings.list(kind.plural()));
+        let chosen = names.filter_map(|name| catalog.choice(name).ok()).chain(catalog.item(crate::catalog::HARNESS));
+        Self::with_items(repo, tree, &settings, &catalog.with_requirements(chosen.collect())?)
+    }
+
+    pub fn with_items(repo: &Repo, _tree: &Tree, settings: &Settings, items: &[Item]) -> Result<Self> {
+        let machine = Machine::new(repo)?;
+        let mut needs = needs::for_settings(settings);
+        let unknown = add_programs(&mut needs, items);
+        let mut checks = needs::check(&machine, &needs)?;
+        let missing = needs.into_iter().zip(&checks).filter(|(_, check)| check.state == State::Missing);
+        let steps = missing.filter_map(|(need, _)| Step::installing(need)).collect();
+        checks.extend(unknown);
+        checks.extend(source_roots(repo, settings));
+        Ok(Self { machine, checks, steps })
+    }
+
+    /// Takes one step and looks again, so that what it returns is what is really there. `checks` follows.
+    pub fn take(&mut self, step: &Step) -> Check {
+        let after = match &step.work {
+            Work::Program(need) => install(&self.machine, need, &step.command),
+        };
+        self.checks.iter_mut().filter(|check| check.name == after.name).for_each(|check| *check = after.clone());
+        after
+    }
+
+    pub fn needs_person(&self) -> bool {
+        self.checks.iter().any(Check::needs_person)
+    }
+}
+
+impl Step {
+    fn installing(need: Need) -> Option<Self> {
+        let command = command_line(&need.install_command()?);
+        Some(Self { name: need.name.into(), command, work: Work::Program(need) })
+    }
+}
+
+/// Adds the rows that manifests name, and returns a check for each name that has no row.
+fn add_programs(needs: &mut Vec<Need>, items: &[Item]) -> Vec<Check> {
+    let mut unknown = Vec::new();
+    for item in items {
+        for program in &item.manifest.programs {
+            if !needs.iter().any(|need| need.name == program.name) {
+                needs.extend(needs::named(&program.name));
+            }
+            if let Some(need) = needs.iter_mut().find(|need| need.name == program.name) {
+                need.at_least = need.at_least.take().max(program.version.as_deref().and_then(version_in));
+                need.required = true;
+            } else {
+                let detail = format!("{} needs it, and inspan has no check for it", item.name);
+                let check = Check::fault(&program.name, State::CouldNotCheck, detail, "see that it is installed");
+                unknown.push(Check { required: false, ..check });
+            }
+        }
+    }
+    unknown
+}
+
+fn source_roots(repo: &Repo, settings: &Settings) -> Vec<Check> {
+    let check = |root: &str| {
+        let name = format!("source {root}");
+        if repo.root.join(root).is_dir() {
+            return Check::fine(name, "");
+        }
+        Check::fault(name, State::Missing, "", format!("clone it to {root}, from the repository's root"))
+    };
+    settings.list(settings::SOURCE_ROOTS).into_iter().filter(|root| *root != ".").map(check).collect()
+}
+
+fn install(machine: &Machine, need: &Need, command: &str) -> Check {
+    let words = need.install_command().unwrap_or_default();
+    let failed = |detail: String, fix: String| Check {
+        required: need.required,
+        ..Check::fault(need.name, State::Missing, detail, fix)
+    };
+    match machine.install(&words, None).map(|_| need.check(machine)) {
+        Ok(after) if after.state == State::Missing && words[0] == "npm" => {
+            let fix = "put the programs of `npm prefix --global` first on the PATH";
+            failed("installed, but not found on the PATH".into(), fix.into())
+        }
+        Ok(after) => after,
+        Err(failure) => failed(failure.to_string(), remedy(&failure, command)),
+    }
+}
+
+/// What to do about a `command` that failed.
+pub(super) fn remedy(failure: &Failure, command: &str) -> String {
+    match failure {
+        Failure::NotFound(program) if program == "az" => "install az, then run `inspan join`".into(),
+        Failure::NotFound(_) => format!("{GET_NODE}, then run `inspan join`"),
+        Failure::Exited(output) if output.mentions("EACCES") => {
+            "run `npm config set prefix ~/.local`, put ~/.local/bin on the PATH, then run `inspan join`".into()
+        }
+        Failure::Interrupted => "inspan join".into(),
+        _ => format!("run `{command}` to see why"),
+    }
+}
