@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Acting as the bot, and what `prepare` tells `publish`.
+
+# Lets every filter say `include "text";`.
+jq() { command jq -L "$LIB" "$@"; }
+
+# The App's writes start workflows, such as CI, and only it can write a marker. Labels need neither.
+as_bot() { GH_TOKEN=$BOT_TOKEN "$@"; }
+
+# comment MARKER [NUMBER], with the text on standard input.
+comment() {
+  { echo "<!-- $1 -->" && cat; } | as_bot post_comment "${2:-$NUMBER}"
+}
+
+# hand_over MARKER TEXT leaves the issue to a person.
+hand_over() {
+  comment "$1" <<<"$2"
+  add_labels "$NUMBER" review
+}
+
+# remember KEY VALUE keeps a number, a SHA or a name for `recall`. The agent cannot change it.
+remember() {
+  STATE=$(jq -c --arg key "$1" --arg value "$2" '.[$key] = $value' <<<"${STATE:-"{}"}")
+}
+
+recall() {
+  jq -r --arg key "$1" '.[$key] // ""' <<<"${STATE:-"{}"}"
+}

@@ -1,0 +1,86 @@
+#!/usr/bin/env bash
+# Reading an issue, and deciding whose words in it can be trusted.
+# Where a function takes [NUMBER], the default is the run's own issue or pull request.
+
+# load_issue [NUMBER] fetches what the functions below read. Each comment and the issue get a `writer`.
+load_issue() {
+  local number=${1:-$NUMBER}
+  api "issues/$number" --jq '[.]' | mark_writers | jq '.[0]' >"$WORK/issue-$number.json"
+  list "issues/$number/comments" | mark_writers >"$WORK/comments-$number.json"
+}
+
+load_open_issue() {
+  load_issue
+  [ "$(issue .state)" = open ] || idle "#$NUMBER is closed"
+  [ "$(issue .pull_request)" = null ] || idle "#$NUMBER is a pull request"
+}
+
+# issue FILTER [NUMBER]
+issue() {
+  jq -r "include \"text\"; $1" "$WORK/issue-${2:-$NUMBER}.json"
+}
+
+# has_label LABEL [NUMBER]
+has_label() {
+  [ "$(issue "has_label(\"$1\")" "${2:-}")" = true ]
+}
+
+# markers NAME [NUMBER] prints the value of each such marker in the bot's comments, oldest first.
+markers() {
+  jq -r --arg name "$1" 'include "text"; .[] | marker($name)' "$WORK/comments-${2:-$NUMBER}.json"
+}
+
+has_marker() {
+  markers "$1" | grep -Fx -- "$2" >/dev/null
+}
+
+# graphql FILE NUMBER PATH prints the nodes at PATH from every page, for the two things that REST does not show.
+graphql() {
+  gh api graphql --paginate --field "query=@$LIB/$1.graphql" --field "number=$2" --jq ".data.repository.$3.nodes[]" \
+    --raw-field "owner=${GITHUB_REPOSITORY%/*}" --raw-field "name=${GITHUB_REPOSITORY#*/}"
+}
+
+# require_label LABEL goes on only if a writer put LABEL there: an issue form adds labels in its author's name.
+# Remembers when, as `since`, and that event's id, as `labelling`.
+require_label() {
+  local event
+  has_label "$1" || idle "#$NUMBER does not carry the label $1"
+  event=$(list "issues/$NUMBER/events" |
+    jq --arg name "$1" 'map(select(.event == "labeled" and (.["label"].name | ascii_downcase) == $name) | .user = .actor)[-1:]' |
+    mark_writers | jq '.[0]')
+  [ "$(jq .writer <<<"$event")" = true ] || idle "the label $1 was not added by someone with write access"
+  remember since "$(jq -r .created_at <<<"$event")"
+  remember labelling "$(jq -r .id <<<"$event")"
+}
+
+# outside_changes [NUMBER] counts the changes to title or body, at `since` or later, that no writer made. The bot's
+# count too, since `refine` writes what an outsider asked for. Call it after load_issue, so that it covers that text.
+outside_changes() {
+  local number=${1:-$NUMBER}
+  {
+    graphql edits "$number" issue.userContentEdits | jq '{at: .editedAt, user: {login: .editor.login, type: .editor.__typename}}'
+    list "issues/$number/events" | jq '.[] | select(.event == "renamed") | {at: .created_at, user: .actor}'
+  } | jq -s --arg since "$(recall since)" 'map(select(.at >= $since))' | mark_writers | jq 'map(select(.writer | not)) | length'
+}
+
+# require_unchanged [LABEL] stops, and takes LABEL off, if the issue is no longer what a writer approved.
+require_unchanged() {
+  local changes
+  changes=$(outside_changes)
+  [ "$changes" != 0 ] || return 0
+  remove_labels "$NUMBER" "$@"
+  hand_over "$ROUTE: changed" "Someone without write access changed this issue after the work was asked for, so I have not started. Read it again, and ask again if it is still right."
+  idle "an outsider changed #$NUMBER"
+}
+
+# For a conversation with the author. Stops a queued run whose reply an earlier run has read, and remembers
+# the newest reply as `seen`, for the marker `ROUTE-seen`.
+require_new_reply() {
+  local newest seen
+  newest=$(jq --slurpfile issue "$WORK/issue-$NUMBER.json" \
+    '[$issue[0] | .user, .assignees[] | .login] as $people | map(select(.user.login | IN($people[])).id) | max // 0' \
+    "$WORK/comments-$NUMBER.json")
+  seen=$(markers "$ROUTE-seen" | tail -n 1)
+  [ "${MODE:-}" != reply ] || [ "$newest" -gt "${seen:-0}" ] || idle "every reply on #$NUMBER has been read"
+  remember seen "$newest"
+}

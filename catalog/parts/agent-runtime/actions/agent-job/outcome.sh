@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# Reading what the agent asked for, and ending the run. The agent never chooses which issue a request applies to.
+
+# fail TEXT ends `publish` in red, with TEXT in the report.
+fail() {
+  printf '%s\n' "$1" >"$WORK/failure"
+  die "${1%%$'\n'*}"
+}
+
+# Sets OUTCOME to the kinds of safe output that the agent called, sorted, with a space between them.
+read_outcome() {
+  local output=$WORK/agent/agent_output.json
+  [ "$AGENT_RESULT" = success ] || fail "The agent did not finish: its job ended as \`$AGENT_RESULT\`."
+  if [ -n "${DETECTION_RESULT+on}" ] && [ "$DETECTION_RESULT $DETECTION_PASSED" != "success true" ]; then
+    fail "Threat detection did not pass the agent's output, so none of it was applied."
+  fi
+  [ -s "$output" ] || fail "The agent's output is missing."
+  [ -n "$(recall base)" ] || fail "The state that \`prepare\` saved did not arrive."
+  jq '[.items[] | select(.type | IN("missing_tool", "missing_data") | not)]' "$output" >"$WORK/items.json"
+  OUTCOME=$(jq -r 'map(.type) | unique | if length > 1 then . - ["noop"] end | join(" ")' "$WORK/items.json")
+  case $OUTCOME in
+    "") fail "The agent ended without an outcome." ;;
+    *report_incomplete*)
+      fail "The agent could not finish.
+
+$(jq -r 'include "text"; .[] | select(.type == "report_incomplete") | .reason, (.details // empty) | harmless' "$WORK/items.json")"
+      ;;
+  esac
+}
+
+unexpected_outcome() {
+  fail "The agent's requests are not exactly one of this route's outcomes, so none was applied."
+}
+
+# said TYPE FIELD prints that field of the agent's one request of TYPE. It is a failure if it is empty.
+said() {
+  jq -er --arg type "$1" --arg field "$2" 'include "text";
+    map(select(.type == $type)) | select(length == 1) | .[0][$field] | strings | select(test("\\S")) | harmless' "$WORK/items.json" ||
+    fail "The agent had to call \`$1\` once, with a \`$2\`."
+}
+
+# reply MARKER TYPE FIELD posts what the agent said.
+reply() {
+  local text
+  text=$(said "$2" "$3")
+  comment "$1" <<<"$text"
+}
+
+# open_issue LABEL files the agent's issue for a person to judge.
+open_issue() {
+  said create_issue title >"$WORK/title"
+  said create_issue body >"$WORK/body"
+  jq -n --rawfile title "$WORK/title" --rawfile body "$WORK/body" --arg name "$1" \
+    '{title: ($title | split("\n")[0][:250]), $body, labels: [$name, "review"]}' | as_bot api issues --input - --jq .html_url
+}
+
+# release_claim STATUS runs however `publish` ends. Each step is tried even if the one before it fails.
+release_claim() {
+  local status=$1
+  [ -n "$NUMBER" ] || exit "$status"
+  (remove_labels "$NUMBER" bot-working) || status=1
+  if [ "$1" != 0 ]; then
+    [ -s "$WORK/failure" ] || echo "A step failed while the outcome was being applied." >"$WORK/failure"
+    (on_failure) || true
+    (add_labels "$NUMBER" review) || true
+    comment "$ROUTE: failed" <<<"\`$ROUTE\` failed ([run]($GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID)). $(<"$WORK/failure")"
+  fi
+  exit "$status"
+}

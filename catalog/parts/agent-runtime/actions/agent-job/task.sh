@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Writing the agent's task. It is a file, so no text from GitHub passes through a command line or an expression.
+
+# Nobody can guess it, so no quoted text can close its own tag.
+TAG=data-$(od -An -N8 -tx8 /dev/urandom | tr -d ' ')
+
+# brief TEXT adds a paragraph of our own.
+brief() {
+  printf '%s\n\n' "$1" >>"$WORK/task/task.md"
+}
+
+# Adds each { what, text, user, writer } on standard input as marked data.
+quote() {
+  jq -r --arg tag "$TAG" 'include "text";
+    .writer as $writer
+    | (if .user == null then "" elif .user | is_bot then " from=\"the bot\""
+       else " from=\"\(.user.login)\" write-access=\"\($writer)\"" end) as $from
+    | "<\($tag) what=\"\(.what)\"\($from)>\n\(.text // "" | visible($writer))\n</\($tag)>\n"' >>"$WORK/task/task.md"
+}
+
+# quote_issue [NUMBER] adds the issue, and the comments of writers and the bot.
+quote_issue() {
+  local number=${1:-$NUMBER}
+  issue '{what: "title of #\(.number)", text: .title, user, writer}, {what: "body of #\(.number)", text: .body, user, writer}' "$number" | quote
+  quote_comments "$number"
+}
+
+# quote_comments NUMBER [LOGIN...]. Those accounts' comments are added too.
+quote_comments() {
+  jq 'include "text";
+    .[] | select(.writer or (.user | is_bot) or (.user.login | IN($ARGS.positional[])))
+    | {what: "comment", text: .body, user, writer}' "$WORK/comments-$1.json" --args "${@:2}" | quote
+}
+
+# Adds the issue with the replies of its author and assignees, whoever they are. Never for a route that writes code.
+quote_conversation() {
+  local people
+  mapfile -t people < <(issue '.user, .assignees[] | .login')
+  issue '{what: "title", text: .title, user, writer}, {what: "body", text: .body, user, writer}' | quote
+  quote_comments "$NUMBER" "${people[@]}"
+}
+
+# For a route that files issues under LABEL: pauses while MAX_WAITING of them wait, and lists the earlier ones.
+quote_earlier_issues() {
+  local waiting
+  list "issues?state=all&labels=$1" |
+    jq 'include "text"; map(select(.pull_request == null and (.user | is_bot)))' >"$WORK/earlier.json"
+  waiting=$(jq 'include "text";
+    map(select(.state == "open" and ([has_label("implement", "feature", "direct", "future")] | any | not))) | length' "$WORK/earlier.json")
+  [ "$waiting" -lt "${MAX_WAITING:-1}" ] || idle "$waiting earlier $1 issue(s) still wait for a person"
+  brief "Issues that this route has filed before:"
+  jq '{what: "earlier issues", text: (map("#\(.number) (\(.state_reason // .state)): \(.title)") | join("\n"))}' "$WORK/earlier.json" | quote
+}
+
+# start_agent [COMMIT] claims the work and lets the agent run, on COMMIT or else the default branch. Call it last.
+start_agent() {
+  local base
+  base=${1:-$(git rev-parse HEAD)}
+  remember base "$base"
+  echo "$base" >"$WORK/task/base"
+  brief "${NUMBER:+The number for your safe output calls is $NUMBER. }This is the end of the task."
+  printf 'state=%s\nrun=true\n' "$STATE" >>"$GITHUB_OUTPUT"
+  if [ -n "$NUMBER" ]; then
+    remove_labels "$NUMBER" review
+    add_labels "$NUMBER" bot-working
+  fi
+}

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# The router's one step: classifies the event, then asks GitHub whether its sender may start that route.
+set -euo pipefail
+here=$(dirname "${BASH_SOURCE[0]}")
+# shellcheck source=/dev/null
+source "$here/../route-lib/github.sh"
+
+# Only the opening of a comment or review can choose a route.
+facts=$(jq -r --arg event "$GITHUB_EVENT_NAME" '
+  (.issue // .pull_request // {}) as $subject
+  | {
+      event: $event, action, "label": .["label"].name, labels: ([$subject.labels[]?.name] | join("\n")),
+      subject: (if .pull_request or .issue.pull_request then "pull_request" elif .issue then "issue" else "" end),
+      author: $subject.user.type, sender: .sender.login, sender_type: .sender.type,
+      body: (.comment.body // .review.body // "")[:200], state: .review.state, cron: .schedule, number: $subject.number,
+      operation: .inputs.operation, issue_number: .inputs["issue-number"], pr_number: .inputs["pr-number"]
+    }
+  | to_entries[] | "export FACT_\(.key)=\(.value // "" | tostring | gsub("\u0000"; "") | @sh)"' "$GITHUB_EVENT_PATH")
+decision=$(eval "$facts" && bash "$here/classify-route.sh")
+route=$(sed -n 's/^route=//p' <<<"$decision")
+allow=$(sed -n 's/^allow=//p' <<<"$decision")
+[ "$route" != none ] || idle "no route takes this event"
+
+sender=$(jq -r .sender.login "$GITHUB_EVENT_PATH")
+case $allow in
+  anyone) ;;
+  participant)
+    jq -e '.sender.login as $sender | (.issue // .pull_request) | any(.user, .assignees[]?; .login == $sender)' \
+      "$GITHUB_EVENT_PATH" >/dev/null || idle "$route listens to the author and the assignees, and $sender is neither"
+    ;;
+  *)
+    actual=$(role "$sender")
+    [ "$actual" = "$allow" ] || idle "$route is for ${allow}s, and $sender is not one"
+    ;;
+esac
+echo "$decision" | tee -a "$GITHUB_OUTPUT"

@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# The words that verify-route-matrix.sh is written in.
+github=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+router=$(<"$github/workflows/work-router.yml")
+router=${router//$'\r'/}$'\n'
+current=
+known=" "
+checks=0
+failures=0
+
+# check PROBLEM COMMAND...
+check() {
+  checks=$((checks + 1))
+  "${@:2}" && return
+  failures=$((failures + 1))
+  echo "FAIL $1" >&2
+}
+
+contains() { [[ $1 == *"$2"* ]]; }
+matches() { [[ $1 =~ $2 ]]; }
+
+# route NAME WORKFLOW starts the cases of a route.
+route() {
+  local source=${2/%.lock.yml/.md}
+  current=$1
+  known+="$source "
+  check "$1: .github/workflows/$source is missing" test -f "$github/workflows/$source"
+  check "$1: the router does not call $2" contains "$router" "uses: ./.github/workflows/$2"
+  check "$1: no job of the router waits for it" contains "$router" "outputs.route == '$1'"
+}
+
+# Runs the classifier on KEY=VALUE facts. `labels` is separated by commas.
+classified() {
+  local fact facts=(FACT_sender=someone FACT_sender_type=User)
+  for fact in "$@"; do
+    [[ $fact != labels=* ]] || fact=${fact//,/$'\n'}
+    facts+=("FACT_$fact")
+  done
+  env "${facts[@]}" "$BASH" "$github/actions/classify-route/classify-route.sh" || echo "the classifier failed"
+}
+
+# reaches MODE ALLOW FACT...
+reaches() {
+  local got fact
+  got=$(classified "${@:3}")
+  got=${got//$'\n'/ }
+  check "$current: ${*:3} should give mode=$1 allow=$2, and gave: $got" \
+    matches "$got" "^route=$current number=[0-9]* mode=$1 allow=$2\$"
+  for fact in "${@:3}"; do
+    case $fact in
+      event=*) check "$current: the router has no trigger for ${fact#*=}" contains "$router" $'\n'"  ${fact#*=}:" ;;
+      cron=*) check "$current: the router has no cron ${fact#*=}" contains "$router" "${fact#*=}" ;;
+    esac
+  done
+}
+
+# misses FACT... Another route may take the event.
+misses() {
+  local got
+  got=$(classified "$@")
+  got=${got%%$'\n'*}
+  [[ $got != "route=$current" ]] || got=
+  check "$current: $* should not reach it" contains "$got" route=
+}
+
+finish() {
+  local rest=$router worker='uses: \./\.github/workflows/(agent-[^[:space:]]+)\.lock\.yml(.*)'
+  while [[ $rest =~ $worker ]]; do
+    rest=${BASH_REMATCH[2]}
+    contains "$known" " ${BASH_REMATCH[1]}.md " ||
+      check "the router calls ${BASH_REMATCH[1]}, which has no worker" test -f "$github/workflows/${BASH_REMATCH[1]}.md"
+  done
+  echo "$((checks - failures)) of $checks checks passed"
+  [[ $failures == 0 ]]
+}

@@ -1,0 +1,156 @@
+#!/usr/bin/env bash
+# Merges the bot's pull request when CI has passed and a verdict stands, both on its present head.
+# The model gives the verdict. Everything else is decided here, and checked again just before the merge.
+# The bot's comments keep the record: `merge-gate: merge SHA`, `hold SHA`, `no-ci SHA`, and `merge-gate-repair: SHA`.
+# shellcheck source=/dev/null
+source "$(dirname "${BASH_SOURCE[0]}")/ci.sh"
+
+block() {
+  hand_over "merge-gate: blocked" "$1"
+  idle "#$NUMBER needs a person"
+}
+
+# The schedule's run: calls the gate for each pull request that CI's own call may have missed.
+reconcile() {
+  local pulls number sha result
+  pulls=$(list "pulls?state=open" | jq -r 'include "text";
+    .[] | select((.user | is_bot) and ([.draft, has_label("review", "bot-working")] | any | not)) | "\(.number) \(.head.sha)"')
+  while read -r number sha; do
+    [ -n "$number" ] || continue
+    result=$(ci_result "$sha")
+    [ "$result" = pending ] || dispatch merge-gate pr-number "$number"
+  done <<<"$pulls"
+}
+
+# Goes on only if nothing but CI and the verdict stands between this pull request and a merge.
+require_candidate() {
+  local paths requests threads
+  load_bot_pull
+  [ "$(pull .draft)" = false ] || idle "#$NUMBER is a draft"
+  [ "$(pull '.base.ref == .base.repo.default_branch')" = true ] || idle "#$NUMBER is not for the default branch"
+  ! has_label review || idle "#$NUMBER waits for a person, until the label review is removed"
+
+  paths=$(bash "$LIB/../route-lib/human-only.sh" "$NUMBER")
+  [ -z "$paths" ] || block "Only a person may merge this, because of these paths:
+
+$(sed -n '1,20s/^/    /p' <<<"$paths")"
+
+  requests=$(writer_reviews | jq 'map(select(.state != "COMMENTED")) | group_by(.user.login) | any(.[-1].state == "CHANGES_REQUESTED")')
+  [ "$requests" = false ] || idle "a reviewer has requested changes to #$NUMBER"
+  threads=$(open_threads | jq length)
+  [ "$threads" = 0 ] || idle "a review thread on #$NUMBER awaits an answer"
+}
+
+# The issues that the pull request was opened to close.
+closed_issues() { pull 'marker("agent-issues") | split(" ")[1:][] | select(test("^[0-9]+$"))'; }
+
+# merge SHA. GitHub refuses it if the head has moved since the checks.
+merge() {
+  local reply issue
+  if ! reply=$(as_bot api "pulls/$NUMBER/merge" --method PUT --raw-field "sha=$1" --raw-field "merge_method=$MERGE_METHOD" --silent 2>&1); then
+    [[ $reply != *"(HTTP 409)"* ]] || idle "the head of #$NUMBER has moved"
+    [[ $reply =~ \(HTTP\ (403|405|422)\) ]] || die "$reply"
+    block "CI and the review passed, but GitHub refused the merge: ${reply#gh: }. Remove the label \`review\` to let me try again."
+  fi
+  for issue in $(closed_issues); do
+    remove_labels "$issue" implement feature review
+    api_unless "404|410" "issues/$issue" --method PATCH --raw-field state=closed --raw-field state_reason=completed >/dev/null
+  done
+  as_bot api_unless "404|422" "git/refs/heads/$(pull '.head.ref | split("/") | map(@uri) | join("/")')" --method DELETE >/dev/null
+  annotate notice "Merged #$NUMBER"
+}
+
+# brief_gate review|repair
+brief_gate() {
+  local issue changes
+  remember kind "$1"
+  remember since "$(pull 'marker("agent-issues") | split(" ")[0]')"
+  brief "Kind: $1."
+  quote_pull
+  for issue in $(closed_issues); do
+    load_issue "$issue"
+    changes=$(outside_changes "$issue")
+    [ "$changes" = 0 ] || block "Someone without write access changed #$issue after the work was asked for, so a person must judge this."
+    quote_issue "$issue"
+  done
+}
+
+prepare_review() {
+  if has_marker merge-gate "hold $1"; then
+    add_labels "$NUMBER" review
+    idle "the verdict on this commit is to hold it"
+  elif has_marker merge-gate "merge $1"; then
+    merge "$1"
+  else
+    brief_gate review
+    start_agent "$1"
+  fi
+}
+
+prepare_repair() {
+  local attempts
+  attempts=$(markers merge-gate-repair | wc -l)
+  [ "$attempts" -lt "$MAX_REPAIRS" ] || block "CI is failing, and the repairs that I may try ($MAX_REPAIRS) are used up."
+  brief_gate repair
+  quote_failed_jobs
+  # Counted before it starts, so that a crash counts too.
+  comment "merge-gate-repair: $1" <<<"CI failed on $1. Trying a repair ($((attempts + 1)) of $MAX_REPAIRS)."
+  start_agent "$1"
+}
+
+prepare() {
+  local sha result
+  if [ -z "$NUMBER" ]; then
+    reconcile
+    return
+  fi
+  load_bot_pull
+  ! has_label bot-working || idle "a run that died left bot-working on #$NUMBER, and a person must remove it"
+  sha=$(pull .head.sha)
+  result=$(settled_ci_result "$sha")
+  require_candidate
+  [ "$(pull .head.sha)" = "$sha" ] || idle "the head of #$NUMBER has moved"
+  case $result in
+    success) prepare_review "$sha" ;;
+    failure) prepare_repair "$sha" ;;
+    pending) idle "$CI_NAME is still running" ;;
+    *)
+      has_marker merge-gate "no-ci $sha" ||
+        comment "merge-gate: no-ci $sha" <<<"\`$CI_NAME\` has no result for $sha, so this will not be merged. It may have been cancelled, the branch may conflict, or the setting \`workflows.ciName\` may name another workflow."
+      idle "$CI_NAME has no result for #$NUMBER"
+      ;;
+  esac
+}
+
+publish_verdict() {
+  local sha event reasons result
+  [ "$OUTCOME" = submit_pull_request_review ] || unexpected_outcome
+  sha=$(recall base)
+  event=$(said submit_pull_request_review event)
+  reasons=$(said submit_pull_request_review body)
+  if [ "$event" != APPROVE ]; then
+    hand_over "merge-gate: hold $sha" "**Held for a person** at $sha."$'\n\n'"$reasons"
+    return
+  fi
+  comment "merge-gate: merge $sha" <<<"**Approved** at $sha."$'\n\n'"$reasons"
+  require_candidate
+  [ "$(pull .head.sha)" = "$sha" ] || idle "the head of #$NUMBER has moved"
+  result=$(ci_result "$sha")
+  [ "$result" = success ] || idle "$CI_NAME no longer passes"
+  merge "$sha"
+}
+
+publish_repair() {
+  local account
+  [ "$OUTCOME" = add_comment ] || unexpected_outcome
+  account=$(said add_comment body)
+  load_bot_pull
+  [ "$(pull .head.sha)" = "$(recall base)" ] || idle "the head of #$NUMBER has moved"
+  has_change || block "I changed nothing."$'\n\n'"$account"
+  push_change "$(recall branch)" <<<"Repair CI for #$NUMBER"
+  comment "merge-gate: repaired" <<<"$account"
+}
+
+publish() {
+  if [ "$(recall kind)" = review ]; then publish_verdict; else publish_repair; fi
+}
