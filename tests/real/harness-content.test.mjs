@@ -89,6 +89,16 @@ test("CLAUDE.md is not switched on where the project's own AGENTS.md had it off"
   assert.equal(JSON.parse(repo.read("opencode.json")).instructions, undefined);
 });
 
+test("git keeps installed scripts LF, and a repository without any gets no .gitattributes", (t) => {
+  assert.ok(!fs.existsSync(installed(t, {}).path(".gitattributes")));
+
+  const scripts = ["run.sh", "run all.sh"].map((name) => `skills/ours/${name}`);
+  const layer = new Scratch(t, Object.fromEntries(scripts.map((script) => [`scaffolding/${script}`, "#!/bin/sh\n"])));
+  const repo = new Scratch(t);
+  repo.inspan("init", "--yes", "--catalog", process.env.INSPAN_TEST_CATALOG ?? "builtin", "--catalog", layer.dir);
+  for (const script of scripts) assert.match(repo.git("check-attr", "eol", `.agents/${script}`), /eol: lf/);
+});
+
 test("the real OpenSpec accepts the workspace, and the example change that the skills teach", (t) => {
   const repo = clonedInstall(t, {});
   const env = { OPENSPEC_TELEMETRY: "0", OPENSPEC_NO_UPDATE_CHECK: "1" };

@@ -30,7 +30,9 @@ for (const OpenCode of VERSIONS) {
     });
 
     test("/repo-initialize loads its skill and a tier runs on the user's model, leaving a fresh clone clean", async (t) => {
-      const repo = clonedInstall(t, PROJECT, "--build-model", "mock/team-build", "--fast-model", "mock/team-fast");
+      // None of the tools can be had here, which must not stop OpenCode.
+      const tools = "quota,codegraph,memory,browser";
+      const repo = clonedInstall(t, PROJECT, "--build-model", "mock/team-build", "--fast-model", "mock/team-fast", "--tools", tools);
       repo.write(".opencode/harness.user.json", '{ "models": { "fast": "mock/mine" } }');
       const model = await ScriptedModel.start(t, (turn) => {
         const skill = /Load the skill `(.+?)`/.exec(turn.user)?.[1];

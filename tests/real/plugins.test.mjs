@@ -24,8 +24,8 @@ for (const OpenCode of VERSIONS) {
       const repo = clonedInstall(t, { "src/app.js": "" }, ...TEAM);
       repo.write(".opencode/harness.json", `\uFEFF// The team's.\r\n${repo.read(".opencode/harness.json").replaceAll("\n", "\r\n")}`);
       repo.write(".opencode/harness.user.json", '\uFEFF{ "note": "a // b \\" ,}", /* "x" */\r\n"models": { "fast": "mock/mine", // mine\r\n}, }');
-      const { tiers } = await tierModels(t, OpenCode, repo, () => ({ cwd: "src" }));
-      assert.deepEqual(tiers, ["team/plan", "team-build", "mine"]);
+      const ran = await tierModels(t, OpenCode, repo, () => ({ cwd: "src" }));
+      assert.deepEqual(ran, { lead: "team-build", tiers: ["team/plan", "team-build", "mine"] });
     });
 
     test("a broken personal file leaves the team's models, and a tier without a model inherits the session's", async (t) => {

@@ -69,6 +69,7 @@ function frontend() {
 
 /** @returns {Requirements} */
 function workflows() {
+  // inspan writes that line when the settings rule routes out.
   if (/^Does not apply: routes/m.test(read(path.join(import.meta.dirname, "domains.md")))) return;
   const workers = named(/^agent-.+\.md$/).filter((file) => path.basename(path.dirname(file)) === "workflows");
   return {

@@ -6,6 +6,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
 import { CONTEXT_TOKENS } from "./model.mjs";
 import { npmFile } from "./scratch.mjs";
 
@@ -103,7 +104,7 @@ export class OpenCode1 extends OpenCode {
   }
 
   async isConnected(server) {
-    return new RegExp(`${server}\\b.*\\bconnected`).test(await this.exec("mcp", "list"));
+    return stripVTControlCharacters(await this.exec("mcp", "list")).includes(`${server} connected`);
   }
 }
 
