@@ -5,4 +5,10 @@
 
 mod support;
 
+mod harness;
+mod lock;
+mod nothing_lost;
 mod ownership;
+mod safety;
+mod settings;
+mod transaction;

@@ -1,0 +1,144 @@
+#!/usr/bin/env bash
+# Measures the release build against its yardsticks, as ratios in one run, and fails if one misses its target.
+# usage: scripts/bench.sh [harness] [scale] [routes] [fleet]     (default: all; needs strace)
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=scripts/tools.sh
+source scripts/tools.sh
+command -v strace >/dev/null || { echo "strace is needed" >&2 && exit 1; }
+
+if [ -z "${INSPAN_BIN:-}" ]; then
+  cargo build --release --locked
+  INSPAN_BIN=$(realpath "${CARGO_TARGET_DIR:-target}/release/inspan")
+fi
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir "$work/bin" "$work/home"
+cp "$INSPAN_BIN" "$work/bin/inspan"
+export PATH="$work/bin:$PATH" HOME="$work/home"
+missed=0
+
+# new_repo NAME INIT_FLAG...: installs into a new repository, enters it and lists its files in $files.
+new_repo() {
+  git init -q "$work/$1"
+  cd "$work/$1"
+  shift
+  inspan init --yes --backlog github --repo github --no-compile "$@" >/dev/null
+  files=$(git ls-files --others | tr '\n' ' ')
+  echo "  $(wc -w <<<"$files") files, $(($(git ls-files -z --others | xargs -0 cat | wc -c) / 1024)) KiB"
+}
+
+with_all_routes() {
+  new_repo "$1" --routes all --gateway https://gateway.example.com/v1 --model model
+}
+
+# measure ROUNDS RUNS COMMAND...: sets $ms to each command's median. Taking turns spreads any drift over all of them.
+measure() {
+  local rounds=$1 runs=$2 round
+  shift 2
+  rm -f "$work"/round-*.json
+  for round in $(seq "$rounds"); do
+    hyperfine --shell=none --style=none --warmup 1 --runs "$runs" --export-json "$work/round-$round.json" \
+      ${EXIT_CODES:+--ignore-failure="$EXIT_CODES"} "$@" 2>"$work/log" || { cat "$work/log" >&2 && exit 1; }
+  done
+  mapfile -t ms < <(jq -s 'map(.results | map(.times)) | transpose[] | add | sort | .[length / 2 | floor] * 1000' "$work"/round-*.json)
+}
+
+# verdict LABEL EXPRESSION OPERATOR TARGET DETAIL
+verdict() {
+  local value result=ok
+  value=$(jq -n "$2")
+  jq -en "$value $3 $4" >/dev/null || { result=MISSED && missed=1; }
+  printf '  %-7s%-42s%7.2f  (target %s %s)  %s\n' "$result" "$1" "$value" "$3" "$4" "${5:-}"
+}
+
+# ratio LABEL NUMERATOR_MS DENOMINATOR_MS OPERATOR TARGET
+ratio() {
+  verdict "$1" "$2 / $3" "$4" "$5" "$(printf '%.2f ms / %.2f ms' "$2" "$3")"
+}
+
+# peak_memory COMMAND TARGET_MB
+peak_memory() {
+  measure 1 1 "$1"
+  verdict "peak memory, MB" "$(jq '.results[0].memory_usage_byte | max' "$work/round-1.json") / 1e6" '<' "$2"
+}
+
+no_op_update() {
+  measure 10 30 "inspan update" "sha256sum $files"
+  ratio "update / sha256sum" "${ms[0]}" "${ms[1]}" '<=' 3
+  peak_memory "inspan update" 20
+  strace --follow-forks --trace=execve --output="$work/trace" inspan update >/dev/null
+  verdict "subprocesses" "$(grep -c execve "$work/trace") - 1" == 0
+}
+
+harness() {
+  echo "A no-op update of the harness"
+  new_repo harness
+  no_op_update
+}
+
+scale() {
+  echo "A catalog ten times the size"
+  inspan catalog export "$work/small" >/dev/null
+  cp -r "$work/small" "$work/large"
+  local copy part
+  # Each copy is the whole harness again, templates included, installed below a folder of its own.
+  for copy in 1 2 3 4 5 6 7 8 9; do
+    part=$work/large/catalog/parts/copy-$copy
+    cp -r "$work/small/catalog" "$work/large/catalog/unused-$copy"
+    cp -r "$work/small/scaffolding" "$part"
+    sed -E "s|^to = \"|to = \"copy-$copy/|; /^requires/d" "$part/harness.toml" |
+      awk -v copy="copy-$copy" '!placed && /^\[/ {
+        split("skills commands agents plugins files", folders)
+        for (i in folders) printf "[[file]]\npath = \"%s\"\nto = \"%s/%s\"\n", folders[i], copy, folders[i]
+        placed = 1
+      } 1' >"$part/part.toml"
+  done
+  sed -i "1i requires = [$(printf '"copy-%s", ' 1 2 3 4 5 6 7 8 9)]" "$work/large/scaffolding/harness.toml"
+  new_repo small-repo --catalog "$work/small"
+  new_repo large-repo --catalog "$work/large"
+  measure 5 20 "inspan --root $work/large-repo update" "inspan --root $work/small-repo update"
+  ratio "large / small" "${ms[0]}" "${ms[1]}" '<=' 12
+}
+
+routes() {
+  echo "With all routes"
+  with_all_routes routes
+  no_op_update
+
+  local chezmoi="chezmoi --source $work/chezmoi --destination $PWD"
+  # shellcheck disable=SC2086 # $files is a list of paths without spaces
+  $chezmoi add --secrets ignore $files
+  measure 5 10 "$chezmoi apply" "inspan update"
+  ratio "chezmoi apply / update" "${ms[0]}" "${ms[1]}" '>=' 3
+
+  # Both exit with 1, for the compiled locks that are missing here.
+  EXIT_CODES=1 measure 5 20 "actionlint -shellcheck= -pyflakes=" "inspan check"
+  ratio "actionlint / check" "${ms[0]}" "${ms[1]}" '>' 1
+}
+
+fleet() {
+  echo "1,000 repositories with all routes, on $(nproc) cores"
+  with_all_routes seed
+  mkdir "$work/fleet"
+  cd "$work/fleet"
+  seq 1000 >"$work/names"
+  xargs -a "$work/names" -n 1 cp -al "$work/seed"
+  local together
+  together="inspan status --check --repos $(tr '\n' ' ' <"$work/names")"
+  measure 2 2 "xargs -a $work/names -P $(nproc) -n 1 inspan status --check --root" "$together"
+  ratio "xargs -P / --repos" "${ms[0]}" "${ms[1]}" '>' 1
+  peak_memory "$together" 100
+}
+
+[ $# -gt 0 ] || set -- harness scale routes fleet
+for name in "$@"; do
+  case $name in
+    harness) harness ;;
+    scale) scale ;;
+    routes) routes ;;
+    fleet) fleet ;;
+    *) echo "there is no benchmark named $name" >&2 && exit 2 ;;
+  esac
+done
+exit "$missed"
