@@ -156,16 +156,8 @@ fn is_relative(path: &str) -> bool {
 
 /// Whether what is sent there stays private, and the URL can be committed.
 pub fn is_safe_url(text: &str) -> bool {
-    let Ok(url) = url::Url::parse(text) else { return false };
-    let loopback = match url.host() {
-        Some(url::Host::Domain(name)) => name == "localhost",
-        Some(url::Host::Ipv4(address)) => address.is_loopback(),
-        Some(url::Host::Ipv6(address)) => address.is_loopback(),
-        None => return false,
-    };
     let plain = !text.contains(|c: char| c.is_whitespace() || "\"'`<>\\{}$".contains(c));
-    let private = url.scheme() == "https" || (url.scheme() == "http" && loopback);
-    plain && private && url.username().is_empty() && url.password().is_none()
+    plain && url::Url::parse(text).is_ok_and(|url| crate::net::is_private(&url))
 }
 
 fn is_cron(text: &str) -> bool {
