@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use super::parse_toml;
 use crate::error::{Error, Result};
 use crate::format::text;
-use crate::path::{RepoPath, with_slashes};
+use crate::path::{RepoPath, is_within, with_slashes};
 
 pub const FOLDERS: [&str; 2] = ["catalog", "scaffolding"];
 pub const MAX_FILES: usize = 10_000;
@@ -71,6 +71,9 @@ impl Builder {
                 return Err(Error::new(format!("{first} and {name} in the catalog differ only in case"), "rename one"));
             }
         }
+        if !is_content(path) {
+            return Ok(());
+        }
         let content = if let Cow::Owned(normalized) = text::normalize(&content) { normalized } else { content };
         match self.files.insert(path.to_string(), content.into()) {
             Some(_) => Err(Error::new(format!("the catalog holds {path} twice"), "remove one")),
@@ -87,6 +90,11 @@ impl Builder {
         }
         Layer::new(self.files)
     }
+}
+
+/// Whether `path`, from a catalog's root, is part of the catalog and not something beside it.
+pub fn is_content(path: &str) -> bool {
+    FOLDERS.iter().any(|top| is_within(path, top))
 }
 
 impl Layer {

@@ -1,7 +1,11 @@
 //! Catalogs: layers of files, and the items that their manifests make of them.
 
+pub mod archive;
+mod github;
 pub mod layer;
 pub mod manifest;
+pub mod remote;
+pub mod shelf;
 pub mod source;
 
 use std::collections::BTreeMap;

@@ -3,10 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use url::Url;
+
 use super::Catalog;
+use super::archive::{self, Holds};
+use super::github::Repository;
 use super::layer::Layer;
+use super::remote::Remote;
+use super::shelf::Shelf;
 use crate::error::{Error, Result};
 use crate::lock::{Lock, Pin};
+use crate::net;
 use crate::repo::Repo;
 
 pub const BUILTIN: &str = "builtin";
@@ -23,29 +30,76 @@ pub enum Freshness {
     Pinned,
 }
 
+enum Source<'a> {
+    Builtin,
+    /// A folder or an archive.
+    Local(&'a Path),
+    Remote(Remote<'a>),
+}
+
+impl<'a> Source<'a> {
+    /// No message here repeats `text`, which may hold a credential.
+    fn parse(text: &'a str) -> Result<Self> {
+        if text == BUILTIN {
+            return Ok(Self::Builtin);
+        }
+        if let Some((_, name)) = text.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("github")) {
+            return Ok(Self::Remote(Remote { source: text, repository: Some(Repository::parse(name)?) }));
+        }
+        // A scheme of one letter is a Windows drive.
+        let url = Url::parse(text).ok().filter(|url| url.scheme().len() > 1);
+        let cause = match url {
+            None if !text.contains("://") && !text.contains('?') => return Ok(Self::Local(Path::new(text))),
+            Some(url) if url.query().is_some() || url.fragment().is_some() => {
+                "a catalog's URL may not have a query or a fragment, which could hold credentials that get committed"
+            }
+            Some(url) if net::is_private(&url) => return Ok(Self::Remote(Remote { source: text, repository: None })),
+            _ => "a catalog's URL must be https:// and without credentials (http:// is for loopback only)",
+        };
+        Err(Error::new(cause, "name another source in `catalogs`; a private one is github:OWNER/REPO with GH_TOKEN"))
+    }
+}
+
 /// A `--catalog` argument as the settings hold it.
 pub fn to_setting(repo: &Repo, typed: &str) -> Result<String> {
-    if typed == BUILTIN {
-        return Ok(typed.into());
-    }
-    let path = repo.relative(Path::new(typed))?;
-    Ok(if path == BUILTIN { format!("./{path}") } else { path })
+    let Source::Local(path) = Source::parse(typed)? else { return Ok(typed.into()) };
+    let path = repo.relative(path)?;
+    Ok(if matches!(Source::parse(&path), Ok(Source::Local(_))) { path } else { format!("./{path}") })
 }
 
 /// The layered catalog and its new pins.
-pub fn load(root: &Path, sources: &[&str], _lock: &Lock, _freshness: Freshness) -> Result<(Catalog, Vec<Pin>)> {
+pub fn load(
+    root: &Path,
+    sources: &[&str],
+    lock: &Lock,
+    freshness: Freshness,
+    shelf: &Shelf,
+) -> Result<(Catalog, Vec<Pin>)> {
+    let parsed = sources.iter().map(|source| Source::parse(source)).collect::<Result<Vec<_>>>()?;
     let mut layers = Vec::new();
     let mut pins = Vec::new();
-    for &source in sources {
-        let layer = match source {
-            BUILTIN => Layer::builtin(),
-            folder => Arc::new(Layer::from_folder(&root.join(folder))?),
+    for (&source, parsed) in sources.iter().zip(parsed) {
+        let (layer, resolved) = match parsed {
+            Source::Builtin => (Layer::builtin(), None),
+            Source::Local(path) => (load_local(&root.join(path), shelf)?, None),
+            Source::Remote(remote) => {
+                let pin = lock.sides().flat_map(|lock| &lock.catalogs).find(|pin| pin.source == source);
+                remote.load(pin, freshness, shelf)?
+            }
         };
         let (name, version) = (layer.about.name.clone(), layer.about.version.clone());
-        pins.push(Pin { source: source.into(), name, version, resolved: None, digest: layer.digest.clone() });
+        pins.push(Pin { source: source.into(), name, version, resolved, digest: layer.digest.clone() });
         layers.push(layer);
     }
-    Ok((Catalog::new(layers)?, pins))
+    Ok((shelf.catalog(layers)?, pins))
+}
+
+fn load_local(path: &Path, shelf: &Shelf) -> Result<Arc<Layer>> {
+    let real = dunce::canonicalize(path).map_err(|error| Error::io("open the catalog", path, &error))?;
+    shelf.local(real.clone(), || match real.is_file() {
+        true => archive::read(&real, Holds::Catalog),
+        false => Layer::from_folder(&real),
+    })
 }
 
 pub fn refuse_downgrade(pins: &[Pin], lock: &Lock) -> Result<()> {

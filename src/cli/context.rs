@@ -38,6 +38,13 @@ pub struct WriteFlags {
     pub no_compile: bool,
 }
 
+impl WriteFlags {
+    pub fn carry_out(self, repo: &Repo, request: Request) -> Result<Outcome> {
+        let request = Request { no_compile: self.no_compile, ..request };
+        if self.dry_run { run::prepare(repo, &request)?.preview() } else { run::execute(repo, &request) }
+    }
+}
+
 impl Context {
     pub fn repo(&self) -> Result<Repo> {
         self.root.as_deref().map_or_else(|| Repo::discover(Path::new(".")), Repo::at)
@@ -69,9 +76,7 @@ impl Context {
 
     /// Carries out `request`, or previews it, and reports. `then` is the next step after a run that wrote.
     pub fn perform(&self, repo: &Repo, request: Request, flags: WriteFlags, then: Option<&str>) -> Result<Exit> {
-        let request = Request { no_compile: flags.no_compile, ..request };
-        let outcome =
-            if flags.dry_run { run::prepare(repo, &request)?.preview()? } else { run::execute(repo, &request)? };
+        let outcome = flags.carry_out(repo, request)?;
         Ok(self.report(&outcome, then.filter(|_| outcome.applied && !outcome.plan.changes.is_empty())))
     }
 

@@ -3,7 +3,9 @@
 mod commands;
 pub mod context;
 pub mod machine;
+mod fleet;
 pub mod output;
+mod progress;
 pub mod report;
 pub mod screen;
 
@@ -13,7 +15,7 @@ use clap::{Parser, Subcommand};
 use commands::{catalog, config, history, init, items, resolve, update};
 use context::{Context, WriteFlags};
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Installs an AI-agent harness and GitHub agentic workflows into a repository, and keeps them current
 #[derive(Debug, Parser)]
@@ -73,13 +75,18 @@ impl Exit {
     pub fn needing_person(needed: bool) -> Self {
         if needed { Self::NeedsPerson } else { Self::Done }
     }
+
+    pub fn of_error(error: &Error) -> Self {
+        if error.kind == ErrorKind::Cancelled { Self::Cancelled } else { Self::Refused }
+    }
 }
 
 pub fn main() -> ExitCode {
     let Cli { command, context } = Cli::parse();
+    crate::catalog::remote::SHOW_PROGRESS.get_or_init(|| progress::download);
     let exit = dispatch(command, &context).unwrap_or_else(|error| {
         output::error(&error);
-        if error.kind == ErrorKind::Cancelled { Exit::Cancelled } else { Exit::Refused }
+        Exit::of_error(&error)
     });
     ExitCode::from(exit as u8)
 }

@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::apply::history::Run;
 use crate::apply::{Reader, Writer};
+use crate::catalog::shelf::Shelf;
 use crate::catalog::source::Freshness;
 use crate::catalog::{self, Catalog};
 use crate::error::{Error, ErrorKind, Result};
@@ -45,6 +46,8 @@ pub struct Request {
     pub intent: Intent,
     pub edits: Vec<Edit>,
     pub freshness: Freshness,
+    /// The catalogs that this request and its clones have loaded.
+    pub shelf: Shelf,
     pub allow_downgrade: bool,
     pub policy: Policy,
     /// Stale AI files to move into the history.

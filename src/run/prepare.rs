@@ -55,7 +55,8 @@ pub fn load_catalog(
     request: &Request,
 ) -> Result<(Catalog, Vec<Pin>)> {
     let sources = edits::sources(file, &request.edits)?;
-    let (catalog, pins) = source::load(&repo.root, &sources.list(settings::CATALOGS), lock, request.freshness)?;
+    let sources = sources.list(settings::CATALOGS);
+    let (catalog, pins) = source::load(&repo.root, &sources, lock, request.freshness, &request.shelf)?;
     if !request.allow_downgrade {
         source::refuse_downgrade(&pins, lock)?;
     }

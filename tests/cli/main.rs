@@ -5,6 +5,7 @@
 
 mod support;
 
+mod fleet;
 mod harness;
 mod lock;
 mod nothing_lost;

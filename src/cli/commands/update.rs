@@ -5,18 +5,21 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
+use crate::catalog::shelf::Shelf;
 use crate::catalog::source::{self, Freshness};
 use crate::cli::context::{Context, WriteFlags, typed_path};
+use crate::cli::fleet::Fleet;
 use crate::cli::{Exit, output, report};
 use crate::error::{Error, Result};
 use crate::path::is_within;
 use crate::repo::Repo;
-use crate::run::{self, Edit, Intent, Request};
+use crate::run::{self, Edit, Intent, Outcome, Request};
 use crate::settings;
 
 #[derive(Debug, Default, Args)]
 pub struct CatalogFlags {
-    /// Use this catalog from now on: builtin or a folder. Repeat it for layers, where the later wins
+    /// Use this catalog from now on: builtin, a folder, a .tar.gz, an https:// URL or github:OWNER/REPO[@REF].
+    /// Repeat it for layers, where the later wins
     #[arg(long, value_name = "SOURCE")]
     catalog: Vec<String>,
     /// Use the cached pin of a remote catalog instead of its newest content
@@ -54,7 +57,7 @@ struct PlanFlags {
 }
 
 impl PlanFlags {
-    fn request(&self, repo: &Repo) -> Result<Request> {
+    fn request(&self, repo: &Repo, shelf: &Shelf) -> Result<Request> {
         let flag = if self.merge {
             " --merge"
         } else if self.force {
@@ -63,10 +66,15 @@ impl PlanFlags {
             ""
         };
         let mut request = Request::new(format!("update{flag}"), Intent::Update);
+        request.shelf = shelf.clone();
         request.policy.merge = self.merge;
         request.policy.force = self.force;
         self.catalog.fill(repo, &mut request)?;
         Ok(request)
+    }
+
+    fn preview(&self, repo: &Repo, shelf: &Shelf) -> Result<Outcome> {
+        run::prepare(repo, &self.request(repo, shelf)?)?.preview()
     }
 }
 
@@ -76,12 +84,21 @@ pub struct Update {
     plan: PlanFlags,
     #[command(flatten)]
     write: WriteFlags,
+    #[command(flatten)]
+    fleet: Fleet,
 }
 
 impl Update {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let repo = context.repo()?;
-        context.perform(&repo, self.plan.request(&repo)?, self.write, None)
+        let shelf = Shelf::default();
+        let update = |repo: &Repo| {
+            let outcome = self.write.carry_out(repo, self.plan.request(repo, &shelf)?)?;
+            Ok((Exit::needing_person(outcome.needs_person()), outcome))
+        };
+        if self.fleet.is_asked() {
+            return self.fleet.run(context, update);
+        }
+        Ok(context.report(&update(&context.repo()?)?.1, None))
     }
 }
 
@@ -92,15 +109,24 @@ pub struct Status {
     check: bool,
     #[command(flatten)]
     plan: PlanFlags,
+    #[command(flatten)]
+    fleet: Fleet,
 }
 
 impl Status {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let repo = context.repo()?;
-        let mut outcome = run::prepare(&repo, &self.plan.request(&repo)?)?.preview()?;
+        let shelf = Shelf::default();
+        let status = |repo: &Repo| {
+            let outcome = self.plan.preview(repo, &shelf)?;
+            Ok((Exit::needing_person(self.check && outcome.plan.has_drift()), outcome))
+        };
+        if self.fleet.is_asked() {
+            return self.fleet.run(context, status);
+        }
+        let (exit, mut outcome) = status(&context.repo()?)?;
         outcome.report_ignored();
         context.report(&outcome, (!outcome.plan.changes.is_empty()).then_some("`inspan update` applies this plan"));
-        Ok(Exit::needing_person(self.check && outcome.plan.has_drift()))
+        Ok(exit)
     }
 }
 
@@ -118,7 +144,7 @@ impl Diff {
         let names_root = |path: &&PathBuf| repo.relative(path).is_ok_and(|path| path == ".");
         let only =
             self.path.as_ref().filter(|path| !names_root(path)).map(|path| typed_path(&repo, path)).transpose()?;
-        let mut outcome = run::prepare(&repo, &self.plan.request(&repo)?)?.preview()?;
+        let mut outcome = self.plan.preview(&repo, &Shelf::default())?;
         let diffs = outcome.plan.diffs(only.as_deref());
         if let Some(only) = &only {
             outcome.plan.entries.retain(|entry| is_within(&entry.path, only));

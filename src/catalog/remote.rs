@@ -1,0 +1,107 @@
+//! Catalogs that are downloaded, and the cache that holds them by digest.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use super::archive::{self, Holds, MAX_ARCHIVE_BYTES};
+use super::github::{self, Repository};
+use super::layer::Layer;
+use super::shelf::{Fetched, Shelf};
+use super::source::Freshness;
+use crate::error::{Error, Result};
+use crate::lock::Pin;
+use crate::net::{self, Get};
+
+/// Takes the bytes so far and their total. It is dropped when the download ends.
+pub type Progress = Box<dyn FnMut(u64, Option<u64>)>;
+
+/// Set by whoever has a terminal: starts the display for the download of a source.
+pub static SHOW_PROGRESS: OnceLock<fn(&str) -> Progress> = OnceLock::new();
+
+#[derive(Clone, Copy)]
+pub struct Remote<'a> {
+    /// As the settings have it. A URL, unless `repository` is set.
+    pub source: &'a str,
+    pub repository: Option<Repository<'a>>,
+}
+
+impl Remote<'_> {
+    pub fn load(&self, pin: Option<&Pin>, freshness: Freshness, shelf: &Shelf) -> Result<Fetched> {
+        let source = self.source;
+        let (layer, resolved) = match (pin, freshness) {
+            (None, Freshness::Offline) => return Err(self.not_cached()),
+            (None, _) | (_, Freshness::Newest) => shelf.remote(source.into(), || {
+                self.download(self.repository.as_ref().map(Repository::resolve).transpose()?.flatten())
+            })?,
+            (Some(pin), _) => shelf.remote(format!("{source} {}", pin.digest), || self.as_pinned(pin, freshness))?,
+        };
+        let Some((pin, repository)) = pin.zip(self.repository) else { return Ok((layer, resolved)) };
+        if layer.digest == pin.digest {
+            // A commit that leaves the catalog as it is must not rewrite the lock.
+            return Ok((layer, if repository.reference.is_some() { pin.resolved.clone() } else { resolved }));
+        }
+        if pin.resolved.is_some() && pin.resolved != resolved {
+            return Ok((layer, resolved));
+        }
+        let at = resolved.map(|resolved| format!(" at {resolved}")).unwrap_or_default();
+        Err(Error::new(
+            format!("the content of `{source}`{at} no longer matches its pin in the lock"),
+            "ask its owner why the tag moved; to accept the content, name a new tag or its commit with `--catalog`",
+        ))
+    }
+
+    fn as_pinned(&self, pin: &Pin, freshness: Freshness) -> Result<Fetched> {
+        match cached(&pin.digest) {
+            Some(layer) => Ok((Arc::new(layer), pin.resolved.clone())),
+            None if freshness == Freshness::Offline => Err(self.not_cached()),
+            None => self.download(pin.resolved.clone()).map_err(|error| Error {
+                hint: format!("{}; if the pinned content is gone, run `inspan update` first", error.hint),
+                ..error
+            }),
+        }
+    }
+
+    fn download(&self, resolved: Option<String>) -> Result<Fetched> {
+        let (url, holds) = match self.repository {
+            Some(repository) => (repository.archive_url(resolved.as_deref())?, Holds::Repository),
+            None => (self.source.to_owned(), Holds::Catalog),
+        };
+        let get = Get { token: github::token_for(&url), gzip: false, ..Get::new(&url, MAX_ARCHIVE_BYTES) };
+        let mut progress = SHOW_PROGRESS.get().map_or_else(|| Box::new(|_, _| {}) as Progress, |show| show(self.source));
+        let bytes = get.bytes_with_progress(&mut progress).map_err(|failure| {
+            if holds == Holds::Repository || get.token.is_some() { github::explain(failure) } else { failure.error }
+        })?;
+        let layer = archive::unpack(&*bytes, holds, self.source)?;
+        if cached(&layer.digest).is_none() {
+            // A cache that cannot be written costs only another download.
+            keep(&layer.digest, &bytes);
+        }
+        Ok((Arc::new(layer), resolved))
+    }
+
+    fn not_cached(&self) -> Error {
+        Error::new(format!("the catalog `{}` is not in the cache as pinned", self.source), "run without `--offline`")
+    }
+}
+
+/// None for a digest that is none, since it comes from the lock.
+fn cache_path(digest: &str) -> Option<PathBuf> {
+    hex::decode(digest).ok()?;
+    Some(net::cache_folder().ok()?.join("catalogs").join(format!("{digest}.tar.gz")))
+}
+
+/// A damaged copy counts as none.
+fn cached(digest: &str) -> Option<Layer> {
+    archive::read(&cache_path(digest)?, Holds::Repository).ok().filter(|layer| layer.digest == digest)
+}
+
+/// Only its owner can read the file, since a catalog may be private.
+#[allow(clippy::disallowed_methods, reason = "the cache is no part of a repository")]
+fn keep(digest: &str, bytes: &[u8]) -> Option<()> {
+    let path = cache_path(digest)?;
+    std::fs::create_dir_all(path.parent()?).ok()?;
+    let mut file = tempfile::NamedTempFile::new_in(path.parent()?).ok()?;
+    file.write_all(bytes).ok()?;
+    file.persist(path).ok().map(drop)
+}

@@ -1,0 +1,89 @@
+//! `update --repos` and `status --repos`.
+
+use crate::support::*;
+
+/// The folder that holds `repo` and its clones `a`, `b` and `c`.
+fn fleet() -> Scratch {
+    let origin = Scratch::with_fixture();
+    origin.commit();
+    ["a", "b", "c"].map(|name| origin.clone_to(name, &[]));
+    origin.at("..")
+}
+
+fn release(fleet: &Scratch) {
+    fleet.at("a").replace(SKILL_SOURCE, "line 1", "line one");
+}
+
+#[test]
+fn a_failure_stops_no_other_repository_and_the_worst_code_wins() {
+    let fleet = fleet();
+    release(&fleet);
+    fleet.at("a").write(SETTINGS, "{");
+    fleet.at("b").replace(SKILL, "line 1", "ours");
+
+    let ran = fleet.inspan("update --merge --repos a b missing c").exits(2);
+    snapshot("fleet_update", &ran.stdout);
+    assert!(fleet.at("c").read(SKILL).contains("line one"));
+    fleet.inspan("update --merge --repos b c").exits(1);
+    fleet.ok("update --repos b c");
+    fleet.at("c").ok("undo");
+    assert!(fleet.at("c").read(SKILL).contains("line 1"));
+}
+
+#[test]
+fn status_and_a_dry_run_write_nothing() {
+    let fleet = fleet();
+    fleet.ok("status --check --repos a b c");
+    release(&fleet);
+    let before = fleet.contents();
+    fleet.ok("status --repos a b c").says("1 to update");
+    fleet.ok("update --dry-run --repos a b c").says("1 to update");
+    fleet.inspan("status --check --repos a b c").exits(1).says("3 for a person");
+    fleet.assert_contents(&before);
+    fleet.refuses("status --root a --repos b", "only one");
+}
+
+#[test]
+fn json_has_a_row_for_each_argument_in_order() {
+    let fleet = fleet();
+    release(&fleet);
+    let report = fleet.inspan("update --json --repos c home a c").exits(2).json();
+    let rows = report["repos"].as_array().unwrap();
+    let brief: Vec<_> = rows.iter().map(|row| format!("{} {}", row["repo"].as_str().unwrap(), row["exit"])).collect();
+    assert_eq!(brief, ["c 0", "home 2", "a 0", "c 0"]);
+    assert!(rows[1]["error"]["cause"].as_str().unwrap().contains("not in a git repository"));
+    assert_eq!(rows[2]["files"], serde_json::json!([{ "path": SKILL, "action": "update", "item": "harness" }]));
+}
+
+#[test]
+fn a_repository_with_nothing_to_do_starts_no_program() {
+    let fleet = fleet();
+    for program in ["git", "gh"] {
+        fleet.install_program(program, "echo started >> \"$HOME/started\"");
+    }
+    fleet.ok("update --repos a b c").says("3 ok");
+    fleet.ok("status --repos a b c");
+    assert!(!fleet.exists("home/started"));
+}
+
+#[test]
+fn each_repository_keeps_its_own_catalog() {
+    let fleet = fleet();
+    let other = fleet.at("b");
+    other.write("layer/scaffolding/skills/one/SKILL.md", skill("one") + "layered\n");
+    other.ok("update --catalog ../catalog --catalog layer");
+    fleet.ok("status --check --repos a b c");
+
+    fleet.ok("update --catalog catalog --catalog b/layer --repos a c");
+    assert!(fleet.at("c").read(SETTINGS).contains(r#"["../catalog", "../b/layer"]"#));
+    assert!(fleet.at("a").read(SKILL).contains("layered"));
+}
+
+#[test]
+fn ctrl_c_rolls_back_the_runs_under_way_and_starts_no_more() {
+    let fleet = fleet();
+    release(&fleet);
+    let before = fleet.contents();
+    Ran::of(fleet.command("update --repos a b c").env("INSPAN_FAULT", "interrupt:0")).exits(130).says("3 cancelled");
+    fleet.assert_contents(&before);
+}
