@@ -14,6 +14,7 @@ import path from "node:path";
 import { actionEndpoints, addRun } from "./github/actions.mjs";
 import { BareRepository } from "./github/bare.mjs";
 import { gitEndpoints } from "./github/git.mjs";
+import { graphqlEndpoints } from "./github/graphql.mjs";
 import { HttpError, Reply, compile, notFound, page } from "./github/http.mjs";
 import { issueEndpoints } from "./github/issues.mjs";
 import { pullEndpoints, syncPulls } from "./github/pulls.mjs";
@@ -89,7 +90,7 @@ export class FakeGitHub {
 
     const roles = { maintainer: "admin", writer: "write", outsider: "read", [ACTIONS]: "write", [APP]: "write" };
     for (const [login, role] of Object.entries(roles)) this.addUser(login, role);
-    const groups = [repositoryEndpoints, issueEndpoints, pullEndpoints, reviewEndpoints, gitEndpoints, actionEndpoints];
+    const groups = [repositoryEndpoints, issueEndpoints, pullEndpoints, reviewEndpoints, gitEndpoints, actionEndpoints, graphqlEndpoints];
     for (const register of groups) register(this);
   }
 

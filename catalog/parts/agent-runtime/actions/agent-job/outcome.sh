@@ -17,7 +17,7 @@ read_outcome() {
   [ -s "$output" ] || fail "The agent's output is missing."
   [ -n "$(recall base)" ] || fail "The state that \`prepare\` saved did not arrive."
   jq '[.items[] | select(.type | IN("missing_tool", "missing_data") | not)]' "$output" >"$WORK/items.json"
-  OUTCOME=$(jq -r 'map(.type) | unique | if length > 1 then . - ["noop"] end | join(" ")' "$WORK/items.json")
+  OUTCOME=$(jq -r 'map(.type) | unique | if length > 1 then . - ["noop"] else . end | join(" ")' "$WORK/items.json")
   case $OUTCOME in
     "") fail "The agent ended without an outcome." ;;
     *report_incomplete*)

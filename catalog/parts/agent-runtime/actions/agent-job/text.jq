@@ -11,8 +11,10 @@ def marker($name):
 
 # Text as a person on GitHub saw it. Only writers may pass on what the page does not show.
 def visible($writer):
-  gsub("[\\x{200B}\\x{202A}-\\x{202E}\\x{2060}-\\x{2069}\\x{FEFF}\\x{E0000}-\\x{E007F}\\r]"; "")
-  | if $writer then . else gsub("<!--[\\s\\S]*?(-->|\\z)|(?<=\\A|\\n) {0,3}\\[[^\\]\\n]*\\]: *(#|<>) .*"; "") end;
+  # CR, U+200B, U+FEFF, U+202A to U+202E, U+2060 to U+2069, and the tag characters.
+  [explode[] | select(IN(13, 8203, 65279) or (. >= 8234 and . <= 8238) or (. >= 8288 and . <= 8297) or (. >= 917504 and . <= 917631) | not)]
+  | implode
+  | if $writer then . else gsub("<!--[\\s\\S]*?(-->|\\z)|(\\A|\\n) {0,3}\\[[^\\]\\n]*\\]: *(#|<>) .*"; "") end;
 
 def code: "```[\\s\\S]*?```|`[^`\\n]+`";
 
@@ -20,5 +22,5 @@ def code: "```[\\s\\S]*?```|`[^`\\n]+`";
 def harmless:
   gsub("(?<code>\(code))"
     + "|(?<![\\w/.])(?<mention>@[\\w-]+(/[\\w-]+)?)"
-    + "|\\b(?<verb>(close[sd]?|fix(e[sd])?|resolve[sd]?):?\\s+)(?<issue>[\\w./-]*#\\d+|https://\\S+/issues/\\d+)";
-    .code // "\(.verb // "")`\(.mention // .issue)`"; "i");
+    + "|\\b(?<verb>(?i:close[sd]?|fix(e[sd])?|resolve[sd]?):?\\s+)(?<issue>[\\w./-]*#\\d+|https://\\S+/issues/\\d+)";
+    .code // "\(.verb // "")`\(.mention // .issue)`");
