@@ -68,7 +68,8 @@ impl Remote<'_> {
             None => (self.source.to_owned(), Holds::Catalog),
         };
         let get = Get { token: github::token_for(&url), gzip: false, ..Get::new(&url, MAX_ARCHIVE_BYTES) };
-        let mut progress = SHOW_PROGRESS.get().map_or_else(|| Box::new(|_, _| {}) as Progress, |show| show(self.source));
+        let mut progress =
+            SHOW_PROGRESS.get().map_or_else(|| Box::new(|_, _| {}) as Progress, |show| show(self.source));
         let bytes = get.bytes_with_progress(&mut progress).map_err(|failure| {
             if holds == Holds::Repository || get.token.is_some() { github::explain(failure) } else { failure.error }
         })?;

@@ -2,8 +2,8 @@
 
 mod commands;
 pub mod context;
-pub mod machine;
 mod fleet;
+pub mod machine;
 pub mod output;
 mod progress;
 pub mod report;

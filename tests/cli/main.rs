@@ -10,6 +10,8 @@ mod harness;
 mod lock;
 mod nothing_lost;
 mod ownership;
+mod routes;
 mod safety;
 mod settings;
 mod transaction;
+mod wiring;

@@ -1,0 +1,185 @@
+//! The built-in routes, and the files derived from them.
+
+use std::collections::BTreeSet;
+
+use inspan::catalog::{Catalog, ItemKind};
+use inspan::format::yaml;
+use inspan::repo::Repo;
+use inspan::run::{self, Edit, Intent, Request};
+use serde_json::Value;
+
+use crate::support::*;
+
+const ROUTER: &str = ".github/workflows/work-router.yml";
+const CLASSIFIER: &str = ".github/actions/classify-route/classify-route.sh";
+const MATRIX: &str = ".github/actions/verify-route-matrix/verify-route-matrix.sh";
+const GATEWAY: &str = "https://gateway.example.com/v1";
+
+fn with_routes(routes: &str) -> Scratch {
+    let repo = Scratch::new();
+    repo.install_program("gh", "exit 1");
+    repo.ok(&format!("init --yes --repo github --gateway {GATEWAY} --model m --routes {routes}"));
+    repo
+}
+
+fn texts<'a>(values: impl IntoIterator<Item = &'a Value>) -> BTreeSet<String> {
+    values.into_iter().map(|value| value.as_str().unwrap().to_owned()).collect()
+}
+
+fn elements(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Each event, action and cron that a route's manifest declares.
+fn declared_triggers(repo: &Scratch, route: &str) -> BTreeSet<String> {
+    let survey = run::Survey::of(&Repo::at(&repo.dir).unwrap()).unwrap();
+    let described = inspan::render::describe(&survey.catalog, &[survey.catalog.item(route).unwrap()], &survey.settings);
+    let name = |trigger: &inspan::render::Trigger| {
+        format!("{} {}", trigger.event, trigger.action.as_ref().or(trigger.matches.get("cron")).unwrap())
+    };
+    described.unwrap()[0].triggers.iter().map(name).collect()
+}
+
+#[track_caller]
+fn assert_router_fits(repo: &Scratch, routes: &BTreeSet<String>, triggers: &BTreeSet<String>) {
+    if routes.is_empty() {
+        return assert!(!repo.exists(".github"));
+    }
+    let router = yaml::parse(&repo.read(ROUTER)).unwrap();
+    let called = texts(router["jobs"].as_object().unwrap().values().filter_map(|job| job.get("uses")));
+    let workers = repo.at(".github/workflows").contents().into_keys().filter(|path| !path.contains('/'));
+    let locks = workers.filter_map(|path| Some(format!("./.github/workflows/{}.lock.yml", path.strip_suffix(".md")?)));
+    assert_eq!(called, locks.collect());
+    assert_eq!(called, routes.iter().map(|route| format!("./.github/workflows/agent-{route}.lock.yml")).collect());
+    assert_eq!(&texts(elements(&router["on"]["workflow_dispatch"]["inputs"]["operation"]["options"])), routes);
+
+    let events = router["on"].as_object().unwrap().iter().filter(|(event, _)| *event != "workflow_dispatch");
+    let owned = events.flat_map(|(event, filter)| {
+        let details =
+            texts(elements(&filter["types"]).iter().chain(elements(filter).iter().map(|entry| &entry["cron"])));
+        assert!(!details.is_empty(), "{event} fires on everything");
+        details.into_iter().map(move |detail| format!("{event} {detail}"))
+    });
+    assert_eq!(&owned.collect::<BTreeSet<_>>(), triggers);
+}
+
+/// Asserts that the files are those which one `init` with these routes would write.
+#[track_caller]
+fn assert_same_as_fresh_install(repo: &Scratch, empty: &Scratch, routes: &BTreeSet<String>) {
+    let mut request = Request::new("init", Intent::Install);
+    let settings = [("platform.repo", "github"), ("workflows.gateway", GATEWAY), ("workflows.model", "m")];
+    request.edits.extend(settings.map(|(key, value)| Edit::set(key, value)));
+    request.edits.push(Edit::set("routes", Vec::from_iter(routes.clone())));
+    let fresh = run::prepare(&Repo::at(&empty.dir).unwrap(), &request).unwrap().changes;
+    for change in &fresh {
+        let expected = change.after.as_ref().and_then(|node| node.bytes()).unwrap();
+        assert!(repo.read(&change.path).as_bytes() == expected, "{} with {routes:?}", change.path);
+    }
+    assert_eq!(repo.git(&["ls-files", "--others"]).lines().count(), fresh.len(), "{routes:?}");
+}
+
+/// A Gray code passes through every set by adding or removing one route at a time.
+fn walk_route_sets(steps: std::ops::Range<usize>) {
+    let catalog = Catalog::builtin();
+    let all: Vec<_> = catalog.names(ItemKind::Route).collect();
+    assert_eq!(all.len(), 8);
+    let set_at = |step: usize| (0..all.len()).filter(move |bit| (step ^ (step >> 1)) >> bit & 1 == 1);
+    let names_at = |step| set_at(step).map(|bit| all[bit].to_owned()).collect::<BTreeSet<_>>();
+    let (repo, empty) = (with_routes("all"), Scratch::new());
+    let declared: Vec<_> = all.iter().map(|route| declared_triggers(&repo, route)).collect();
+    let mut installed: BTreeSet<_> = all.iter().map(|route| route.to_string()).collect();
+    for step in steps {
+        let routes = names_at(step);
+        for route in routes.symmetric_difference(&installed) {
+            repo.ok(&format!("{} {route}", if routes.contains(route) { "add" } else { "remove" }));
+        }
+        assert_router_fits(&repo, &routes, &set_at(step).flat_map(|bit| declared[bit].clone()).collect());
+        assert_same_as_fresh_install(&repo, &empty, &routes);
+        installed = routes;
+    }
+}
+
+#[test]
+fn the_first_half_of_all_route_sets_fit_their_router_in_any_order() {
+    walk_route_sets(0..128);
+}
+
+#[test]
+fn the_second_half_of_all_route_sets_fit_their_router_in_any_order() {
+    walk_route_sets(128..256);
+}
+
+#[test]
+fn the_first_route_needs_a_gateway_github_and_the_git_root() {
+    let repo = Scratch::new();
+    repo.install_program("gh", "exit 1");
+    repo.refuses("add refine", "inspan init");
+    repo.ok("init --yes");
+    repo.refuses("add refine --gateway forge", "platform.repo");
+    repo.ok("config set platform.repo github");
+    repo.refuses("add refine", "--gateway");
+    repo.refuses(&format!("add refine --gateway {GATEWAY}"), "--model");
+    repo.refuses("add refine --gateway http://gateway.example.com --model m", "https://");
+    let leak = repo.refuses("add refine --gateway https://me:hunter2@gateway.example.com --model m", "credentials");
+    assert!(!leak.stderr.contains("hunter2"));
+    repo.refuses("add refin", "did you mean `refine`");
+    repo.write("pkg/file", "");
+    repo.refuses("--root pkg init --yes --repo github --routes refine --gateway forge", "top of a repository");
+
+    repo.write("go.mod", "module app\n");
+    repo.ok("add refine --gateway forge").says("gh aw compile");
+    assert_eq!(repo.ok("config get workflows.model").stdout, "glm-5-2\n");
+    assert!(repo.ok("config get workflows.verify").stdout.contains("go test"));
+    let listed = repo.ok("list --json").json();
+    assert_eq!(
+        texts(elements(&listed["items"]).iter().filter(|item| item["installed"] == true).map(|item| &item["name"])),
+        ["refine".to_owned()].into()
+    );
+}
+
+#[test]
+fn a_hand_edit_to_the_router_survives_an_add() {
+    let repo = with_routes("refine");
+    repo.replace(ROUTER, "timeout-minutes: 5", "timeout-minutes: 9");
+    assert_eq!(repo.ok("add audit --json").action(ROUTER), "merge");
+    assert_eq!(
+        repo.read(ROUTER),
+        with_routes("audit,refine").read(ROUTER).replace("timeout-minutes: 5", "timeout-minutes: 9")
+    );
+}
+
+#[test]
+fn the_projects_own_router_refuses_the_first_route() {
+    let repo = with_routes("none");
+    repo.write(ROUTER, "name: ours\non: push\njobs: {}\n");
+    repo.refuses("add refine", ROUTER);
+}
+
+#[test]
+fn a_forced_update_keeps_the_route_set() {
+    let repo = with_routes("refine,triage");
+    let installed = repo.contents();
+    repo.append(ROUTER, "# ours\n");
+    repo.ok("update --force");
+    repo.assert_contents(&installed);
+}
+
+#[test]
+fn two_routes_cannot_claim_one_event() {
+    let repo = with_routes("audit,propose");
+    let schedule = repo.ok("config get workflows.auditSchedule").stdout;
+    let arguments = ["config", "set", "workflows.proposeSchedule", schedule.trim()];
+    Ran::of(&mut repo.program(BINARY, &arguments)).exits(2).says("`audit` and `propose` both claim");
+}
+
+#[test]
+fn the_route_matrix_fails_on_a_broken_rule_or_a_missing_worker() {
+    let repo = with_routes("all");
+    let verify = || Ran::of(&mut repo.program("bash", &[MATRIX]));
+    verify().exits(0);
+    repo.replace(CLASSIFIER, "label='refine'", "label='refined'");
+    verify().exits(1).says("FAIL refine");
+    repo.ok("update --force");
+    repo.remove(".github/workflows/agent-audit.md");
+    verify().exits(1).says("agent-audit.md is missing");
+}

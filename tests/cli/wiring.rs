@@ -1,0 +1,143 @@
+//! Router, workers and compiled locks stay in step. gh-aw is a stand-in that writes locks with its hashes.
+
+use inspan::ghaw;
+use inspan::path::RepoPath;
+
+use crate::support::*;
+
+const ROUTER: &str = ".github/workflows/router.yml";
+const ROUTER_SOURCE: &str = "../catalog/catalog/parts/router/workflows/router.yml.j2";
+
+fn worker(name: &str) -> String {
+    format!(".github/workflows/agent-{name}.md")
+}
+
+fn compiled(name: &str) -> String {
+    format!(".github/workflows/agent-{name}.lock.yml")
+}
+
+fn source(name: &str) -> String {
+    format!("../catalog/catalog/routes/{name}/workflows/agent-{name}.md")
+}
+
+/// With the routes `a` and `b` installed, `c` available, and no gh-aw.
+fn with_two_routes() -> Scratch {
+    let repo = Scratch::beside_fixture();
+    repo.install_program("gh", "exit 1");
+    let router = "description = \"\"\n[[file]]\npath = \"workflows/router.yml\"\nkind = \"derived\"\n";
+    repo.write("../catalog/catalog/parts/router/part.toml", router);
+    repo.write(
+        ROUTER_SOURCE,
+        "name: Router\n\non: push\n\njobs: {}\n\n<% for route in routes %>\n# <%= route.name %>\n<% endfor %>\n",
+    );
+    for name in ["a", "b", "c"] {
+        repo.write(
+            &format!("../catalog/catalog/routes/{name}/route.toml"),
+            "description = \"\"\nrequires = [\"router\"]\n[route]\n",
+        );
+        repo.write(&source(name), "---\non: workflow_call\ntimeout-minutes: 5\n---\nline 1\nline 2\nline 3\nline 4\n");
+    }
+    repo.ok("init --yes --catalog ../catalog --routes a,b");
+    repo
+}
+
+/// A `gh aw` that compiles workers as the catalog has them now.
+fn install_compiler(repo: &Scratch) {
+    let hashes = ghaw::hashes(&RepoPath::new(worker("a")).unwrap(), &|_| Some(repo.read(&source("a"))));
+    let header = format!(r#"# gh-aw-metadata: {{"frontmatter_hash":"{}"}}"#, hashes.frontmatter);
+    let compile = format!("shift 2; for file; do echo '{header}' >\"${{file%.md}}.lock.yml\"; done");
+    repo.install_program("gh", &format!("[ \"$2\" = version ] && exit\n{compile}"));
+}
+
+fn rewire(repo: &Scratch) {
+    ["a", "b", "c"].iter().for_each(|name| repo.replace(&source(name), "minutes: 5", "minutes: 6"));
+}
+
+#[test]
+fn a_worker_that_is_behind_in_its_wiring_holds_back_the_other_workflow_files() {
+    let repo = with_two_routes();
+    repo.replace(&worker("a"), "line 3", "mine");
+    let workflows = repo.at(".github").contents();
+    rewire(&repo);
+    repo.replace(ROUTER_SOURCE, "Router", "Newer");
+    repo.append(SKILL_SOURCE, "newer\n");
+    repo.ok("update").says("held back");
+    repo.at(".github").assert_contents(&workflows);
+    assert!(repo.read(SKILL).ends_with("newer\n"));
+    repo.refuses("add c", "agent-a.md");
+
+    repo.ok("update --merge");
+    assert!(repo.read(ROUTER).contains("Newer") && repo.read(&worker("b")).contains("minutes: 6"));
+    repo.ok("status --check");
+}
+
+#[test]
+fn a_prompt_that_is_behind_holds_back_nothing() {
+    let repo = with_two_routes();
+    repo.replace(&worker("a"), "line 3", "mine");
+    repo.replace(&source("a"), "line 1", "newer");
+    repo.replace(ROUTER_SOURCE, "Router", "Newer");
+    let ran = repo.ok("update --json");
+    assert_eq!([ran.action(&worker("a")), ran.action(ROUTER)], ["behind", "update"]);
+    repo.ok("add c");
+}
+
+#[test]
+fn a_router_that_is_behind_keeps_its_workers() {
+    let repo = with_two_routes();
+    repo.replace(ROUTER, "Router", "Ours");
+    repo.replace(SETTINGS, r#"["a", "b"]"#, r#"["a", "c"]"#);
+    repo.inspan("update").exits(1).says("held back");
+    assert!(repo.exists(&worker("b")) && !repo.exists(&worker("c")));
+    repo.ok("update --merge");
+    assert!(!repo.exists(&worker("b")) && repo.exists(&worker("c")) && repo.read(ROUTER).ends_with("# a\n# c\n"));
+}
+
+#[test]
+fn workers_are_compiled_and_undo_returns_the_old_locks() {
+    let repo = with_two_routes();
+    install_compiler(&repo);
+    repo.ok("add c").says("Compiled");
+    let (before, old_lock) = (repo.contents(), repo.read(&compiled("a")));
+    rewire(&repo);
+    install_compiler(&repo);
+    repo.ok("update");
+    assert_ne!(repo.read(&compiled("a")), old_lock);
+    repo.ok("undo");
+    repo.assert_contents(&before);
+    repo.ok("undo");
+    assert!(!repo.exists(&compiled("a")));
+}
+
+#[test]
+fn removing_a_route_removes_its_compiled_lock() {
+    let repo = with_two_routes();
+    install_compiler(&repo);
+    repo.ok("add c");
+    repo.install_program("gh", "exit 1");
+    repo.ok("remove b");
+    assert!(!repo.exists(&compiled("b")) && repo.exists(&compiled("a")));
+    repo.ok("uninstall --yes");
+    assert!(repo.contents().is_empty());
+}
+
+#[test]
+fn a_compiled_set_with_a_missing_or_stale_lock_needs_a_person() {
+    let repo = with_two_routes();
+    install_compiler(&repo);
+    repo.ok("remove b");
+    repo.ok("add b --no-compile").says("agent-b.md");
+    assert!(!repo.exists(&compiled("b")));
+    repo.install_program("gh", "exit 1");
+    repo.inspan("add c").exits(1).says("agent-b.md, agent-c.md").says("gh aw compile");
+    repo.ok("remove b c");
+    rewire(&repo);
+    repo.inspan("update").exits(1).says("agent-a.md");
+}
+
+#[test]
+fn a_compiler_that_fails_is_shown() {
+    let repo = with_two_routes();
+    repo.install_program("gh", "[ \"$2\" = version ] || { echo 'unknown key' >&2; exit 1; }");
+    repo.inspan("add c").exits(1).says("unknown key");
+}
