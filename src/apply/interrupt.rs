@@ -34,6 +34,10 @@ impl Shield {
     pub fn was_hit(&self) -> bool {
         SIGNALS.received.load(Ordering::SeqCst)
     }
+
+    pub fn forget_hits(&self) {
+        SIGNALS.received.store(false, Ordering::SeqCst);
+    }
 }
 
 impl Drop for Shield {

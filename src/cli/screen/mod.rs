@@ -1,10 +1,65 @@
-//! The catalog screen.
+//! The catalog screen. It collects a request, shows its plan and applies it.
+//!
+//! `keys` turns a key into an input, `state` turns an input into a job, and `draw` shows the state.
 
-use super::Exit;
+mod content;
+mod draw;
+mod form;
+mod jobs;
+mod keys;
+mod overview;
+mod page;
+mod session;
+mod state;
+pub mod terminal;
+
+use std::io::IsTerminal;
+
+use jobs::Done;
+use overview::Overview;
+use session::{End, Session};
+use state::State;
+
 use super::context::Context;
-use crate::error::Result;
+use super::output::{BOLD, PLAIN, Text};
+use super::{Exit, report};
+use crate::error::{Error, Result};
 use crate::repo::Repo;
+use crate::run;
 
-pub fn run(context: &Context, _repo: &Repo) -> Result<Exit> {
-    super::commands::items::list(context)
+const WITHOUT_SCREEN: &str = "use `inspan list`, `inspan add NAME` and `inspan remove NAME`";
+
+pub fn run(context: &Context, repo: &Repo) -> Result<Exit> {
+    let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+    if !context.can_ask() || !std::io::stdout().is_terminal() || is_dumb {
+        let first = if repo.is_installed() { "" } else { "run `inspan init --yes`, then " };
+        return Err(Error::new("the catalog screen needs a terminal", format!("{first}{WITHOUT_SCREEN}")));
+    }
+    if !repo.is_installed() {
+        return Err(run::not_installed(repo));
+    }
+    let mut state = State::new(Overview::load(repo)?);
+    let end = Session::run(repo, &mut state);
+    let mut applied = state.applied;
+    let mut stopped = match &end {
+        Ok(End::Quit) => None,
+        Ok(End::Interrupted(_)) => Some(Error::cancelled()),
+        Err(error) => Some(Error::new(format!("the catalog screen failed: {error}"), WITHOUT_SCREEN)),
+    };
+    if let Ok(End::Interrupted(Some(writing))) = end {
+        Text::default().line(PLAIN, "Waiting for the run to end; Ctrl-C stops it.").eprint();
+        match writing.recv() {
+            Ok(Done::Applied(_, Ok(outcome), _)) => applied.push(*outcome),
+            Ok(Done::Applied(_, Err(error), _)) => stopped = Some(error),
+            _ => {}
+        }
+    }
+
+    // The screen leaves nothing behind in the terminal, so what it did is told here.
+    let Some((last, earlier)) = applied.split_last() else { return stopped.map_or(Ok(Exit::Done), Err) };
+    for outcome in earlier {
+        Text::default().line(BOLD, report::summary(outcome)).print();
+    }
+    stopped.iter().filter(|error| !error.hint.is_empty()).for_each(super::output::error);
+    Ok(context.report(last, None))
 }

@@ -1,0 +1,233 @@
+//! What the panes say about an item, a file, a plan or an error.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+
+use ratatui::style::Style;
+
+use super::overview::{FileRow, ItemRow, Overview, Standing};
+use super::page::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, counted, span};
+use crate::catalog::{Catalog, Item};
+use crate::cli::report;
+use crate::error::{Error, Result};
+use crate::format::text;
+use crate::plan::{Action, Entry};
+use crate::render::placement::placements;
+use crate::render::{self, Described, Trigger};
+use crate::run::diff::FileDiff;
+use crate::run::{Outcome, Survey};
+
+impl Standing {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Available => "available",
+            Self::Installed => "installed",
+            Self::Own => "project's own",
+            Self::Edited => "edited",
+            Self::Waiting => "update waiting",
+            Self::Conflict => "conflict",
+        }
+    }
+
+    pub fn style(self) -> Style {
+        match self {
+            Self::Available | Self::Own => DIM,
+            Self::Installed => GOOD,
+            Self::Edited => ACCENT,
+            Self::Waiting => WARN,
+            Self::Conflict => BAD.bold(),
+        }
+    }
+}
+
+pub fn item(overview: &Overview, row: &ItemRow) -> Result<Page> {
+    let Survey { catalog, settings, .. } = &overview.survey;
+    let item = catalog.item(&row.name)?;
+    let items = catalog.with_requirements(vec![item])?;
+    let mut described = render::describe(catalog, &items, settings)?;
+    described.sort_by_key(|other| other.name != row.name);
+    let gathered = |pick: fn(&Described) -> Vec<String>| {
+        let mut seen = BTreeSet::new();
+        let names: Vec<_> = described.iter().flat_map(pick).filter(|name| seen.insert(name.clone())).collect();
+        (!names.is_empty()).then(|| names.join(", "))
+    };
+
+    let mut page = Page::default();
+    page.line(PLAIN, &row.description);
+    let files = || {
+        overview.files.iter().filter(|file| row.is_installed() && row.closure.iter().any(|name| name == file.item()))
+    };
+    let pressing = files().filter(|file| file.standing >= Standing::Edited);
+    for (index, file) in pressing.enumerate() {
+        if index == 0 {
+            page.gap().line(BOLD, "Differs from the catalog");
+        }
+        let name = file.entry.path.rsplitn(3, '/').take(2).collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>();
+        page.led(span(file.standing.style(), format!("  {}: ", file.standing.word())), PLAIN, name.join("/"));
+    }
+    list(&mut page, "Triggers", described.iter().flat_map(|item| &item.triggers).map(trigger));
+    list(&mut page, "Secrets", gathered(|item| item.secrets.clone()));
+    list(&mut page, "Labels", gathered(|item| item.labels.iter().map(|label| label.name.clone()).collect()));
+    let own_settings = item.manifest.settings.keys().filter(|key| !settings.get(key).is_null());
+    list(&mut page, "Settings", own_settings.map(|key| format!("{key} = {}", settings.get(key))));
+
+    let paths_of = |item: &Item| match row.is_installed() {
+        true => Ok(files().filter(|file| file.item() == item.name).map(|file| file.entry.path.to_string()).collect()),
+        false => destinations(catalog, item),
+    };
+    paths(&mut page, "Files", paths_of(&item)?);
+    for other in items.iter().filter(|other| other.name != item.name) {
+        paths(&mut page, &format!("Files shared through {}", other.name), paths_of(other)?);
+    }
+    Ok(page)
+}
+
+/// Where an item's files would go, leaving out those that depend on settings.
+fn destinations(catalog: &Catalog, item: &Item) -> Result<Vec<String>> {
+    let all = placements(catalog, item)?;
+    let certain = all.iter().filter(|file| file.when.is_none() && file.each.is_none() && !file.to.contains("<%"));
+    Ok(certain.map(|file| file.destination(file.to)).collect())
+}
+
+fn trigger(Trigger { event, action, matches }: &Trigger) -> String {
+    let conditions = matches.iter().filter(|(_, value)| !value.is_empty());
+    let conditions: Vec<_> = conditions.map(|(key, value)| format!("{} {value}", key.replace('_', " "))).collect();
+    let name = action.as_ref().map_or(event.clone(), |action| format!("{event} {action}"));
+    if conditions.is_empty() { name } else { format!("{name}: {}", conditions.join(", ")) }
+}
+
+fn list(page: &mut Page, heading: &str, lines: impl IntoIterator<Item = impl Display>) {
+    let lines: Vec<_> = lines.into_iter().collect();
+    if !lines.is_empty() {
+        page.gap().line(BOLD, heading);
+    }
+    for line in &lines {
+        page.led(span(DIM, if lines.len() > 1 { "- " } else { "  " }), PLAIN, line);
+    }
+}
+
+/// Grouped by their first two folders, since whole paths do not fit a narrow pane.
+fn paths(page: &mut Page, heading: &str, mut paths: Vec<String>) {
+    paths.sort();
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for path in &paths {
+        let (folder, rest) = path.split_at(path.match_indices('/').take(2).last().map_or(0, |(slash, _)| slash + 1));
+        groups.entry(folder).or_default().push(rest);
+    }
+    if !groups.is_empty() {
+        page.gap().line(BOLD, heading);
+    }
+    for (folder, names) in groups {
+        if !folder.is_empty() {
+            page.led(span(PLAIN, "  "), DIM, folder);
+        }
+        page.led(span(PLAIN, if folder.is_empty() { "  " } else { "    " }), PLAIN, names.join("\n"));
+    }
+}
+
+pub fn file(overview: &Overview, row: &FileRow) -> Result<Page> {
+    let update = overview.update.as_ref().map_err(Error::clone)?;
+    let Entry { path, action, note, .. } = &row.entry;
+    let (said, legend) = match (row.standing, action) {
+        _ if row.has_markers() => ("It holds conflict markers.".into(), None),
+        (Standing::Installed, _) => (format!("As `{}` installs it.", row.item()), None),
+        (Standing::Own, _) => ("Updates never touch it.".into(), Some(TWO_SIDES)),
+        (Standing::Edited, _) => ("Updates keep your edit.".into(), Some(TWO_SIDES)),
+        (_, Action::Merge) => ("It is edited, and the catalog's change merges cleanly.".into(), Some("")),
+        (Standing::Conflict, _) => (format!("It {}.", note.unwrap_or_default()), Some(TWO_SIDES)),
+        _ => (note.map_or_else(|| format!("An update will {action} it."), |note| format!("It {note}.")), Some("")),
+    };
+    let mut page = Page::default();
+    page.line(row.standing.style(), format!("{said} {}", legend.unwrap_or_default())).gap();
+    if legend.is_some() {
+        update.diffs(Some(path)).iter().for_each(|diff| hunks(&mut page, diff));
+        return Ok(page);
+    }
+    let content = update.tree.read(path)?.unwrap_or_default();
+    for line in text::decode(&content).unwrap_or("This is not text.").trim_start_matches(text::BOM).lines() {
+        let is_marker = row.has_markers()
+            && ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker));
+        page.line(if is_marker { BAD.bold() } else { PLAIN }, line);
+    }
+    Ok(page)
+}
+
+const TWO_SIDES: &str = "Below, - is yours and + is the catalog's.";
+
+pub fn plan(outcome: &Outcome) -> Page {
+    let mut page = Page::default();
+    page.line(BOLD, report::summary(outcome));
+    for notice in &outcome.notices {
+        page.line(if notice.needs_person { WARN } else { DIM }, &notice.text);
+    }
+    let mut entries: Vec<_> = outcome.plan.entries.iter().collect();
+    entries.retain(|entry| entry.action.writes() || entry.note.is_some());
+    entries.sort_by_key(|entry| (entry.note.is_none(), entry.is_held()));
+    if !entries.is_empty() {
+        page.gap();
+    }
+    entries.into_iter().for_each(|entry| entry_line(&mut page, entry));
+    for diff in outcome.plan.diffs(None) {
+        let changed = |sign| diff.patch.lines().skip(2).filter(|line| line.starts_with(sign)).count();
+        let size = match diff.applied {
+            true => format!("+{} -{}", changed('+'), changed('-')),
+            false => format!("stays as it is. {TWO_SIDES}"),
+        };
+        page.gap().section(&diff.path).led(span(DIM, "── "), BOLD, format!("{}  {size}", diff.path));
+        hunks(&mut page, &diff);
+    }
+    page
+}
+
+fn entry_line(page: &mut Page, entry: &Entry) {
+    let style = match entry.action {
+        Action::Create | Action::Restore | Action::Update | Action::Merge => GOOD,
+        Action::Conflict | Action::Remove => BAD,
+        _ => WARN,
+    };
+    page.led(span(style, format!("{:<9}", entry.action)), PLAIN, entry.label());
+    if let Some(note) = entry.note {
+        page.led(span(PLAIN, " ".repeat(9)), DIM, note);
+    }
+}
+
+fn hunks(page: &mut Page, diff: &FileDiff) {
+    for line in diff.patch.lines().skip(2) {
+        match line.split_at_checked(1) {
+            Some(("+", rest)) => page.led(span(GOOD, "+ "), GOOD, rest),
+            Some(("-", rest)) => page.led(span(BAD, "- "), BAD, rest),
+            Some((" ", rest)) => page.led(span(PLAIN, "  "), PLAIN, rest),
+            _ => page.line(ACCENT, line),
+        };
+    }
+}
+
+/// What is left to say after a run, if the counts do not say it all.
+pub fn aftermath(outcome: &Outcome) -> Option<Page> {
+    let stuck = outcome.plan.entries.iter().filter(|entry| entry.action.is_stuck()).count();
+    if outcome.notices.is_empty() && stuck == 0 {
+        return None;
+    }
+    let mut page = Page::default();
+    page.line(BOLD, report::summary(outcome));
+    if stuck > 0 {
+        let said = format!("{} did not take the catalog's change. The Files tab shows why.", counted(stuck, "file"));
+        page.gap().line(WARN, said);
+    }
+    for notice in &outcome.notices {
+        page.gap().line(if notice.needs_person { WARN } else { PLAIN }, &notice.text);
+        if let Some(command) = &notice.next {
+            page.led(span(ACCENT.bold(), "Next: "), PLAIN, command);
+        }
+    }
+    Some(page)
+}
+
+pub fn error(error: &Error) -> Page {
+    let mut page = Page::default();
+    page.led(span(BAD.bold(), "error: "), PLAIN, &error.cause);
+    if !error.hint.is_empty() {
+        page.gap().led(span(ACCENT.bold(), " hint: "), PLAIN, &error.hint);
+    }
+    page
+}

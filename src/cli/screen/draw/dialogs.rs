@@ -1,0 +1,77 @@
+//! The boxes that lie over a list or a plan.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Rect};
+use ratatui::widgets::Clear;
+
+use super::{draw_input, draw_page, pane};
+use crate::cli::screen::form::Form;
+use crate::cli::screen::overview::Overview;
+use crate::cli::screen::page::{ACCENT, BAD, BOLD, DIM, Motion, PLAIN, Page, span};
+use crate::cli::screen::state::Dialog;
+use crate::plan::Resolution;
+
+const WIDEST: u16 = 72;
+
+pub fn draw(frame: &mut Frame, area: Rect, dialog: &mut Dialog, overview: &Overview) {
+    // What lies beneath fades, so that the eye goes to the box.
+    frame.buffer_mut().set_style(area, ratatui::style::Style::reset().dim());
+    match dialog {
+        Dialog::Message { title, page, .. } => drop(draw_box(frame, area, title, page)),
+        Dialog::Settle { path, choices, current } => drop(draw_box(frame, area, path, &mut sides(choices, *current))),
+        Dialog::Ask(form) => draw_form(frame, area, form, overview),
+    }
+}
+
+/// Gives the area inside the box.
+fn draw_box(frame: &mut Frame, area: Rect, title: &str, page: &mut Page) -> Rect {
+    let column = area.centered_horizontally(Constraint::Length(WIDEST));
+    let block = pane(title, column, true);
+    let rows = page.wrap(block.inner(column).width.into()).min(area.height.into()) as u16;
+    let area = column.centered_vertically(Constraint::Length(rows + 2));
+    let inner = block.inner(area);
+    frame.render_widget(Clear, area);
+    draw_page(frame, area, block, page);
+    inner
+}
+
+fn sides(choices: &[(Resolution, &str)], current: usize) -> Page {
+    let mut page = Page::default();
+    for (index, (side, meaning)) in choices.iter().enumerate() {
+        let name = format!("{side:?}").to_lowercase();
+        let (mark, style) = if index == current { ('>', BOLD) } else { (' ', PLAIN) };
+        page.led(span(style.patch(ACCENT), format!("{mark} {} {name:<9}", &name[..1])), style, meaning);
+    }
+    page
+}
+
+fn draw_form(frame: &mut Frame, area: Rect, form: &Form, overview: &Overview) {
+    let mut page = Page::default();
+    for (index, field) in form.fields.iter().enumerate() {
+        page.gap().line(BOLD, &field.key);
+        if let Some(spec) = overview.spec(&field.key) {
+            page.line(PLAIN, &spec.description);
+            for (name, values) in &spec.presets {
+                let value = values.get(&field.key).and_then(|value| value.as_str()).unwrap_or(name);
+                page.line(DIM, format!("`{name}` is short for {value}"));
+            }
+        }
+        if index < form.current {
+            page.led(span(PLAIN, "  "), ACCENT, &field.text);
+        } else {
+            break;
+        }
+    }
+    if let Some(problem) = &form.problem {
+        page.line(BAD, problem);
+    }
+    // The last line is the input's, and stays in view however small the box is.
+    page.line(PLAIN, "");
+    let column = area.centered_horizontally(Constraint::Length(WIDEST));
+    page.wrap(column.width.saturating_sub(4).into());
+    page.scroll(Motion::End);
+    let title = format!("Before this can be added ({} of {})", form.current + 1, form.fields.len());
+    if let Some(last) = draw_box(frame, area, &title, &mut page).rows().next_back() {
+        draw_input(frame, last, span(ACCENT.bold(), "> "), &form.fields[form.current].text);
+    }
+}

@@ -1,0 +1,113 @@
+//! The list of a tab, and the details of its selected row.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+use ratatui::text::Line;
+use ratatui::widgets::{Padding, Paragraph};
+use unicode_width::UnicodeWidthStr;
+
+use super::{Target, Targets, draw_page, draw_scrollbar, pane, tail, title};
+use crate::cli::screen::overview::ItemRow;
+use crate::cli::screen::page::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN, span};
+use crate::cli::screen::state::{Pane, State, Tab};
+
+/// That of "update waiting".
+const STANDING_WIDTH: usize = 14;
+/// A mark for the selection, a tick box, and the spaces around a name.
+const ITEM_TRIM: usize = 8;
+const NARROWEST_DETAIL: u16 = 30;
+
+/// A line, with the index of its row unless it is a heading.
+type Lines = Vec<(Option<usize>, Line<'static>)>;
+
+pub fn draw(frame: &mut Frame, area: Rect, state: &mut State, targets: &mut Targets) {
+    let longest = state.overview.items.iter().map(|row| row.name.width()).max().unwrap_or_default();
+    let list_width = (longest.min(30) + ITEM_TRIM + STANDING_WIDTH + 2) as u16;
+    let [list, detail] = match state.tab {
+        Tab::Catalog if area.width >= list_width + NARROWEST_DETAIL => {
+            Layout::horizontal([Constraint::Length(list_width), Constraint::Fill(1)]).areas(area)
+        }
+        _ if area.height >= 14 => Layout::vertical([Constraint::Percentage(42), Constraint::Fill(1)]).areas(area),
+        _ if state.focus == Pane::List => [area, Rect::ZERO],
+        _ => [Rect::ZERO, area],
+    };
+    targets.0.extend([(list, Target::Pane(Pane::List)), (detail, Target::Pane(Pane::Detail))]);
+    let has_focus = |pane| state.focus == pane && state.dialog.is_none();
+    let (in_list, in_detail) = (has_focus(Pane::List), has_focus(Pane::Detail));
+    if !list.is_empty() {
+        draw_list(frame, list, state, in_list, targets);
+    }
+    if !detail.is_empty() {
+        let block = pane(state.selected_name().unwrap_or_default(), detail, in_detail);
+        draw_page(frame, detail, block, &mut state.detail);
+    }
+}
+
+fn draw_list(frame: &mut Frame, area: Rect, state: &mut State, focused: bool, targets: &mut Targets) {
+    let (count, cursor) = (state.names().len(), state.cursor());
+    let name = if cursor.filter.is_empty() { String::new() } else { format!("/{}", cursor.filter) };
+    let place = title(PLAIN, &format!("{} of {count}", (cursor.index + 1).min(count)), area);
+    let block = pane(&name, area, focused).padding(Padding::ZERO).title_bottom(Line::from(place).right_aligned());
+    let inner = block.inner(area);
+    let (width, height) = (usize::from(inner.width), usize::from(inner.height));
+    let mut lines = if state.tab == Tab::Catalog { item_lines(state, width) } else { file_lines(state, width) };
+    if lines.is_empty() && !cursor.filter.is_empty() {
+        lines.push((None, span(DIM, " Nothing matches. Esc clears it.").into()));
+    }
+
+    let cursor = state.cursor_mut();
+    let selected = lines.iter().position(|(index, _)| *index == Some(cursor.index)).unwrap_or(0);
+    let margin = (height.saturating_sub(1) / 2).min(2);
+    let offset = cursor.offset.min(selected.saturating_sub(margin)).max((selected + margin + 1).saturating_sub(height));
+    (cursor.offset, cursor.height) = (offset.min(lines.len().saturating_sub(height)), height);
+
+    frame.render_widget(block, area);
+    for ((index, line), row) in lines.iter().skip(cursor.offset).zip(inner.rows()) {
+        frame.render_widget(Paragraph::new(line.clone()), row);
+        targets.0.extend(index.map(|index| (row, Target::Row(index))));
+        if *index == Some(cursor.index) {
+            frame.render_widget(span(ACCENT.bold(), ">"), row);
+            if focused {
+                frame.buffer_mut().set_style(row, Style::reset().reversed().bold());
+            }
+        }
+    }
+    draw_scrollbar(frame, area, cursor.offset, lines.len());
+}
+
+fn item_lines(state: &State, width: usize) -> Lines {
+    let items = state.items();
+    let mut lines = Lines::new();
+    for (index, row) in items.iter().enumerate() {
+        if index == 0 || items[index - 1].kind != row.kind {
+            let (initial, rest) = row.kind.plural().split_at(1);
+            lines.push((None, span(BOLD, format!(" {}{rest}", initial.to_uppercase())).into()));
+        }
+        lines.push((Some(index), item_line(row, state.ticks.get(&row.name).copied(), width)));
+    }
+    lines
+}
+
+fn item_line(row: &ItemRow, tick: Option<bool>, width: usize) -> Line<'static> {
+    let (mark, style, word) = match tick {
+        Some(true) => ("[+]", GOOD.bold(), "to add"),
+        Some(false) => ("[-]", BAD.bold(), "to remove"),
+        None if !row.can_be_ticked() => (" * ", row.standing.style(), row.standing.word()),
+        None => (if row.is_installed() { "[x]" } else { "[ ]" }, row.standing.style(), row.standing.word()),
+    };
+    let room = width.saturating_sub(ITEM_TRIM + STANDING_WIDTH).clamp(8, 30);
+    let name = span(PLAIN, format!(" {:room$} ", row.name));
+    Line::from(vec![span(style, format!("  {mark}")), name, span(style, word)])
+}
+
+fn file_lines(state: &State, width: usize) -> Lines {
+    let files = state.files();
+    let column = files.iter().map(|row| row.standing.word().len()).max().unwrap_or_default();
+    let lines = files.iter().map(|row| {
+        let standing = span(row.standing.style(), format!("  {:column$}  ", row.standing.word()));
+        let path = span(PLAIN, tail(&row.entry.path, width.saturating_sub(standing.width() + 1)));
+        Line::from(vec![standing, path])
+    });
+    lines.enumerate().map(|(index, line)| (Some(index), line)).collect()
+}

@@ -1,0 +1,209 @@
+//! The keys of each view. The line of hints and the help are drawn from these tables.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use super::page::Motion::{self, End, HalfPages, Lines, Start};
+use super::page::{ACCENT, PLAIN, Page, span};
+use super::state::{Dialog, Pane, State, Tab};
+use crate::plan::Resolution;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Input {
+    Move(Motion),
+    ScrollDetail(Motion),
+    /// To the next file of a plan, or the one before.
+    Skip(bool),
+    Focus(Pane),
+    Show(Tab),
+    OtherTab,
+    Tick,
+    TickGroup,
+    Filter,
+    Accept,
+    Back,
+    Update,
+    Merge,
+    Undo,
+    Reload,
+    Settle(Resolution),
+    Help,
+    Quit,
+    Type(char),
+    Erase,
+    EraseAll,
+}
+
+#[derive(Clone, Copy)]
+pub struct Binding {
+    pub label: &'static str,
+    /// For the line of hints. Empty where only the help lists it.
+    pub hint: &'static str,
+    help: &'static str,
+    keys: Keys,
+}
+
+type Keys = &'static [(&'static str, Input)];
+
+const fn bind(label: &'static str, hint: &'static str, help: &'static str, keys: Keys) -> Binding {
+    Binding { label, hint, help, keys }
+}
+
+const UP: Input = Input::Move(Lines(-1));
+const DOWN: Input = Input::Move(Lines(1));
+const MOVE: Binding =
+    bind("↑ ↓ k j", "", "Move, or scroll; so does the wheel", &[("Up", UP), ("k", UP), ("Down", DOWN), ("j", DOWN)]);
+const SCROLL: Binding = Binding { label: "↑↓", hint: "scroll", help: "Scroll; so do k, j and the wheel", ..MOVE };
+const PAGE: Binding = bind(
+    "PgUp PgDn",
+    "",
+    "A page; Ctrl-U and Ctrl-D go half",
+    &[
+        ("Page Up", Input::Move(HalfPages(-2))),
+        ("Page Down", Input::Move(HalfPages(2))),
+        ("Ctrl-u", Input::Move(HalfPages(-1))),
+        ("Ctrl-d", Input::Move(HalfPages(1))),
+    ],
+);
+const ENDS: Binding = bind(
+    "Home End g G",
+    "",
+    "To the start, or the end",
+    &[("Home", Input::Move(Start)), ("g", Input::Move(Start)), ("End", Input::Move(End)), ("G", Input::Move(End))],
+);
+const FOCUS: Binding = bind(
+    "← → h l",
+    "",
+    "Into the list, or into the details",
+    &[
+        ("Left", Input::Focus(Pane::List)),
+        ("h", Input::Focus(Pane::List)),
+        ("Right", Input::Focus(Pane::Detail)),
+        ("l", Input::Focus(Pane::Detail)),
+    ],
+);
+const SCROLL_DETAIL: Binding = bind(
+    "K J",
+    "",
+    "Scroll the details from the list",
+    &[("K", Input::ScrollDetail(Lines(-3))), ("J", Input::ScrollDetail(Lines(3)))],
+);
+const SKIP: Binding = bind(
+    "←→",
+    "file",
+    "To the file before, or the next; so do h and l",
+    &[("Left", Input::Skip(false)), ("h", Input::Skip(false)), ("Right", Input::Skip(true)), ("l", Input::Skip(true))],
+);
+const TABS: Binding = bind(
+    "Tab",
+    "files",
+    "Between the catalog and the files; so do 1 and 2",
+    &[
+        ("Tab", Input::OtherTab),
+        ("Back Tab", Input::OtherTab),
+        ("1", Input::Show(Tab::Catalog)),
+        ("2", Input::Show(Tab::Files)),
+    ],
+);
+const TICK: Binding =
+    bind("Space", "tick", "Tick an item to add it, or untick it to remove it", &[("Space", Input::Tick)]);
+const TICK_GROUP: Binding =
+    bind("a", "", "Tick or untick all that is listed in this group", &[("a", Input::TickGroup)]);
+const FILTER: Binding = bind("/", "filter", "Filter by name, purpose or state", &[("/", Input::Filter)]);
+const UPDATE: Binding = bind("u", "update", "Show the plan of an update", &[("u", Input::Update)]);
+const MERGE: Binding = bind("m", "merge", "Plan again, merging into the files that you edited", &[("m", Input::Merge)]);
+const UNDO: Binding = bind("z", "undo", "Show the plan that undoes the last run", &[("z", Input::Undo)]);
+const RELOAD: Binding = bind("r", "", "Read the repository again", &[("r", Input::Reload)]);
+const HELP: Binding = bind("?", "keys", "List the keys", &[("?", Input::Help)]);
+const QUIT: Binding = bind("q", "quit", "Quit; so does Ctrl-C, anywhere", &[("q", Input::Quit)]);
+const CLEAR: Binding = bind("Esc", "", "Clear the filter", &[("Esc", Input::Back)]);
+const BACK: Binding =
+    bind("Esc", "back", "Go back, changing nothing; so does q", &[("Esc", Input::Back), ("q", Input::Back)]);
+const CLOSE: Binding =
+    bind("Esc", "close", "", &[("Esc", Input::Back), ("q", Input::Back), ("Enter", Input::Back), ("?", Input::Back)]);
+const SIDES: Binding = bind(
+    "",
+    "",
+    "",
+    &[
+        ("o", Input::Settle(Resolution::Ours)),
+        ("t", Input::Settle(Resolution::Theirs)),
+        ("m", Input::Settle(Resolution::Markers)),
+    ],
+);
+const TYPING: Binding = bind(
+    "",
+    "",
+    "",
+    &[
+        ("Backspace", Input::Erase),
+        ("Ctrl-h", Input::Erase),
+        ("Up", UP),
+        ("Back Tab", UP),
+        ("Down", DOWN),
+        ("Tab", DOWN),
+    ],
+);
+const ERASE_ALL: Binding = bind("Ctrl-U", "erase", "", &[("Ctrl-u", Input::EraseAll), ("Ctrl-w", Input::EraseAll)]);
+const CANCEL: Binding = Binding { hint: "cancel", ..CLEAR };
+
+const fn enter(hint: &'static str, help: &'static str) -> Binding {
+    bind("Enter", hint, help, &[("Enter", Input::Accept)])
+}
+
+pub fn bindings(state: &State) -> Vec<Binding> {
+    let lists = [FILTER, UPDATE, UNDO, MOVE, PAGE, ENDS, FOCUS, SCROLL_DETAIL, CLEAR, RELOAD, HELP, QUIT];
+    match (&state.dialog, &state.review) {
+        (Some(Dialog::Message { offers_update: true, .. }), _) => vec![UPDATE, CLOSE, MOVE, PAGE, ENDS],
+        (Some(Dialog::Message { .. }), _) => vec![CLOSE, MOVE, PAGE, ENDS],
+        (Some(Dialog::Settle { .. }), _) => vec![Binding { hint: "choose", ..SCROLL }, enter("plan", ""), SIDES, BACK],
+        (Some(Dialog::Ask(_)), _) => vec![enter("next", ""), ERASE_ALL, CANCEL, TYPING],
+        (None, Some(review)) => {
+            let apply = review.has_work().then_some(enter("apply", "Apply this plan"));
+            let merge = review.can_merge().then_some(MERGE);
+            apply.into_iter().chain(merge).chain([BACK, SCROLL, SKIP, PAGE, ENDS, HELP]).collect()
+        }
+        (None, None) if state.filtering => vec![enter("keep", ""), ERASE_ALL, CANCEL, TYPING],
+        (None, None) if state.tab == Tab::Catalog => {
+            [&[TICK, TICK_GROUP, enter("plan", "Show the plan for the ticks, before applying it"), TABS][..], &lists]
+                .concat()
+        }
+        (None, None) => {
+            let settle = enter("settle", "Settle a conflict, or reset an edited file");
+            [&[settle, Binding { hint: "catalog", ..TABS }][..], &lists].concat()
+        }
+    }
+}
+
+pub fn input(state: &State, key: KeyEvent) -> Option<Input> {
+    let name = name_of(key);
+    let bound = bindings(state).into_iter().flat_map(|binding| binding.keys).find(|(key, _)| *key == name);
+    let typed = key.code.as_char().filter(|_| state.is_typing() && !is_chord(key));
+    bound.map(|(_, input)| *input).or(typed.map(Input::Type))
+}
+
+pub fn is_interrupt(key: KeyEvent) -> bool {
+    name_of(key) == "Ctrl-c"
+}
+
+pub fn help(state: &State) -> Page {
+    let mut page = Page::default();
+    for binding in bindings(state) {
+        page.led(span(ACCENT.bold(), format!("{:<14}", binding.label)), PLAIN, binding.help);
+    }
+    page
+}
+
+fn name_of(key: KeyEvent) -> String {
+    match key.code {
+        code if is_chord(key) => format!("Ctrl-{code}"),
+        // crossterm gives these two other names on macOS.
+        KeyCode::Enter => "Enter".into(),
+        KeyCode::Backspace => "Backspace".into(),
+        code => code.to_string(),
+    }
+}
+
+/// Windows reports AltGr as Control with Alt.
+fn is_chord(key: KeyEvent) -> bool {
+    key.modifiers.contains(KeyModifiers::CONTROL) && !key.modifiers.contains(KeyModifiers::ALT)
+}

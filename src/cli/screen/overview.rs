@@ -1,0 +1,157 @@
+//! What the screen lists: every item and file, with its standing.
+
+use std::collections::BTreeMap;
+
+use crate::catalog::source::Freshness;
+use crate::catalog::{self, HARNESS, ItemKind};
+use crate::error::{Error, Result};
+use crate::format::text;
+use crate::lock::Kind;
+use crate::path::RepoPath;
+use crate::plan::{Action, Entry};
+use crate::repo::Repo;
+use crate::run::{self, Intent, Prepared, Request, Survey};
+use crate::settings::spec::Spec;
+
+/// From the least to the most in need of a person.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Available,
+    Installed,
+    /// A starter document, or a file that was there first.
+    Own,
+    Edited,
+    Waiting,
+    Conflict,
+}
+
+pub struct Overview {
+    pub survey: Survey,
+    /// What `update --merge` would do, which is what tells a waiting update from a conflict.
+    pub update: Result<Prepared>,
+    pub items: Vec<ItemRow>,
+    /// Those that need a person come first.
+    pub files: Vec<FileRow>,
+}
+
+pub struct ItemRow {
+    pub name: String,
+    pub kind: ItemKind,
+    pub description: String,
+    /// The item and all that it requires.
+    pub closure: Vec<String>,
+    pub standing: Standing,
+}
+
+pub struct FileRow {
+    pub standing: Standing,
+    /// For a shared file, that of its most pressing part.
+    pub entry: Entry,
+}
+
+impl Overview {
+    pub fn load(repo: &Repo) -> Result<Self> {
+        let survey = Survey::of(repo)?;
+        let mut request = Request { freshness: Freshness::Cached, ..Request::new("status", Intent::Update) };
+        request.policy.merge = true;
+        let update = run::prepare(repo, &request);
+        let files = update.as_ref().map_or_else(|_| Vec::new(), |update| file_rows(&survey, update));
+        let items = item_rows(&survey, &files)?;
+        Ok(Self { survey, update, items, files })
+    }
+
+    pub fn count(&self, standing: Standing) -> usize {
+        self.files.iter().filter(|file| file.standing == standing).count()
+    }
+
+    pub fn spec(&self, key: &str) -> Option<&Spec> {
+        catalog::specs(&self.survey.catalog.items().ok()?).get(key).copied()
+    }
+
+    /// The settings to ask for, if `refusal` of adding `names` was for want of one.
+    pub fn unanswered<'a>(&self, names: impl Iterator<Item = &'a str>, refusal: &Error) -> Vec<String> {
+        let Survey { catalog, settings, .. } = &self.survey;
+        let added = names.filter_map(|name| catalog.item(name).ok()).collect();
+        let mut specs = catalog::specs(&catalog.with_requirements(added).unwrap_or_default());
+        specs.retain(|key, spec| spec.required.is_some() && settings.get(key).is_null());
+        let is_cause = specs.values().any(|spec| spec.required.as_ref() == Some(&refusal.hint));
+        specs.into_keys().filter(|_| is_cause).map(String::from).collect()
+    }
+}
+
+impl ItemRow {
+    pub fn is_installed(&self) -> bool {
+        self.standing != Standing::Available
+    }
+
+    pub fn can_be_ticked(&self) -> bool {
+        self.kind != ItemKind::Harness
+    }
+}
+
+impl FileRow {
+    /// Blocks, keys and files on their way out have no item of their own.
+    pub fn item(&self) -> &str {
+        self.entry.item.as_deref().unwrap_or(HARNESS)
+    }
+
+    /// Whether it is edited and has a change from the catalog to take in.
+    pub fn has_two_sides(&self) -> bool {
+        matches!(self.entry.action, Action::Merge | Action::Conflict)
+    }
+
+    /// Whether an earlier merge left conflict markers in it.
+    pub fn has_markers(&self) -> bool {
+        self.standing == Standing::Conflict && !self.has_two_sides()
+    }
+}
+
+pub fn holds_markers(content: &[u8]) -> bool {
+    text::decode(content).is_ok_and(|text| text::conflict_marker(text).is_some())
+}
+
+fn file_rows(survey: &Survey, update: &Prepared) -> Vec<FileRow> {
+    let mut rows = BTreeMap::<&RepoPath, FileRow>::new();
+    for entry in &update.entries {
+        let standing = standing_of(survey, entry);
+        if rows.get(&entry.path).is_none_or(|other| other.standing < standing) {
+            rows.insert(&entry.path, FileRow { standing, entry: entry.clone() });
+        }
+    }
+    let mut rows: Vec<_> = rows.into_values().collect();
+    rows.sort_by_key(|row| std::cmp::Reverse(row.standing));
+    rows
+}
+
+fn standing_of(survey: &Survey, entry: &Entry) -> Standing {
+    let is_starter = || survey.lock.files.get(&entry.path).is_none_or(|base| base.kind == Kind::Starter);
+    match entry.action {
+        Action::Unchanged => Standing::Installed,
+        Action::Conflict => Standing::Conflict,
+        Action::Keep if entry.is_own() || (entry.part.is_none() && is_starter()) => Standing::Own,
+        Action::Keep if entry.difference.as_ref().is_some_and(|(disk, _)| holds_markers(disk)) => Standing::Conflict,
+        Action::Keep => Standing::Edited,
+        _ => Standing::Waiting,
+    }
+}
+
+fn item_rows(Survey { catalog, settings, .. }: &Survey, files: &[FileRow]) -> Result<Vec<ItemRow>> {
+    let mut rows = Vec::new();
+    for kind in ItemKind::CHOSEN.into_iter().chain([ItemKind::Harness]) {
+        for name in catalog.names(kind) {
+            let item = catalog.item(name)?;
+            let closure: Vec<String> =
+                catalog.with_requirements(vec![item])?.iter().map(|item| item.name.into()).collect();
+            let is_chosen = settings.list(kind.plural()).iter().any(|chosen| chosen.eq_ignore_ascii_case(name));
+            let of_files = files.iter().filter(|file| closure.iter().any(|name| name == file.item()));
+            let worst = of_files.map(|file| file.standing).filter(|standing| *standing != Standing::Own).max();
+            let standing = match is_chosen || kind == ItemKind::Harness {
+                true => worst.unwrap_or(Standing::Installed),
+                false => Standing::Available,
+            };
+            let description = item.manifest.description.clone();
+            rows.push(ItemRow { name: name.into(), kind, description, closure, standing });
+        }
+    }
+    Ok(rows)
+}

@@ -1,0 +1,187 @@
+//! The two lists: moving, filtering and ticking.
+
+use super::{Answers, Dialog, Effect, Pane, State, Tab, edit, plan};
+use crate::cli::screen::content;
+use crate::cli::screen::keys::Input;
+use crate::cli::screen::overview::{FileRow, ItemRow, Overview, Standing};
+use crate::cli::screen::page::{Motion, PLAIN, Page};
+use crate::plan::Resolution;
+use crate::run::{Edit, Intent, Request};
+
+#[derive(Default)]
+pub struct Cursor {
+    pub filter: String,
+    /// Among the rows that pass the filter.
+    pub index: usize,
+    /// The first line in view and the number of lines, which drawing keeps current.
+    pub offset: usize,
+    pub height: usize,
+}
+
+impl Cursor {
+    /// Each word of the filter must be in one of `texts`.
+    fn passes(&self, texts: &[&str]) -> bool {
+        let text = texts.join(" ").to_lowercase();
+        self.filter.to_lowercase().split_whitespace().all(|word| text.contains(word))
+    }
+}
+
+impl State {
+    pub fn cursor(&self) -> &Cursor {
+        &self.cursors[self.tab as usize]
+    }
+
+    pub fn cursor_mut(&mut self) -> &mut Cursor {
+        &mut self.cursors[self.tab as usize]
+    }
+
+    pub fn items(&self) -> Vec<&ItemRow> {
+        let cursor = &self.cursors[Tab::Catalog as usize];
+        let passes =
+            |row: &&ItemRow| cursor.passes(&[&row.name, row.kind.plural(), row.standing.word(), &row.description]);
+        self.overview.items.iter().filter(passes).collect()
+    }
+
+    pub fn files(&self) -> Vec<&FileRow> {
+        let cursor = &self.cursors[Tab::Files as usize];
+        self.overview.files.iter().filter(|row| cursor.passes(&[&row.entry.path, row.standing.word()])).collect()
+    }
+
+    /// The name of each row in the current list.
+    pub fn names(&self) -> Vec<&str> {
+        match self.tab {
+            Tab::Catalog => self.items().iter().map(|row| row.name.as_str()).collect(),
+            Tab::Files => self.files().iter().map(|row| row.entry.path.as_str()).collect(),
+        }
+    }
+
+    pub fn selected_name(&self) -> Option<&str> {
+        self.names().get(self.cursor().index).copied()
+    }
+
+    pub fn select(&mut self, index: usize) {
+        self.cursor_mut().index = index;
+        self.describe_selected();
+    }
+
+    /// Takes in a fresh overview, keeping the selection and the ticks that still mean something.
+    pub(super) fn replace_overview(&mut self, overview: Overview) {
+        let selected = self.selected_name().map(String::from);
+        self.overview = overview;
+        let items = &self.overview.items;
+        self.ticks.retain(|name, wanted| items.iter().any(|row| row.name == *name && row.is_installed() != *wanted));
+        let index = self.names().iter().position(|name| Some(*name) == selected.as_deref());
+        self.select(index.unwrap_or(self.cursor().index));
+    }
+
+    pub(super) fn describe_selected(&mut self) {
+        let index = self.cursor().index.min(self.names().len().saturating_sub(1));
+        self.cursor_mut().index = index;
+        let page = match self.tab {
+            Tab::Catalog => self.items().get(index).map(|row| content::item(&self.overview, row)),
+            Tab::Files => self.files().get(index).map(|row| content::file(&self.overview, row)),
+        };
+        let failure = || self.overview.update.as_ref().err().map(|error| Err(error.clone()));
+        self.detail = page
+            .or_else(failure)
+            .map_or_else(Page::default, |page| page.unwrap_or_else(|error| content::error(&error)));
+    }
+
+    pub(super) fn in_list(&mut self, input: Input) -> Option<Effect> {
+        match input {
+            Input::Move(motion) if self.focus == Pane::List => self.move_cursor(motion),
+            Input::Move(motion) | Input::ScrollDetail(motion) => self.detail.scroll(motion),
+            Input::Focus(pane) => self.focus = pane,
+            Input::Show(tab) => self.show(tab),
+            Input::OtherTab => self.show(if self.tab == Tab::Files { Tab::Catalog } else { Tab::Files }),
+            Input::Filter => (self.filtering, self.focus) = (true, Pane::List),
+            Input::Type(_) | Input::Erase | Input::EraseAll => {
+                edit(&mut self.cursor_mut().filter, input);
+                // A match in the name is more likely the one that is meant than a match in the purpose.
+                let best = self.names().iter().position(|name| self.cursor().passes(&[name]));
+                self.select(best.unwrap_or(0));
+            }
+            Input::Back if self.focus == Pane::Detail => self.focus = Pane::List,
+            Input::Back => self.clear_filter(),
+            Input::Accept if self.filtering => self.filtering = false,
+            Input::Accept if self.tab == Tab::Files => self.offer_sides(),
+            Input::Accept if self.ticks.is_empty() => self.note("No tick has changed. Space ticks or unticks an item."),
+            Input::Accept => return plan(self.request_for_ticks(&Answers::new())),
+            Input::Tick | Input::TickGroup => self.tick(input == Input::TickGroup),
+            _ => {}
+        }
+        None
+    }
+
+    pub(super) fn request_for_ticks(&self, answers: &Answers) -> Request {
+        let mut request = Request::new("", Intent::Change);
+        let mut commands = Vec::new();
+        for (verb, wanted, edit) in [("add", true, Edit::Add as fn(_) -> _), ("remove", false, Edit::Remove)] {
+            let names: Vec<_> = self.ticked(wanted).collect();
+            request.edits.extend(names.iter().map(|name| edit(name.to_string())));
+            commands.extend((!names.is_empty()).then(|| format!("{verb} {}", names.join(" "))));
+        }
+        request.edits.extend(answers.iter().map(|(key, text)| Edit::typed(key, text)));
+        Request { command: commands.join(", "), ..request }
+    }
+
+    /// The names to add, or those to remove.
+    pub fn ticked(&self, wanted: bool) -> impl Iterator<Item = &str> {
+        self.ticks.iter().filter(move |(_, tick)| **tick == wanted).map(|(name, _)| name.as_str())
+    }
+
+    pub(super) fn note(&mut self, text: &str) {
+        self.flash = Some((PLAIN, text.into()));
+    }
+
+    fn move_cursor(&mut self, motion: Motion) {
+        let Cursor { index, height, .. } = *self.cursor();
+        self.select(motion.apply(index, height, self.names().len().saturating_sub(1)));
+    }
+
+    fn show(&mut self, tab: Tab) {
+        (self.tab, self.focus) = (tab, Pane::List);
+        self.describe_selected();
+    }
+
+    fn clear_filter(&mut self) {
+        let selected = self.selected_name().map(String::from);
+        self.filtering = false;
+        self.cursor_mut().filter.clear();
+        self.select(self.names().iter().position(|name| Some(*name) == selected.as_deref()).unwrap_or(0));
+    }
+
+    fn tick(&mut self, whole_group: bool) {
+        let mut rows = self.items();
+        let Some(&selected) = rows.get(self.cursor().index) else { return };
+        if !selected.can_be_ticked() {
+            return self.note("The harness is always installed. `inspan uninstall` removes it.");
+        }
+        rows.retain(|row| row.name == selected.name || (whole_group && row.kind == selected.kind));
+        let wanted = !rows.iter().all(|row| self.ticks.get(&row.name).copied().unwrap_or(row.is_installed()));
+        let rows: Vec<_> = rows.iter().map(|row| (row.name.clone(), row.is_installed())).collect();
+        for (name, installed) in rows {
+            match installed == wanted {
+                true => self.ticks.remove(&name),
+                false => self.ticks.insert(name, wanted),
+            };
+        }
+    }
+
+    fn offer_sides(&mut self) {
+        const THEIRS: (Resolution, &str) = (Resolution::Theirs, "Take the catalog's; yours goes into the history.");
+        let Some(&row) = self.files().get(self.cursor().index) else { return };
+        let choices = match row.standing {
+            _ if row.has_two_sides() => vec![
+                (Resolution::Ours, "Keep yours, and pass over the catalog's change."),
+                THEIRS,
+                (Resolution::Markers, "Merge, mark the lines that clash, open the editor."),
+            ],
+            _ if row.has_markers() => vec![(Resolution::Markers, "Open the editor to take the markers out."), THEIRS],
+            Standing::Edited | Standing::Own => vec![(Resolution::Ours, "Keep yours, as it is."), THEIRS],
+            Standing::Waiting => return self.note("There is nothing to settle. u shows the update."),
+            _ => return self.note("There is nothing to settle: this file is the catalog's."),
+        };
+        self.dialog = Some(Dialog::Settle { path: row.entry.path.clone(), choices, current: 0 });
+    }
+}

@@ -1,0 +1,179 @@
+//! What the screen shows, and how input changes it. Nothing here touches the terminal or the disk.
+
+mod browse;
+mod runs;
+
+use std::collections::BTreeMap;
+
+pub use browse::Cursor;
+use ratatui::style::Style;
+pub use runs::Review;
+
+use super::content;
+use super::form::{Answers, Form};
+use super::jobs::Job;
+use super::keys::{self, Input};
+use super::overview::Overview;
+use super::page::{Motion, Page, WARN};
+use crate::error::Error;
+use crate::path::RepoPath;
+use crate::plan::Resolution;
+use crate::run::{Intent, Outcome, Request};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tab {
+    Catalog,
+    Files,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pane {
+    List,
+    Detail,
+}
+
+pub enum Dialog {
+    Message { title: &'static str, page: Page, offers_update: bool },
+    Settle { path: RepoPath, choices: Vec<(Resolution, &'static str)>, current: usize },
+    Ask(Form),
+}
+
+/// What the state wants done outside itself.
+pub enum Effect {
+    Run(Job),
+    /// Open the editor on the text of this file.
+    Edit(RepoPath, String),
+    Quit,
+}
+
+pub struct State {
+    pub overview: Overview,
+    pub tab: Tab,
+    pub focus: Pane,
+    /// By tab.
+    cursors: [Cursor; 2],
+    pub filtering: bool,
+    /// That of the selected row.
+    pub detail: Page,
+    /// The items whose tick differs from what is installed, and whether each is wanted.
+    pub ticks: BTreeMap<String, bool>,
+    answers: Answers,
+    pub review: Option<Review>,
+    pub dialog: Option<Dialog>,
+    /// Shown until the next key.
+    pub flash: Option<(Style, String)>,
+    /// The last key was a `q` that would have dropped ticks.
+    leaving: bool,
+    /// The runs that wrote, oldest first.
+    pub applied: Vec<Outcome>,
+}
+
+impl State {
+    pub fn new(overview: Overview) -> Self {
+        let mut state = Self {
+            overview,
+            tab: Tab::Catalog,
+            focus: Pane::List,
+            cursors: Default::default(),
+            filtering: false,
+            detail: Page::default(),
+            ticks: BTreeMap::new(),
+            answers: Answers::new(),
+            review: None,
+            dialog: None,
+            flash: None,
+            leaving: false,
+            applied: Vec::new(),
+        };
+        state.describe_selected();
+        if let Some(error) = state.overview.update.as_ref().err().cloned() {
+            state.fail(&error);
+        }
+        state
+    }
+
+    pub fn is_typing(&self) -> bool {
+        self.filtering || matches!(self.dialog, Some(Dialog::Ask(_)))
+    }
+
+    pub fn handle(&mut self, input: Input) -> Option<Effect> {
+        self.flash = None;
+        let was_leaving = std::mem::take(&mut self.leaving);
+        match input {
+            Input::Help => self.say("Keys", keys::help(self)),
+            Input::Update => {
+                self.dialog = None;
+                return plan(Request::new("update", Intent::Update));
+            }
+            Input::Undo => return plan(Request::new("undo", Intent::Undo)),
+            Input::Reload => return Some(Effect::Run(Job::Load)),
+            Input::Quit if was_leaving || self.ticks.is_empty() => return Some(Effect::Quit),
+            Input::Quit => {
+                self.leaving = true;
+                self.flash = Some((WARN, "Your ticks are not applied. Enter shows their plan; q again quits.".into()));
+            }
+            _ if self.dialog.is_some() => return self.in_dialog(input),
+            _ if self.review.is_some() => return self.in_review(input),
+            _ => return self.in_list(input),
+        }
+        None
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        if self.is_typing() {
+            text.chars().filter(|c| !c.is_control()).for_each(|c| drop(self.handle(Input::Type(c))));
+        }
+    }
+
+    pub fn fail(&mut self, error: &Error) {
+        let offers_update = error.hint.starts_with("run `inspan update` ");
+        self.dialog = Some(Dialog::Message { title: "Cannot do that", page: content::error(error), offers_update });
+    }
+
+    fn say(&mut self, title: &'static str, page: Page) {
+        self.dialog = Some(Dialog::Message { title, page, offers_update: false });
+    }
+
+    fn in_dialog(&mut self, input: Input) -> Option<Effect> {
+        match (self.dialog.as_mut()?, input) {
+            (Dialog::Ask(form), Input::Back) => {
+                self.answers = form.answers();
+                self.dialog = None;
+            }
+            (_, Input::Back) => self.dialog = None,
+            (Dialog::Message { page, .. }, Input::Move(motion)) => page.scroll(motion),
+            (Dialog::Settle { choices, current, .. }, Input::Move(motion)) => {
+                *current = motion.apply(*current, 1, choices.len() - 1);
+            }
+            (Dialog::Settle { path, choices, current }, Input::Accept | Input::Settle(_)) => {
+                let side = if let Input::Settle(side) = input { side } else { choices[*current].0 };
+                let request =
+                    choices.iter().find(|(offered, _)| *offered == side).map(|_| Request::resolving(path, side))?;
+                self.dialog = None;
+                return plan(request);
+            }
+            (Dialog::Ask(form), Input::Move(Motion::Lines(count))) => form.step(count.signum()),
+            (Dialog::Ask(form), Input::Accept) => {
+                self.answers = form.accept(&self.overview)?;
+                self.dialog = None;
+                return plan(self.request_for_ticks(&self.answers));
+            }
+            (Dialog::Ask(form), _) => edit(form.text(), input),
+            _ => {}
+        }
+        None
+    }
+}
+
+fn plan(request: Request) -> Option<Effect> {
+    Some(Effect::Run(Job::Plan(request)))
+}
+
+fn edit(text: &mut String, input: Input) {
+    match input {
+        Input::Type(c) => text.push(c),
+        Input::Erase => drop(text.pop()),
+        Input::EraseAll => text.clear(),
+        _ => {}
+    }
+}

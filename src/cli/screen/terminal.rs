@@ -1,0 +1,91 @@
+//! Takes the terminal over, and gives it back on every way out.
+
+use std::io::{self, BufWriter, Stdout, stdout};
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture};
+use crossterm::style::Colored;
+use crossterm::terminal::{BeginSynchronizedUpdate, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{cursor, execute, queue, terminal};
+use ratatui::Frame;
+use ratatui::backend::CrosstermBackend;
+use ratatui::style::{Color, Style};
+
+use crate::apply::Shield;
+
+static TAKEN: AtomicBool = AtomicBool::new(false);
+
+pub struct Terminal {
+    inner: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+    /// Keeps a signal from ending the process while the terminal is raw.
+    shield: Shield,
+}
+
+impl Terminal {
+    pub fn take() -> io::Result<Self> {
+        // A release build aborts on a panic, so no destructor would run.
+        static HOOK: Once = Once::new();
+        HOOK.call_once(|| {
+            let report = std::panic::take_hook();
+            std::panic::set_hook(Box::new(move |panic| {
+                restore();
+                report(panic);
+            }));
+        });
+        let backend = CrosstermBackend::new(BufWriter::with_capacity(64 << 10, stdout()));
+        let taken = Self { inner: ratatui::Terminal::new(backend)?, shield: Shield::raise() };
+        enter().map(|()| taken)
+    }
+
+    pub fn was_signalled(&self) -> bool {
+        self.shield.was_hit()
+    }
+
+    pub fn draw(&mut self, paint: impl FnOnce(&mut Frame)) -> io::Result<()> {
+        queue!(self.inner.backend_mut(), BeginSynchronizedUpdate)?;
+        self.inner.draw(|frame| {
+            paint(frame);
+            // Under NO_COLOR crossterm writes a reset in a colour's place, which would take bold and reverse with it.
+            if Colored::ansi_color_disabled_memoized() {
+                let area = frame.area();
+                frame.buffer_mut().set_style(area, Style::new().fg(Color::Reset));
+            }
+        })?;
+        execute!(self.inner.backend_mut(), EndSynchronizedUpdate)
+    }
+
+    /// Lets another program use the terminal.
+    pub fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
+        restore();
+        let result = borrower();
+        // A Ctrl-C meanwhile was meant for that program.
+        self.shield.forget_hits();
+        enter()?;
+        // The screen is blank now, and only a blank last frame makes the next one draw it all.
+        self.inner.swap_buffers();
+        Ok(result)
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        restore();
+    }
+}
+
+fn enter() -> io::Result<()> {
+    TAKEN.store(true, Ordering::SeqCst);
+    terminal::enable_raw_mode()?;
+    // The old Windows console has no bracketed paste, and works without it.
+    let _ = execute!(stdout(), EnableBracketedPaste);
+    execute!(stdout(), EnterAlternateScreen, terminal::Clear(terminal::ClearType::All), EnableMouseCapture)
+}
+
+fn restore() {
+    if TAKEN.swap(false, Ordering::SeqCst) {
+        let _ = execute!(stdout(), EndSynchronizedUpdate, DisableMouseCapture, LeaveAlternateScreen, cursor::Show);
+        let _ = execute!(stdout(), DisableBracketedPaste);
+        let _ = terminal::disable_raw_mode();
+    }
+}
