@@ -13,6 +13,7 @@ use std::sync::Arc;
 pub use fixture::*;
 use serde_json::Value;
 use tempfile::TempDir;
+use terminal::{SMALL, Size, Terminal};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_inspan");
 pub const SETTINGS: &str = ".opencode/harness.json";
@@ -172,6 +173,15 @@ impl Scratch {
     /// `line` is split at spaces; use `program(BINARY, ..)` for arguments that hold one.
     pub fn command(&self, line: &str) -> Command {
         self.program(BINARY, &line.split_whitespace().collect::<Vec<_>>())
+    }
+
+    /// `inspan LINE` at 80x24.
+    pub fn terminal(&self, line: &str) -> Terminal {
+        self.terminal_with(line, SMALL, &[])
+    }
+
+    pub fn terminal_with(&self, line: &str, size: Size, environment: &[(&str, &str)]) -> Terminal {
+        Terminal::start(self.command(line).envs(environment.iter().copied()), size)
     }
 
     pub fn inspan(&self, line: &str) -> Ran {

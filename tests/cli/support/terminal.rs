@@ -10,8 +10,6 @@ use std::time::{Duration, Instant};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 
-use super::Scratch;
-
 pub const ENTER: &str = "\r";
 /// Wait for its effect before the next key, or the two arrive as one Alt chord.
 pub const ESC: &str = "\x1b";
@@ -67,17 +65,6 @@ impl vt100::Callbacks for Emulator {
             ([[2026]], 'h' | 'l') => self.drawing = end == 'h',
             _ => {}
         }
-    }
-}
-
-impl Scratch {
-    /// `inspan LINE` at 80x24.
-    pub fn terminal(&self, line: &str) -> Terminal {
-        self.terminal_with(line, SMALL, &[])
-    }
-
-    pub fn terminal_with(&self, line: &str, size: Size, environment: &[(&str, &str)]) -> Terminal {
-        Terminal::start(self.command(line).envs(environment.iter().copied()), size)
     }
 }
 
