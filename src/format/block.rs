@@ -75,19 +75,16 @@ impl Block {
     }
 
     pub fn remove(&self, text: &str) -> String {
+        let newline = newline_of(&text[self.whole.clone()]);
         let mut before = &text[..self.whole.start];
-        if let Some(shorter) = strip_newline(before).filter(|shorter| shorter.ends_with('\n')) {
+        if let Some(shorter) = before.strip_suffix(newline).filter(|shorter| shorter.ends_with('\n')) {
             before = shorter;
         }
         if !text[..self.whole.end].ends_with('\n') {
-            before = strip_newline(before).unwrap_or(before);
+            before = before.strip_suffix(newline).unwrap_or(before);
         }
         [before, &text[self.whole.end..]].concat()
     }
-}
-
-fn strip_newline(text: &str) -> Option<&str> {
-    text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n'))
 }
 
 #[cfg(test)]
@@ -97,7 +94,7 @@ mod tests {
     #[test]
     fn removing_an_appended_block_returns_the_same_bytes() {
         let markers = Markers::for_path("AGENTS.md");
-        for original in ["", "\n", "a", "a\n", "a\n\n", "\u{feff}", "\u{feff}a\r\nb\r\n", "a\r\nb"] {
+        for original in ["", "\n", "a", "a\n", "a\n\n", "\u{feff}", "\u{feff}a\r\nb\r\n", "a\r\nb", "a\rb\r"] {
             let text = markers.append(original, "ours\n");
             let block = markers.find(&text).unwrap().unwrap();
             assert_eq!(block.content(&text), "ours\n");

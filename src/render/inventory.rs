@@ -76,6 +76,12 @@ impl Engineer {
         if let Some(problem) = text::conflict_marker(&text) {
             return Err(problem);
         }
+        if text.starts_with("---") && yaml::split_frontmatter(&text).is_none() {
+            return Err(Problem {
+                line: 1,
+                cause: "the frontmatter needs a `---` line before it and one after it".into(),
+            });
+        }
         let (mut fields, body) = yaml::frontmatter(&text)?;
         fields.retain(|field, _| !["name", "mode", "model"].contains(&field.as_str()));
         Ok(Self { name: name.into(), description: take_description(&mut fields), fields, body: body.into() })

@@ -165,6 +165,7 @@ fn a_file_that_does_not_parse_is_named_and_nothing_is_written() {
         ("AGENTS.md", b"# Ours\n<!-- inspan:begin -->\ntext\n", "AGENTS.md:2"),
         ("AGENTS.md", b"\xff\xfe#\0", "AGENTS.md:1: this is not UTF-8"),
         (".opencode/agents/my-engineer.md", b"---\nmode: all\ndescription: [\n---\n", "my-engineer.md:"),
+        (".opencode/agents/my-engineer.md", b"---\npermission: deny\nBody\n", "my-engineer.md:1"),
         (".agents", b"a file", "is a file where a folder belongs"),
     ] {
         let repo = Scratch::beside_fixture();
