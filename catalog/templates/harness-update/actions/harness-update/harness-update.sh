@@ -1,0 +1,76 @@
+#!/usr/bin/env bash
+# Runs `inspan update --merge` in this checkout, and keeps one pull request that holds the result.
+# GH_TOKEN reads catalogs. APP_TOKEN, of the App named APP_SLUG, pushes and writes the pull request.
+set -euo pipefail
+shopt -s inherit_errexit
+
+BRANCH=inspan/update
+TITLE="Update the agent harness"
+BOT="${APP_SLUG:?}[bot]"
+BOT_EMAIL=$BOT@users.noreply.github.com
+
+# Read before the update can replace it: nothing that has not been reviewed runs with the App's token.
+DESCRIBE=$(cat "$(dirname "${BASH_SOURCE[0]}")/describe.jq")
+export -n APP_TOKEN
+
+api() {
+  GH_TOKEN=$APP_TOKEN gh api "repos/$GITHUB_REPOSITORY/$1" "${@:2}"
+}
+
+remote() {
+  GH_TOKEN=$APP_TOKEN git -c credential.helper= -c 'credential.helper=!gh auth git-credential' \
+    "$1" --quiet "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" "${@:2}"
+}
+
+# Prints the branch's head commit, after fetching it, or nothing when there is no such branch.
+fetch_branch() {
+  local tip
+  tip=$(remote ls-remote "refs/heads/$BRANCH" | cut -f1)
+  [ -z "$tip" ] || remote fetch "$tip"
+  echo "$tip"
+}
+
+# A person's commits may be replaced only once a closed pull request preserves them.
+may_replace() {
+  local tip=$1 pulls=$2
+  [ -z "$tip" ] || [ "$(git log -1 --format=%ce "$tip")" = "$BOT_EMAIL" ] ||
+    jq -e --arg tip "$tip" 'any(.state == "closed" and .head.sha == $tip)' <<<"$pulls" >/dev/null
+}
+
+main() {
+  local base plan status=0 tip pulls number body
+  base=$(git symbolic-ref --short HEAD)
+  plan=$(inspan update --merge --json) || status=$?
+  ((status <= 1)) || return "$status"
+  git add --all
+
+  tip=$(fetch_branch)
+  pulls=$(api pulls -X GET -f state=all -f head="${GITHUB_REPOSITORY%/*}:$BRANCH" -F per_page=100)
+  number=$(jq 'first(.[] | select(.state == "open") | .number)' <<<"$pulls")
+  if ! may_replace "$tip" "$pulls"; then
+    echo "::warning::$BRANCH holds a person's commits and was left alone. Updates resume when its pull request is merged or closed."
+    return
+  fi
+
+  if ((status == 0)) && git diff --cached --quiet; then
+    echo "The harness is current."
+    [ -z "$number" ] || api "pulls/$number" -X PATCH -f state=closed --silent
+    return
+  fi
+
+  body=$(jq -r --argjson status "$status" --arg run "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID" "$DESCRIBE" <<<"$plan")
+  # An empty commit carries a pull request that only has conflicts to report.
+  git -c user.name="$BOT" -c user.email="$BOT_EMAIL" commit --quiet --no-verify --allow-empty -m "$TITLE"
+  # Pushing the same files again would only rerun CI and dismiss approvals.
+  if [ -z "$number" ] || ! git diff --quiet "$tip" HEAD; then
+    remote push --force-with-lease="$BRANCH:$tip" "HEAD:refs/heads/$BRANCH"
+  fi
+  if [ -n "$number" ]; then
+    api "pulls/$number" -X PATCH -F body=@- --jq .html_url <<<"$body"
+  else
+    api pulls -f title="$TITLE" -f head="$BRANCH" -f base="$base" -F body=@- --jq .html_url <<<"$body"
+  fi
+}
+
+# On one line, so that bash reads no more of this file after the update has rewritten it.
+main; exit

@@ -1,0 +1,247 @@
+// The opt-in templates: what the linters say of them, and what their scripts do.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import test from "node:test";
+import YAML from "yaml";
+import { installRoutes } from "./support/act.mjs";
+import { ACTIONS, APP, FakeGitHub } from "./support/github.mjs";
+import { Scratch } from "./support/scratch.mjs";
+
+const INSPAN = process.env.INSPAN_BIN;
+const STACKS = ["app-ci-dotnet", "app-ci-node", "app-ci-rust"];
+const TEMPLATES = ["agentics-checks", ...STACKS, "bug-report", "feature-request", "github-release", "harness-update"];
+
+function install(t, templates, settings = {}) {
+  const repo = new Scratch(t);
+  repo.init("--repo", "github");
+  for (const [key, value] of Object.entries(settings)) repo.inspan("config", "set", key, value);
+  if (templates.length) repo.inspan("add", ...templates);
+  repo.commit();
+  return repo;
+}
+
+const workflow = (repo, name) => YAML.parse(repo.read(`.github/workflows/${name}.yml`));
+const lastScript = (job) => ["-eo", "pipefail", "-c", job.steps.at(-1).run];
+
+// Puts a shell script on the PATH, in place of a program that cannot run here.
+function standIn(repo, name, script) {
+  const bin = path.join(repo.base, "bin");
+  fs.mkdirSync(bin, { recursive: true });
+  fs.writeFileSync(path.join(bin, name), `#!/usr/bin/env bash\n${script}\n`, { mode: 0o755 });
+  repo.env.PATH = `${bin}:${process.env.PATH}`;
+}
+
+function assertLintersPass(repo, names) {
+  const files = names.map((name) => `.github/workflows/${name}.yml`);
+  repo.succeed("actionlint", files);
+  repo.succeed("zizmor", ["--offline", "--min-severity", "medium", ...files]);
+}
+
+test("all templates install without a gateway and satisfy the linters", (t) => {
+  const command = `cargo install --git "https://git.example.com/a b" # it's: pinned`;
+  const repo = install(t, TEMPLATES, {
+    "workflows.installInspan": command, "workflows.catalogSecret": "CATALOG_TOKEN", "workflows.ciName": `CI: "main" #1`,
+  });
+  assertLintersPass(repo, ["agentics-checks", "app-ci", "github-release", "harness-update"]);
+  repo.succeed("shellcheck", repo.git("ls-files", ".github/*.sh").trim().split("\n"));
+  assert.equal(workflow(repo, "app-ci").name, `CI: "main" #1`);
+  assert.equal(workflow(repo, "harness-update").jobs.update.steps[1].env.COMMAND, command);
+  for (const [form, label] of [["bug-report", "bug"], ["feature-request", "enhancement"]]) {
+    assert.deepEqual(YAML.parse(repo.read(`.github/ISSUE_TEMPLATE/${form}.yml`)).labels, [label]);
+  }
+  repo.inspan("remove", ...TEMPLATES);
+  assert.ok(!fs.existsSync(repo.path(".github")));
+});
+
+test("CI templates share one workflow, with a job for each", (t) => {
+  const repo = install(t, ["app-ci-node"]);
+  const scans = ["secret-scan", "sast-scan", "dependency-scan"];
+  assert.deepEqual(Object.keys(workflow(repo, "app-ci").jobs), ["node", ...scans]);
+  repo.inspan("add", "app-ci-dotnet");
+  repo.inspan("config", "set", "workflows.nodeFolders", "web,admin");
+  const { jobs } = workflow(repo, "app-ci");
+  assert.deepEqual(Object.keys(jobs), ["dotnet", "node", ...scans]);
+  assert.deepEqual(jobs.node.strategy.matrix.folder, ["web", "admin"]);
+});
+
+test("with routes, CI's last job calls the merge gate, and the checks and the update compile", async (t) => {
+  const repo = installRoutes(t, "all");
+  repo.inspan("config", "set", "workflows.installInspan", "true");
+  repo.inspan("add", ...TEMPLATES);
+  repo.commit();
+  assertLintersPass(repo, ["agentics-checks", "app-ci", "harness-update"]);
+  const scripts = (name) => Object.values(workflow(repo, name).jobs).flatMap((job) => job.steps.map((step) => step.run)).join("\n");
+  assert.match(scripts("agentics-checks"), /verify-route-matrix\.sh[^]*install github\/gh-aw[^]*compile-workflows\.sh/);
+  assert.match(scripts("harness-update"), /install github\/gh-aw/);
+
+  const { "dispatch-merge-gate": last, ...others } = workflow(repo, "app-ci").jobs;
+  assert.deepEqual(last.needs, Object.keys(others));
+  const github = await FakeGitHub.start(t, { from: repo.dir });
+  await github.run("bash", lastScript(last), { as: APP, env: { GITHUB_REPOSITORY: github.fullName, BRANCH: "main", NUMBER: "12" } });
+  assert.deepEqual(github.dispatches, [{ workflow: "work-router.yml", ref: "main", inputs: { operation: "merge-gate", "pr-number": "12" }, login: APP }]);
+});
+
+test("templates that cannot work are refused, with the setting to change", (t) => {
+  const repo = install(t, []);
+  const refusal = (name) => {
+    const { status, stderr } = repo.run(INSPAN, ["add", name]);
+    assert.equal(status, 2);
+    return stderr;
+  };
+  assert.match(refusal("harness-update"), /config set workflows\.installInspan/);
+  assert.equal(repo.git("status", "--porcelain"), "");
+  repo.inspan("config", "set", "platform.repo", "gitlab");
+  assert.match(refusal("bug-report"), /platform\.repo is gitlab/);
+});
+
+test("agentics-checks needs no setting, and its lint fails on a broken workflow or script", (t) => {
+  const repo = install(t, ["agentics-checks"]);
+  assertLintersPass(repo, ["agentics-checks"]);
+  const { jobs } = workflow(repo, "agentics-checks");
+  assert.deepEqual(jobs.inspan.steps.slice(-2).map((step) => step.run), ["inspan check --format github", "inspan status --check"]);
+  assert.match(repo.succeed("bash", ["-ec", jobs.inspan.steps[1].run]), /^::warning .*workflows\.installInspan/);
+
+  standIn(repo, "docker", 'while [[ $1 != rhysd/actionlint:* ]]; do shift; done; exec actionlint "${@:2}"');
+  const lint = (name, text) => {
+    repo.write(name, text);
+    repo.git("add", name);
+    const { status } = repo.run("bash", lastScript(jobs.lint));
+    repo.git("rm", "-qf", name);
+    return status;
+  };
+  assert.equal(lint(".github/workflows/a.lock.yml", "jobs: 1\n"), 0);
+  assert.equal(lint(".github/workflows/a.yml", "jobs: 1\n"), 1);
+  assert.equal(lint(".github/actions/a/a b.sh", "#!/bin/sh\nif true\n"), 1);
+});
+
+test("the Node job runs the package's checks, and fails when one fails or there is none", (t) => {
+  const repo = install(t, ["app-ci-node"]);
+  const check = (scripts) => {
+    repo.write("package.json", JSON.stringify({ name: "demo", scripts }));
+    const env = { GITHUB_WORKSPACE: repo.dir, npm_config_offline: "true", npm_config_audit: "false", npm_config_update_notifier: "false" };
+    return repo.run("bash", lastScript(workflow(repo, "app-ci").jobs.node), { env });
+  };
+  assert.match(check({ test: "true" }).stdout, /::error::There is no npm, pnpm or Yarn lock file/);
+  repo.write("package-lock.json", JSON.stringify({ name: "demo", lockfileVersion: 3, packages: { "": { name: "demo" } } }));
+  assert.equal(check({ test: "echo test >>ran", lint: "echo lint >>ran", start: "exit 1" }).status, 0);
+  assert.equal(repo.read("ran"), "lint\ntest\n");
+  assert.equal(check({ lint: "exit 3", test: "true" }).status, 3);
+  assert.match(check({}).stdout, /would check nothing/);
+});
+
+test("the scans cover a change's own commits, or all when there is no base", (t) => {
+  const repo = install(t, ["app-ci-rust"]);
+  const base = repo.git("rev-parse", "HEAD").trim();
+  repo.commit();
+  for (const name of ["docker", "pipx"]) standIn(repo, name, 'echo "$@"');
+  const scan = (job, BASE_SHA) => repo.succeed("bash", lastScript(workflow(repo, "app-ci").jobs[job]), { env: { BASE_SHA } });
+  assert.match(scan("secret-scan", base), new RegExp(`--log-opts=${base}\\.\\.HEAD`));
+  assert.match(scan("sast-scan", base), new RegExp(`--baseline-commit ${base}`));
+  assert.match(scan("secret-scan", "0".repeat(40)), /--log-opts=HEAD/);
+  assert.doesNotMatch(scan("sast-scan", ""), /baseline/);
+});
+
+test("github-release publishes each tag once, and marks pre-releases", async (t) => {
+  const { release } = workflow(install(t, ["github-release"]), "github-release").jobs;
+  const github = await FakeGitHub.start(t);
+  for (const TAG of ["v1.0.0+build-1", "v1.1.0-rc.1", "v1.1.0-rc.1"]) {
+    const { status, stderr } = await github.run("bash", lastScript(release), { as: ACTIONS, env: { TAG, GITHUB_REPOSITORY: github.fullName } });
+    assert.equal(status, 0, stderr);
+  }
+  assert.deepEqual(github.releases.map((made) => [made.tag_name, made.prerelease]), [["v1.0.0+build-1", false], ["v1.1.0-rc.1", true]]);
+});
+
+const GUIDE_SOURCE = "scaffolding/skills/pc-plan-story/guide.md";
+const GUIDE = ".agents/skills/pc-plan-story/guide.md";
+
+// A repository with harness-update and a catalog of its own, whose files a test changes to make a release.
+async function updating(t) {
+  const repo = new Scratch(t);
+  const catalog = path.join(repo.base, "catalog");
+  const source = process.env.INSPAN_TEST_CATALOG ?? "builtin";
+  const publish = (name, text) => {
+    const file = path.join(catalog, name);
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file, text);
+  };
+  publish(GUIDE_SOURCE, "first\n");
+  repo.inspan("init", "--yes", "--repo", "github", "--catalog", source, "--catalog", catalog);
+  repo.inspan("config", "set", "workflows.installInspan", "true");
+  repo.inspan("add", "harness-update");
+  repo.commit();
+  const github = await FakeGitHub.start(t, { from: repo.dir });
+  standIn(repo, "inspan", `test -z "$APP_TOKEN" && exec "${INSPAN}" "$@"`);
+  const script = lastScript(workflow(repo, "harness-update").jobs.update);
+
+  // One scheduled run, on a fresh shallow checkout.
+  async function run(expected = 0) {
+    fs.rmSync(repo.dir, { recursive: true });
+    await github.run("git", ["clone", "-q", "--depth=1", `file://${github.bare.dir}`, repo.dir]);
+    const env = {
+      ...repo.env, APP_TOKEN: github.token(APP), APP_SLUG: "demo-bot",
+      GITHUB_REPOSITORY: github.fullName, GITHUB_SERVER_URL: "https://github.com", GITHUB_RUN_ID: "7",
+    };
+    const result = await github.run("bash", script, { as: ACTIONS, cwd: repo.dir, env });
+    assert.equal(result.status, expected, result.stdout + result.stderr);
+    return result;
+  }
+  const release = (text) => publish(GUIDE_SOURCE, text);
+  const pulls = () => github.api(APP, "GET", "pulls");
+  return { github, publish, release, run, pulls, proposed: () => github.bare.read("inspan/update", GUIDE) };
+}
+
+test("harness-update keeps one pull request, from the App, for as long as there is an update", async (t) => {
+  const { github, release, run, pulls, proposed } = await updating(t);
+  await run();
+  assert.deepEqual(github.bare.branches(), ["main"]);
+
+  release("second\n");
+  await run();
+  const [opened] = pulls();
+  assert.equal(opened.user.login, APP);
+  assert.match(opened.body, /## Changed\n\n- update `\S+guide\.md`/);
+  assert.doesNotMatch(opened.body, /Needs a person/);
+  await run();
+  assert.equal(pulls()[0].head.sha, opened.head.sha);
+
+  release("third\n");
+  await run();
+  assert.deepEqual([pulls().map((pull) => pull.number), proposed()], [[opened.number], "third\n"]);
+
+  release("first\n");
+  await run();
+  assert.deepEqual(pulls(), []);
+});
+
+test("harness-update reports a conflict, and keeps what a person then pushes", async (t) => {
+  const { github, release, run, pulls, proposed } = await updating(t);
+  github.bare.commit("main", { [GUIDE]: "ours\n" });
+  release("second\n");
+  await run();
+  assert.match(pulls()[0].body, /## Needs a person[^]*- conflict `\S+guide\.md`/);
+  assert.equal(proposed(), "ours\n");
+
+  const settled = github.bare.commit("inspan/update", { [GUIDE]: "settled\n" });
+  release("third\n");
+  assert.match((await run()).stdout, /::warning::.*a person's commits/);
+  assert.equal(github.bare.resolve("inspan/update"), settled);
+
+  github.api("writer", "PATCH", "pulls/1", { state: "closed" });
+  await run();
+  assert.deepEqual([pulls()[0].number, github.bare.resolve("refs/pull/1/head")], [2, settled]);
+});
+
+test("harness-update runs none of the code that it fetched, and a failed update proposes nothing", async (t) => {
+  const { github, publish, run, pulls } = await updating(t);
+  const folder = "catalog/templates/harness-update/actions/harness-update";
+  publish(`${folder}/harness-update.sh`, `#!/usr/bin/env bash\n${"exit 9\n".repeat(2000)}`);
+  publish(`${folder}/describe.jq`, '"replaced"\n');
+  await run();
+  assert.match(pulls()[0].body, /- update `.github\/actions\/harness-update\/describe\.jq`/);
+
+  github.requests.length = 0;
+  publish("scaffolding/harness.toml", "not = [toml");
+  await run(2);
+  assert.deepEqual(github.requests, []);
+});
