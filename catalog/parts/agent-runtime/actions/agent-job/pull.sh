@@ -11,6 +11,7 @@ load_bot_pull() {
   api "pulls/$NUMBER" >"$WORK/pull.json"
   [ "$(pull .state)" = open ] || idle "#$NUMBER is not open"
   [ "$(pull '(.user | is_bot) and .head.repo.full_name == .base.repo.full_name')" = true ] || idle "#$NUMBER is not the bot's"
+  [[ $(pull .head.ref) != loop/issue-* ]] || idle "#$NUMBER belongs to the loop"
   load_issue
 }
 
