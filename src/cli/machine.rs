@@ -36,19 +36,37 @@ pub fn survey(repo: &Repo, tree: &Tree) -> Result<Setup> {
 
 /// A line for each check, and under each that is not fine the fix.
 pub fn checks_text(checks: &[Check]) -> Text {
-    let width = checks.iter().map(|check| check.name.width()).max().unwrap_or(0).min(MAX_NAME_WIDTH);
     let mut text = Text::default();
+    add_checks(&mut text, checks);
+    text
+}
+
+pub fn add_checks(text: &mut Text, checks: &[Check]) {
+    let width = checks.iter().map(|check| check.name.width()).max().unwrap_or(0).min(MAX_NAME_WIDTH);
     for check in checks {
         let (mark, style) = mark_of(check);
         let optional = if check.required || check.is_fine() { "" } else { " (optional)" };
         text.span(style, format!("  {mark} ")).span(PLAIN, format!("{:<width$}  ", printable(&check.name)));
         text.span(style, format!("{}{optional}", check.state));
         text.line(DIM, if check.detail.is_empty() { String::new() } else { format!(": {}", printable(&check.detail)) });
-        for fix in check.fix.iter().flat_map(|fix| fix.lines()) {
-            text.span(ACCENT, "      fix: ").line(PLAIN, fix);
+        if let Some(fix) = &check.fix {
+            text.span(ACCENT, "      fix: ").line(PLAIN, printable(fix));
         }
     }
-    text
+}
+
+/// The counts, as one sentence.
+pub fn summary(checks: &[Check]) -> String {
+    let count = |counts: fn(&Check) -> bool| checks.iter().filter(|check| counts(check)).count();
+    let counts = [
+        (count(Check::is_fine), "fine"),
+        (count(|check| check.needs_person() && check.state != State::CouldNotCheck), "to fix"),
+        (count(|check| !check.required && !check.is_fine() && check.state != State::CouldNotCheck), "optional"),
+        (count(|check| check.state == State::CouldNotCheck), "could not be checked"),
+    ];
+    let parts: Vec<_> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    format!("{}.", parts.join(", "))
 }
 
 /// The commands that `install` would run, to be shown before anyone agrees to them.
@@ -59,6 +77,9 @@ pub fn steps_text(steps: &[Step]) -> Text {
     }
     for step in steps {
         text.span(DIM, "  $ ").line(PLAIN, &step.command);
+        if let Some(source) = &step.source {
+            text.line(PLAIN, format!("      for the {}, from {source}", step.name));
+        }
     }
     text
 }

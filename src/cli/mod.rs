@@ -58,6 +58,10 @@ enum Command {
     History(history::History),
     /// Remove all that inspan installed, apart from files that you edited
     Uninstall(WriteFlags),
+    /// Get this machine ready for a repository that a teammate set up
+    Join(commands::join::Join),
+    /// Show what is missing on this machine and on GitHub
+    Doctor(commands::doctor::Doctor),
     /// Work with catalogs
     #[command(subcommand)]
     Catalog(catalog::Catalog),
@@ -106,6 +110,8 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::Undo(flags) => history::undo(context, flags),
         Command::History(history) => history.run(context),
         Command::Uninstall(flags) => init::uninstall(context, flags),
+        Command::Join(join) => join.run(context),
+        Command::Doctor(doctor) => doctor.run(context),
         Command::Catalog(catalog) => catalog.run(context),
     }
 }

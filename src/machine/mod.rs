@@ -2,10 +2,13 @@
 //!
 //! Every command that runs here is written in this module. Settings and catalogs only choose among them.
 
+pub mod github;
 pub mod needs;
+pub mod personal;
 mod probe;
 mod process;
 pub mod setup;
+mod skills;
 
 use std::fmt::{self, Display};
 
@@ -20,6 +23,8 @@ pub enum State {
     Fine,
     Missing,
     SignedOut,
+    /// It is there, with a version or a value that will not do.
+    Wrong,
     CouldNotCheck,
 }
 
@@ -29,6 +34,7 @@ impl Display for State {
             Self::Fine => "fine",
             Self::Missing => "missing",
             Self::SignedOut => "signed out",
+            Self::Wrong => "wrong",
             Self::CouldNotCheck => "could not check",
         })
     }

@@ -114,6 +114,10 @@ pub fn check(machine: &Machine, needs: &[Need]) -> Result<Vec<Check>> {
 }
 
 impl Need {
+    pub fn at_least(self, major: u64) -> Self {
+        Self { at_least: Some(Version::new(major, 0, 0)), ..self }
+    }
+
     pub fn check(&self, machine: &Machine) -> Check {
         let check = match (self.probe)(machine).and_then(|found| self.new_enough(found)) {
             Ok(detail) => Check::fine(self.name, detail),

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::needs::{self, GET_NODE};
 use super::probe::version_in;
+use super::skills::{self, Skill};
 use super::{Check, Failure, Machine, Need, State, command_line};
 use crate::catalog::{Catalog, Item, ItemKind};
 use crate::error::Result;
@@ -23,6 +24,9 @@ pub struct Step {
     /// That of the check which it mends.
     pub name: String,
     pub command: String,
+    /// Where a skill comes from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     #[serde(skip)]
     work: Work,
 }
@@ -30,6 +34,7 @@ pub struct Step {
 #[derive(Debug, Clone)]
 enum Work {
     Program(Need),
+    Skill(Skill),
 }
 
 impl Setup {
@@ -44,15 +49,18 @@ impl Setup {
         Self::with_items(repo, tree, &settings, &catalog.with_requirements(chosen.collect())?)
     }
 
-    pub fn with_items(repo: &Repo, _tree: &Tree, settings: &Settings, items: &[Item]) -> Result<Self> {
+    pub fn with_items(repo: &Repo, tree: &Tree, settings: &Settings, items: &[Item]) -> Result<Self> {
         let machine = Machine::new(repo)?;
         let mut needs = needs::for_settings(settings);
         let unknown = add_programs(&mut needs, items);
         let mut checks = needs::check(&machine, &needs)?;
         let missing = needs.into_iter().zip(&checks).filter(|(_, check)| check.state == State::Missing);
-        let steps = missing.filter_map(|(need, _)| Step::installing(need)).collect();
+        let (skill_checks, absent) = skills::survey(tree);
+        let installs = missing.filter_map(|(need, _)| Step::installing(need));
+        let steps = installs.chain(absent.into_iter().map(Step::restoring)).collect();
         checks.extend(unknown);
         checks.extend(source_roots(repo, settings));
+        checks.extend(skill_checks);
         Ok(Self { machine, checks, steps })
     }
 
@@ -60,6 +68,7 @@ impl Setup {
     pub fn take(&mut self, step: &Step) -> Check {
         let after = match &step.work {
             Work::Program(need) => install(&self.machine, need, &step.command),
+            Work::Skill(skill) => skill.restore(&self.machine),
         };
         self.checks.iter_mut().filter(|check| check.name == after.name).for_each(|check| *check = after.clone());
         after
@@ -73,7 +82,12 @@ impl Setup {
 impl Step {
     fn installing(need: Need) -> Option<Self> {
         let command = command_line(&need.install_command()?);
-        Some(Self { name: need.name.into(), command, work: Work::Program(need) })
+        Some(Self { name: need.name.into(), command, source: None, work: Work::Program(need) })
+    }
+
+    fn restoring(skill: Skill) -> Self {
+        let (command, source) = (command_line(&skills::COMMAND), Some(skill.source()));
+        Self { name: skill.title(), command, source, work: Work::Skill(skill) }
     }
 }
 
@@ -126,7 +140,7 @@ fn install(machine: &Machine, need: &Need, command: &str) -> Check {
 }
 
 /// What to do about a `command` that failed.
-pub(super) fn remedy(failure: &Failure, command: &str) -> String {
+fn remedy(failure: &Failure, command: &str) -> String {
     match failure {
         Failure::NotFound(program) if program == "az" => "install az, then run `inspan join`".into(),
         Failure::NotFound(_) => format!("{GET_NODE}, then run `inspan join`"),

@@ -19,10 +19,14 @@ pub fn platforms(repo: &Repo) -> (&'static str, &'static str) {
     platforms_of(origin.and_then(|line| line.split_once(' ')).map_or("", |(_, url)| url))
 }
 
-fn platforms_of(remote: &str) -> (&'static str, &'static str) {
+pub fn host_of(remote: &str) -> String {
     let address = remote.split_once("://").map_or(remote, |(_, address)| address);
     let authority = address.split('/').next().unwrap_or_default();
-    let host = authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default().to_lowercase();
+    authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default().to_lowercase()
+}
+
+fn platforms_of(remote: &str) -> (&'static str, &'static str) {
+    let host = host_of(remote);
     let named = |name: &str| host.split(['.', '-']).any(|part| part == name);
     if !remote.contains(':') {
         ("none", "none")

@@ -46,6 +46,11 @@ impl Repo {
         self.root == self.git_root
     }
 
+    /// What all worktrees share, which is `.git` in a plain clone.
+    pub fn git_common_folder(&self) -> &Path {
+        self.state.ancestors().nth(2).expect("the state is two folders below it")
+    }
+
     pub fn is_installed(&self) -> bool {
         self.root.join(settings::PATH).exists()
     }

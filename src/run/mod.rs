@@ -37,6 +37,8 @@ pub enum Intent {
     Change,
     Uninstall,
     Undo,
+    /// Writes only the staged files, which are one person's. It needs no catalog.
+    Personal,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -190,7 +192,7 @@ impl Prepared {
         let locks = compile::review(&tree, &workers, no_compile);
         notices.extend(locks.unwrap_or_else(|error| Some(Notice::problem(error.cause, compile::COMMAND))));
         let mut outcome = Outcome { plan: self, applied: true, notices };
-        if writes && !matches!(outcome.plan.intent, Intent::Undo | Intent::Uninstall) {
+        if writes && !matches!(outcome.plan.intent, Intent::Undo | Intent::Uninstall | Intent::Personal) {
             outcome.report_ignored();
         }
         Ok(outcome)

@@ -26,6 +26,7 @@ pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
     let mut run = Run::new(&request.command, None);
     let (mut entries, tree) = match request.intent {
         Intent::Undo => plan_undo(repo, tree, &mut run)?,
+        Intent::Personal => (tree.changes()?.iter().map(Entry::of_change).collect(), tree),
         Intent::Uninstall => plan_uninstall(repo, tree)?,
         Intent::Install | Intent::Update | Intent::Change => plan_install(repo, request, tree)?,
     };

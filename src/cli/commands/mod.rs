@@ -2,8 +2,10 @@
 
 pub mod catalog;
 pub mod config;
+pub mod doctor;
 pub mod history;
 pub mod init;
 pub mod items;
+pub mod join;
 pub mod resolve;
 pub mod update;

@@ -1,0 +1,60 @@
+//! `doctor`: what is missing outside the files.
+
+use clap::Args;
+use serde_json::json;
+
+use crate::cli::context::Context;
+use crate::cli::machine::{add_checks, waiting};
+use crate::cli::output::{self, BOLD, GOOD, PLAIN, Text};
+use crate::cli::{Exit, machine};
+use crate::error::{Error, Result};
+use crate::machine::github::{self, Wants};
+use crate::machine::{Check, Setup};
+use crate::run::{Survey, not_installed};
+
+#[derive(Debug, Args)]
+pub struct Doctor {
+    /// Create the missing labels on GitHub
+    #[arg(long)]
+    fix: bool,
+    /// With --fix, name the labels and create none
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Doctor {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let repo = context.repo()?;
+        let Survey { installed, tree, catalog, settings, .. } = Survey::of(&repo)?;
+        if !installed {
+            return Err(not_installed(&repo));
+        }
+        let items = catalog.installed(&settings)?;
+        let wants = Wants::of(&catalog, &items, &settings)?;
+        let mut setup = waiting("Checking this machine", || Setup::with_items(&repo, &tree, &settings, &items))?;
+        setup.checks.extend(github::gh_aw(&setup.machine, &wants));
+        let found = waiting("Asking GitHub", || github::examine(&setup.machine, &wants, self.fix && !self.dry_run));
+        if setup.machine.was_interrupted() && found.created_labels.is_empty() {
+            return Err(Error::cancelled());
+        }
+
+        let checks = [setup.checks.as_slice(), &found.checks].concat();
+        if context.json {
+            let labels = json!({ "missing": found.missing_labels, "created": found.created_labels });
+            output::json(&json!({ "checks": checks, "labels": labels }));
+        } else {
+            let mut text = Text::default();
+            add_checks(text.line(BOLD, "This machine"), &setup.checks);
+            if !found.checks.is_empty() {
+                add_checks(text.line(BOLD, "GitHub"), &found.checks);
+            }
+            if !found.created_labels.is_empty() {
+                text.line(GOOD, format!("Created the labels {}.", found.created_labels.join(", ")));
+            } else if self.fix && self.dry_run && !found.missing_labels.is_empty() {
+                text.line(PLAIN, format!("Would create the labels {}.", found.missing_labels.join(", ")));
+            }
+            text.line(BOLD, machine::summary(&checks)).print();
+        }
+        Ok(Exit::needing_person(checks.iter().any(Check::needs_person)))
+    }
+}

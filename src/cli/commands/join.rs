@@ -1,0 +1,106 @@
+//! `join`: makes a teammate's clone ready, and changes no tracked file.
+
+use clap::Args;
+use serde_json::{Value, json};
+
+use crate::apply::Reader;
+use crate::cli::context::Context;
+use crate::cli::output::{self, BOLD, GOOD, PLAIN, Text};
+use crate::cli::{Exit, machine};
+use crate::error::{Error, Result};
+use crate::machine::{Check, Setup, personal};
+use crate::settings::USER_PATH;
+
+#[derive(Debug, Args)]
+pub struct Join {
+    /// Show what would be installed, and install nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Your own model for planning; or none, for the team's
+    #[arg(long, value_name = "PROVIDER/ID")]
+    plan_model: Option<String>,
+    /// Your own model for writing code; or none
+    #[arg(long, value_name = "PROVIDER/ID")]
+    build_model: Option<String>,
+    /// Your own model for small tasks; or none
+    #[arg(long, value_name = "PROVIDER/ID")]
+    fast_model: Option<String>,
+}
+
+impl Join {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let repo = context.repo()?;
+        let tree = Reader::open(&repo)?.tree;
+        let mut setup = machine::survey(&repo, &tree)?;
+        let steps = setup.steps.clone();
+        let typed = self.typed_models();
+        // A bad model is refused before anything is installed.
+        let models = (!typed.is_empty()).then(|| personal::models(&setup.machine, &typed)).transpose()?;
+        let models = models.filter(|models| !models.plan.changes.is_empty());
+
+        let mut text = Text::default();
+        machine::add_checks(text.line(BOLD, "This machine"), &setup.checks);
+        if !context.json {
+            text.print();
+            machine::steps_text(&steps).print();
+        } else if !self.dry_run {
+            machine::steps_text(&steps).eprint();
+        }
+
+        let installs = !self.dry_run && !steps.is_empty() && agrees(context)?;
+        let changes_models = models.is_some();
+        if let Some(models) = models.filter(|_| !self.dry_run) {
+            models.write(&setup.machine)?;
+        }
+        let results = if installs { machine::install(&mut setup) } else { Vec::new() };
+
+        if context.json {
+            let installed: Vec<_> =
+                results.iter().filter(|result| result.is_fine()).map(|result| &result.name).collect();
+            let written = Vec::from_iter((changes_models && !self.dry_run).then_some(USER_PATH));
+            output::json(
+                &json!({ "checks": setup.checks, "steps": steps, "installed": installed, "written": written }),
+            );
+        } else {
+            self.ending(&setup, &results, changes_models).print();
+        }
+        let has_failed = !results.iter().all(Check::is_fine) || setup.machine.was_interrupted();
+        Ok(Exit::needing_person(setup.needs_person() || has_failed))
+    }
+
+    fn typed_models(&self) -> Vec<(&'static str, Value)> {
+        let flags =
+            [("models.plan", &self.plan_model), ("models.build", &self.build_model), ("models.fast", &self.fast_model)];
+        let value = |id: &str| if id == "none" { Value::Null } else { id.into() };
+        flags.into_iter().filter_map(|(key, id)| Some((key, value(id.as_ref()?)))).collect()
+    }
+
+    fn ending(&self, setup: &Setup, results: &[Check], changes_models: bool) -> Text {
+        let mut text = Text::default();
+        if !results.is_empty() {
+            machine::add_checks(text.line(BOLD, "After installing"), results);
+        }
+        match (changes_models, self.dry_run) {
+            (true, true) => text.line(PLAIN, format!("Would save your models in {USER_PATH}.")),
+            (true, false) => text.line(GOOD, format!("Saved your models in {USER_PATH}.")),
+            (false, _) => &mut text,
+        };
+        let is_idle = !changes_models && results.is_empty() && setup.steps.is_empty();
+        let lead = match (is_idle, setup.needs_person()) {
+            (true, false) => "Nothing to do. ",
+            (true, true) => "Nothing to install. ",
+            (false, _) => "",
+        };
+        text.line(BOLD, format!("{lead}{}", machine::summary(&setup.checks)));
+        text
+    }
+}
+
+/// A no is not a cancellation: the rest of `join` goes on.
+fn agrees(context: &Context) -> Result<bool> {
+    if context.yes {
+        return Ok(true);
+    }
+    context.require_terminal("`--yes` to install these, or `--dry-run` to only look")?;
+    inquire::Confirm::new("Install these now?").with_default(false).prompt().map_err(|_| Error::cancelled())
+}

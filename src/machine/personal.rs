@@ -1,0 +1,90 @@
+//! Files in the checkout that are one person's, and that git must not see.
+
+use std::fs;
+use std::io::ErrorKind;
+
+use serde_json::Value;
+
+use super::{Failure, Machine};
+use crate::apply::write_untracked;
+use crate::error::{Error, Problem, Result};
+use crate::format::json;
+use crate::format::json_edit::{Document, Key};
+use crate::path::{RepoPath, with_slashes};
+use crate::repo::Tree;
+use crate::run::{self, Intent, Prepared, Request};
+use crate::settings::{USER_PATH, spec};
+
+/// A write to one file or folder that git does not track.
+pub struct Personal {
+    /// With its links followed.
+    pub place: RepoPath,
+    pub plan: Prepared,
+}
+
+impl Personal {
+    pub fn prepare(machine: &Machine, place: &RepoPath, files: Vec<(RepoPath, Option<Vec<u8>>)>) -> Result<Self> {
+        let plan = run::prepare(&machine.repo, &Request { staged: files, ..Request::new("join", Intent::Personal) })?;
+        let place = plan.tree.real_path(place)?;
+        let tracked = machine.ask_in_repo(&["git", "--literal-pathspecs", "ls-files", "--", &place]);
+        if !tracked.map_err(git_failed)?.stdout.is_empty() {
+            return Err(Error::new(
+                format!("git tracks {place}, and `join` changes no tracked file"),
+                format!("bring it back with `git restore {place}`, or stop tracking it with `git rm -r --cached`"),
+            ));
+        }
+        Ok(Self { place, plan })
+    }
+
+    /// Whether there was anything to write.
+    pub fn write(self, machine: &Machine) -> Result<bool> {
+        if self.plan.changes.is_empty() {
+            return Ok(false);
+        }
+        match machine.ask_in_repo(&["git", "check-ignore", "--quiet", "--", &self.place]) {
+            Err(Failure::Exited(_)) => exclude(machine, &self.place)?,
+            ignored => drop(ignored.map_err(git_failed)?),
+        }
+        self.plan.apply(true).map(|_| true)
+    }
+}
+
+/// Sets keys such as `models.plan` in the person's own settings, where null unsets. Every other byte stays.
+pub fn models(machine: &Machine, models: &[(&str, Value)]) -> Result<Personal> {
+    let path = RepoPath::fixed(USER_PATH);
+    let in_file = |problem: Problem| problem.in_file(USER_PATH);
+    let saved = Tree::new(&machine.repo.root).read_text(&path)?.unwrap_or_default();
+    let mut document = Document::new(&saved);
+    json::parse(&saved).map_err(in_file)?;
+    document.ensure(&["models".into()], &Value::Object(Default::default())).map_err(in_file)?;
+    for (name, value) in models {
+        let refused = |expected| Error::new(format!("`{name}` must be {expected}"), "give it another value");
+        let (key, value) = (Key::dotted(name), spec::core()[name].check(value).map_err(refused)?);
+        if document.get(&key).map_err(in_file)?.map(|found| found.value).unwrap_or_default() != value {
+            if value.is_null() { document.remove(&key) } else { document.set(&key, &value) }.map_err(in_file)?;
+        }
+    }
+    Personal::prepare(machine, &path, vec![(path.clone(), Some(document.text.into_bytes()))])
+}
+
+/// Adds `place` to the ignore rules that git keeps for this clone alone.
+fn exclude(machine: &Machine, place: &RepoPath) -> Result<()> {
+    let repo = &machine.repo;
+    let file = repo.git_common_folder().join("info/exclude");
+    let file = dunce::canonicalize(&file).unwrap_or(file);
+    let mut rules = match fs::read(&file) {
+        Err(error) if error.kind() != ErrorKind::NotFound => return Err(Error::io("read", &file, &error)),
+        read => read.unwrap_or_default(),
+    };
+    let package = repo.root.strip_prefix(&repo.git_root).unwrap_or(&repo.root);
+    let rule = format!("/{}\n", glob::Pattern::escape(&with_slashes(&place.under(package))));
+    if String::from_utf8_lossy(&rules).contains(&format!("\n{rule}")) {
+        return Ok(());
+    }
+    rules.extend(format!("\n# Added by `inspan join`; delete the next line to commit it.\n{rule}").bytes());
+    write_untracked(&file, &rules)
+}
+
+fn git_failed(failure: Failure) -> Error {
+    Error::new(format!("cannot ask git: {failure}"), "see that `git status` works here, then try again")
+}
