@@ -77,8 +77,8 @@ pub fn steps_text(steps: &[Step]) -> Text {
     }
     for step in steps {
         text.span(DIM, "  $ ").line(PLAIN, &step.command);
-        if let Some(source) = &step.source {
-            text.line(PLAIN, format!("      for the {}, from {source}", step.name));
+        if step.source.is_some() {
+            text.line(PLAIN, format!("      for the {}", step.offer()));
         }
     }
     text

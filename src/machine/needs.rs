@@ -40,7 +40,7 @@ static TABLE: [Need; 15] = {
         required(
             "azure-devops",
             probe::az_devops,
-            Run(&["az", "extension", "add", "--name", "azure-devops", "--version", "1.0.2"]),
+            Run(&["az", "extension", "add", "--name", "azure-devops", "--version", "1.0.7"]),
         ),
         required(
             "acli",

@@ -119,6 +119,10 @@ impl Machine {
                 command.env_remove(key);
             }
         }
+        // Where gh believes that it runs in CI, it may install a missing extension unasked.
+        if name == "gh" {
+            command.env_remove("CI").env_remove("BUILD_NUMBER").env_remove("RUN_ID");
+        }
         command.args(&words[1..]).current_dir(folder).env("PWD", folder).env("PATH", &self.search_path).envs(QUIET);
         match finish(command, limit) {
             Ok(Some(output)) if output.code == Some(0) => Ok(output),
@@ -171,8 +175,8 @@ impl Output {
     /// The line that best says what went wrong.
     fn complaint(&self) -> Option<String> {
         let lines = || self.stderr.lines().chain(self.stdout.lines()).filter(|line| line.contains(char::is_alphabetic));
-        let is_error = |line: &&str| ["error", "fail", "fatal"].iter().any(|word| line.to_lowercase().contains(word));
-        let line = lines().find(is_error).or_else(|| lines().next())?;
+        let with = |sign: &&str| lines().find(|line| line.to_lowercase().contains(sign));
+        let line = ["fatal:", "failed to", "error", "fail"].iter().find_map(with).or_else(|| lines().next())?;
         Some(line.trim_start_matches(|c: char| !c.is_ascii_graphic()).trim_end().chars().take(200).collect())
     }
 }

@@ -80,6 +80,11 @@ impl Setup {
 }
 
 impl Step {
+    /// What a person must see before agreeing: a program's command, or a skill's source.
+    pub fn offer(&self) -> String {
+        self.source.as_ref().map_or_else(|| self.command.clone(), |source| format!("{} from {source}", self.name))
+    }
+
     fn installing(need: Need) -> Option<Self> {
         let command = command_line(&need.install_command()?);
         Some(Self { name: need.name.into(), command, source: None, work: Work::Program(need) })

@@ -7,6 +7,8 @@ mod support;
 
 mod fleet;
 mod harness;
+mod join;
+mod join_skills;
 mod lock;
 mod nothing_lost;
 mod ownership;

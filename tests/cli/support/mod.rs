@@ -1,6 +1,7 @@
 //! The context of every test: a scratch git repository with its own HOME.
 
 mod fixture;
+pub mod teammate;
 pub mod terminal;
 
 use std::collections::BTreeMap;

@@ -1,0 +1,175 @@
+// `inspan doctor` with the real gh against the fake GitHub.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { test } from "node:test";
+import { FakeGitHub } from "./support/github.mjs";
+import { programs, report } from "./support/machine.mjs";
+import { Scratch } from "./support/scratch.mjs";
+
+const ODD_LABEL = "-@{owner} $(é) 'x'";
+const LABELS = [ODD_LABEL, "ready", "refine"];
+const PACK = `
+description = "A pack."
+secrets = ["KEY", "BOT_ID"]
+labels = [{ name = "<%= demo.label %>", color = "5319e7", description = "@not a file" }, { name = "ready" }, { name = "${ODD_LABEL}" }]
+repository = { allow_squash_merge = true, can_approve_pull_request_reviews = true }
+
+[settings]
+"demo.label" = { type = "word", description = "A label.", default = "refine" }
+"workflows.runner" = { type = "word", description = "A runner.", default = "ubuntu-latest" }
+"workflows.ghAwVersion" = { type = "word", description = "A release.", default = "v1.2.2" }
+`;
+const WORKFLOW = "on: push\njobs:\n  one:\n    runs-on: ubuntu-latest\n    steps:\n      - run: echo\n";
+
+// A repository where all is well, unless `init` installs something else.
+async function setUp(t, init = usePack) {
+  const scratch = new Scratch(t);
+  scratch.git("remote", "add", "origin", "git@github.com:acme/demo.git");
+  init(scratch);
+  const github = await FakeGitHub.start(t);
+  for (const name of LABELS) github.api("maintainer", "POST", "labels", { name });
+  github.secrets = ["KEY", "BOT_ID"];
+  const bin = programs(scratch, []);
+  const script = (file, text) => fs.writeFileSync(file, `#!/bin/sh\n${text}\n`, { mode: 0o755 });
+  // join.test.mjs has the real two, which are slow to start. gh-aw cannot be downloaded here.
+  for (const name of ["opencode", "openspec"]) script(`${bin}/${name}`, "echo 1.0.0");
+  const extension = `${scratch.home}/.local/share/gh/extensions/gh-aw`;
+  fs.mkdirSync(extension, { recursive: true });
+  const setGhAw = (version) => script(`${extension}/gh-aw`, `echo "gh aw version ${version}" >&2`);
+  setGhAw("v1.2.2");
+  const options = (as, env) => ({ as, cwd: scratch.dir, env: { PATH: bin, HOME: scratch.home, GH_REPO: "", ...env } });
+  const doctor = ({ args = [], as, env } = {}) => report(github, ["doctor", ...args], options(as, env));
+  return { scratch, github, doctor, extension, setGhAw, options };
+}
+
+function usePack(scratch) {
+  scratch.write("../catalog/catalog/catalog.toml", 'name = "demo"\nversion = "1.0.0"\n');
+  scratch.write("../catalog/scaffolding/harness.toml", 'description = "Nothing."\n');
+  scratch.write("../catalog/catalog/packs/demo/pack.toml", PACK);
+  scratch.write("../catalog/catalog/packs/demo/workflows/demo.yml", WORKFLOW);
+  scratch.inspan("init", "--yes", "--catalog", "../catalog");
+  scratch.inspan("add", "demo");
+}
+
+const faults = ({ checks }) => Object.fromEntries(checks.filter(({ state }) => state !== "fine").map(({ name, state }) => [name, state]));
+const all = (state, ...names) => Object.fromEntries(names.map((name) => [name, state]));
+const writes = (github) => github.requests.filter(({ method, path }) => method !== "GET" && path !== "/graphql");
+
+test("finds labels and secrets on later pages, in any case, and in the organisation", async (t) => {
+  const { github, doctor } = await setUp(t);
+  const filler = Array.from({ length: 230 }, (_, index) => `A${index}`);
+  github.labels = [...filler, ...LABELS.map((name) => name.toUpperCase())].map((name) => ({ name }));
+  github.secrets = [...filler, "KEY"];
+  github.organizationSecrets = [...filler, "BOT_ID"];
+  const found = await doctor({ args: ["--fix"] });
+  assert.deepEqual([faults(found), found.status], [{}, 0], found.stdout);
+  assert.equal(found.check("secret BOT_ID").detail, "from the organisation");
+  assert.deepEqual(writes(github), []);
+});
+
+test("--fix creates the missing labels and no more, and the printed commands mend the rest", async (t) => {
+  const { github, doctor, options } = await setUp(t);
+  github.labels = [{ name: "Ready", color: "123456" }];
+  github.secrets = ["KEY"];
+  github.actions.enabled = false;
+  github.repository.allow_squash_merge = false;
+  github.workflowPermissions.can_approve_pull_request_reviews = false;
+  const wrong = all("wrong", "Actions", "allow_squash_merge", "can_approve_pull_request_reviews");
+  for (const args of [[], ["--fix", "--dry-run"]]) {
+    const found = await doctor({ args });
+    assert.deepEqual([faults(found), found.status], [{ ...all("missing", "labels", "secret BOT_ID"), ...wrong }, 1]);
+    assert.deepEqual(found.labels, { missing: [ODD_LABEL, "refine"], created: [] });
+  }
+  assert.deepEqual(writes(github), []);
+
+  const fixed = await doctor({ args: ["--fix"] });
+  assert.deepEqual(writes(github).map(({ body }) => body), [{ name: ODD_LABEL }, { name: "refine", color: "5319e7", description: "@not a file" }]);
+  assert.deepEqual([fixed.status, fixed.check("labels").state], [1, "fine"]);
+  assert.equal(fixed.check("secret BOT_ID").fix, "gh secret set BOT_ID --repo acme/demo");
+  for (const name of Object.keys(wrong)) await github.run("sh", ["-c", fixed.check(name).fix], options());
+  assert.deepEqual(faults(await doctor()), { "secret BOT_ID": "missing" });
+});
+
+test("what an account may not see is not fine, and not missing either", async (t) => {
+  const { github, doctor } = await setUp(t);
+  const adminOnly = ["Actions", "can_approve_pull_request_reviews"];
+  const writer = await doctor({ as: "writer" });
+  assert.deepEqual([faults(writer), writer.status], [all("could-not-check", ...adminOnly), 1]);
+  assert.match(writer.check("Actions").detail, /HTTP 403/);
+
+  github.labels.pop();
+  const outsider = await doctor({ as: "outsider", args: ["--fix"] });
+  const hidden = all("could-not-check", ...adminOnly, "secret KEY", "secret BOT_ID", "allow_squash_merge");
+  assert.deepEqual(faults(outsider), { labels: "missing", ...hidden });
+  assert.match(outsider.check("labels").detail, /^refine; not created: .*HTTP 403/);
+
+  github.secrets = ["KEY"];
+  github.fail("GET actions/organization-secrets", 404);
+  assert.equal((await doctor()).check("secret BOT_ID").state, "could-not-check");
+  github.repository.owner.type = "User";
+  assert.equal((await doctor()).check("secret BOT_ID").state, "missing");
+});
+
+test("a list that fails on its second page is not checked, and --fix creates nothing", async (t) => {
+  const { github, doctor } = await setUp(t);
+  github.labels = Array.from({ length: 150 }, (_, index) => ({ name: `a${index}` }));
+  github.before("GET labels", ({ query }) => assert.notEqual(query.page, "2"));
+  assert.deepEqual(faults(await doctor({ args: ["--fix"] })), { labels: "could-not-check" });
+  assert.deepEqual(writes(github), []);
+});
+
+test("a repository that is not found, or a gh that is signed out, checks nothing on GitHub", async (t) => {
+  const { scratch, doctor } = await setUp(t);
+  const signedOut = await doctor({ env: { GH_TOKEN: "" } });
+  assert.deepEqual(faults(signedOut), { gh: "signed-out", repository: "could-not-check" });
+  scratch.git("remote", "set-url", "origin", "https://github.com/acme/gone.git");
+  const gone = await doctor({ args: ["--fix"] });
+  assert.deepEqual([faults(gone), gone.status, gone.check("labels")], [{ repository: "could-not-check" }, 1, undefined]);
+  assert.match(gone.check("repository").detail, /HTTP 404/);
+});
+
+test("asks the host of the remote where gh is signed in to two", async (t) => {
+  const { scratch, github, doctor } = await setUp(t);
+  const account = (host) => `${host}:\n  user: maintainer\n  oauth_token: ${github.token("maintainer")}\n`;
+  fs.writeFileSync(`${github.configDir}/hosts.yml`, account("github.com") + account("github.example.invalid"));
+  scratch.git("remote", "set-url", "origin", "git@github.example.invalid:acme/demo.git");
+  await doctor();
+  const asked = github.requests.map(({ path }) => path).filter((path) => path.includes("/repos/"));
+  assert.deepEqual(asked, ["/api/v3/repos/acme/demo"]);
+});
+
+test("a self-hosted runner is wrong only on a public repository", async (t) => {
+  const { scratch, github, doctor } = await setUp(t);
+  for (const [isPrivate, label, runners, state] of [
+    [true, "self-hosted", ["box"], "fine"],
+    [false, "self-hosted", [], "wrong"],
+    [false, "ubuntu-24.04", ["box"], "wrong"],
+    [false, "big-linux", [], "could-not-check"],
+    [false, "ubuntu-24.04", [], "fine"],
+  ]) {
+    scratch.inspan("config", "set", "workflows.runner", label);
+    github.repository.private = isPrivate;
+    github.runners = runners.map((name) => ({ name }));
+    assert.equal((await doctor()).check("runner").state, state, `${label} ${runners}`);
+  }
+  assert.equal((await doctor({ as: "writer" })).check("runner").state, "could-not-check");
+});
+
+test("gh aw must be the pinned release, and is never installed unasked", async (t) => {
+  const { github, doctor, extension, setGhAw } = await setUp(t);
+  setGhAw("v0.83.4");
+  const { state, fix } = (await doctor()).check("gh aw");
+  assert.deepEqual([state, fix], ["wrong", "gh extension install github/gh-aw --force --pin v1.2.2"]);
+  fs.rmSync(extension, { recursive: true });
+  assert.deepEqual(faults(await doctor({ env: { CI: "true" } })), { "gh aw": "missing" });
+  assert.deepEqual(github.requests.filter(({ path }) => path.includes("gh-aw")), []);
+});
+
+test("GitHub accepts the labels of every built-in route", async (t) => {
+  const { github, doctor } = await setUp(t, (scratch) => scratch.init("--routes", "all", "--gateway", "forge", "--no-compile"));
+  const fixed = await doctor({ args: ["--fix"] });
+  assert.ok(fixed.labels.created.includes("bot-working"));
+  assert.equal(fixed.check("secret OPENAI_API_KEY").state, "missing");
+  github.organizationSecrets = Object.keys(faults(fixed)).map((name) => name.replace("secret ", ""));
+  assert.equal((await doctor()).status, 0);
+});
