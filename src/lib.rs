@@ -17,6 +17,7 @@ pub mod format;
 pub mod ghaw;
 pub mod lock;
 pub mod machine;
+pub mod models;
 pub mod net;
 mod os;
 pub mod path;

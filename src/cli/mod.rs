@@ -8,11 +8,12 @@ pub mod output;
 mod progress;
 pub mod report;
 pub mod screen;
+pub mod wizard;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{catalog, config, history, init, items, resolve, update};
+use commands::{catalog, config, history, init, items, resolve, steps, update};
 use context::{Context, WriteFlags};
 
 use crate::error::{Error, ErrorKind, Result};
@@ -23,14 +24,14 @@ use crate::error::{Error, ErrorKind, Result};
 #[command(after_help = "Exit codes: 0 done, 1 a person is needed, 2 refused or failed, 130 cancelled.")]
 pub struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     #[command(flatten)]
     context: Context,
 }
 
 #[derive(Debug, Subcommand)]
 enum Command {
-    /// Install the harness
+    /// Install the harness, with a wizard or from flags
     Init(Box<init::Init>),
     /// Bring the installed files up to date, leaving your edits alone
     #[command(aliases = ["copy", "metadata"])]
@@ -52,6 +53,8 @@ enum Command {
     /// Show a setting, or change it and apply it
     #[command(subcommand)]
     Config(config::Config),
+    #[command(flatten)]
+    Step(Box<steps::StepCommand>),
     /// Reverse the last run
     Undo(WriteFlags),
     /// List the runs in this checkout
@@ -88,7 +91,8 @@ impl Exit {
 pub fn main() -> ExitCode {
     let Cli { command, context } = Cli::parse();
     crate::catalog::remote::SHOW_PROGRESS.get_or_init(|| progress::download);
-    let exit = dispatch(command, &context).unwrap_or_else(|error| {
+    let result = command.map_or_else(|| init::bare(&context), |command| dispatch(command, &context));
+    let exit = result.unwrap_or_else(|error| {
         output::error(&error);
         Exit::of_error(&error)
     });
@@ -107,6 +111,7 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::Add(add) => add.run(context),
         Command::Remove(remove) => remove.run(context),
         Command::Config(config) => config.run(context),
+        Command::Step(step) => step.run(context),
         Command::Undo(flags) => history::undo(context, flags),
         Command::History(history) => history.run(context),
         Command::Uninstall(flags) => init::uninstall(context, flags),

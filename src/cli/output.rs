@@ -18,7 +18,7 @@ pub const BAD: Style = AnsiColor::Red.on_default();
 pub const ACCENT: Style = AnsiColor::Cyan.on_default();
 
 /// Lines for a terminal. Text enters only through here, so no outside text can carry an escape sequence.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Text(String);
 
 impl Text {
@@ -32,6 +32,15 @@ impl Text {
     pub fn line(&mut self, style: Style, text: impl Display) -> &mut Self {
         self.span(style, text).0.push('\n');
         self
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        self.0 += &other.0;
+    }
+
+    /// With their styles.
+    pub fn lines(&self) -> std::str::Lines<'_> {
+        self.0.lines()
     }
 
     pub fn print(&self) {

@@ -231,13 +231,17 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(repo: &Repo) -> Result<Self> {
+        Self::for_request(repo, &Request { freshness: Freshness::Cached, allow_downgrade: true, ..Request::default() })
+    }
+
+    /// With the catalog that `request` would use. Its other edits are not made.
+    pub fn for_request(repo: &Repo, request: &Request) -> Result<Self> {
         let reader = Reader::open(repo)?;
         let saved = SettingsFile::read(&reader.tree)?;
         let installed = saved.is_some();
         let mut file = saved.map_or_else(SettingsFile::with_defaults, Ok)?;
         let lock = Lock::read(&reader.tree)?;
-        let request = Request { freshness: Freshness::Cached, allow_downgrade: true, ..Request::default() };
-        let (catalog, _) = prepare::load_catalog(repo, &mut file, &lock, &request)?;
+        let (catalog, _) = prepare::load_catalog(repo, &mut file, &lock, request)?;
         let settings = file.settings(&catalog::specs(&catalog.items()?))?;
         Ok(Self { installed, tree: reader.tree, lock, file, catalog, settings })
     }

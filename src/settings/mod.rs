@@ -21,6 +21,7 @@ pub const MERGE: &str = "update.merge";
 pub const BACKLOG: &str = "platform.backlog";
 pub const REPO: &str = "platform.repo";
 pub const SOURCE_ROOTS: &str = "source.roots";
+pub const MODELS: [&str; 3] = ["models.plan", "models.build", "models.fast"];
 pub const GATEWAY: &str = "workflows.gateway";
 pub const WORKFLOW_MODEL: &str = "workflows.model";
 pub const TOOLS_PREFIX: &str = "tools.";

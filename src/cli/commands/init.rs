@@ -1,4 +1,4 @@
-//! `init` and `uninstall`.
+//! `init`, which `inspan` alone also runs in a new repository, and `uninstall`.
 
 use std::path::PathBuf;
 
@@ -7,8 +7,10 @@ use clap::Args;
 use super::items::GatewayFlags;
 use super::update::CatalogFlags;
 use crate::apply::Reader;
-use crate::cli::Exit;
+use crate::catalog::source::Freshness;
 use crate::cli::context::{Context, WriteFlags};
+use crate::cli::wizard::{self, Step};
+use crate::cli::{Exit, screen};
 use crate::error::{Error, Result, suggest};
 use crate::lock::Lock;
 use crate::repo::{Repo, git, stale};
@@ -17,14 +19,14 @@ use crate::settings::{self, SettingsFile, spec};
 
 pub const FIRST_STEP: &str = "commit the new files, open `opencode` and run /repo-initialize";
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct Init {
     #[command(flatten)]
     answers: Answers,
     #[command(flatten)]
     catalog: CatalogFlags,
     #[command(flatten)]
-    write: WriteFlags,
+    pub write: WriteFlags,
 }
 
 /// A flag for each question of the wizard. One that is not given keeps its saved value.
@@ -64,29 +66,62 @@ pub struct Answers {
 impl Init {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let repo = context.repo()?;
-        if !context.yes && !self.write.dry_run {
-            return Err(Error::new("there are questions to ask, and no terminal to ask them in", "pass `--yes`"));
-        }
+        let asks = self.asks(context)?;
         let mut request = Request::new("init", Intent::Install);
-        self.catalog.fill(&repo, &mut request)?;
         let is_new = SettingsFile::read(&Reader::open(&repo)?.tree)?.is_none();
         if is_new {
             let (backlog, platform) = git::platforms(&repo);
             request.edits.extend([Edit::set(settings::BACKLOG, backlog), Edit::set(settings::REPO, platform)]);
         }
-        self.answers.fill(&repo, &mut request)?;
-        context.perform(&repo, request, self.write, is_new.then_some(FIRST_STEP))
+        self.fill(&repo, &mut request, &all_tools())?;
+        let then = is_new.then_some(FIRST_STEP);
+        if !asks {
+            return context.perform(&repo, request, self.write, then);
+        }
+        let offline = request.freshness == Freshness::Offline;
+        wizard::run(context, &repo, request, wizard::Options { steps: &Step::ALL, write: self.write, offline, then })
+    }
+
+    /// Whether to ask. Without a terminal only `--yes` or a dry run can go on.
+    pub fn asks(&self, context: &Context) -> Result<bool> {
+        if context.yes || (self.write.dry_run && !context.can_ask()) {
+            return Ok(false);
+        }
+        context.require_terminal("`--yes`, with a flag for each answer that should change").map(|()| true)
+    }
+
+    /// `--tools` turns off those of `tools` that it does not list.
+    pub fn fill(&self, repo: &Repo, request: &mut Request, tools: &[&str]) -> Result<()> {
+        self.catalog.fill(repo, request)?;
+        self.answers.fill(repo, request, tools)
     }
 }
 
+/// `inspan` with no command.
+pub fn bare(context: &Context) -> Result<Exit> {
+    let repo = context.repo()?;
+    if repo.is_installed() {
+        context.require_terminal("a command, such as `status`, `update` or `init --yes`")?;
+        return screen::run(context, &repo);
+    }
+    if !context.yes {
+        context.require_terminal("`--yes` to install with the defaults; `inspan init --help` lists the other flags")?;
+    }
+    Init::default().run(context)
+}
+
+pub fn all_tools() -> Vec<&'static str> {
+    spec::core().into_keys().filter_map(|key| key.strip_prefix(settings::TOOLS_PREFIX)).collect()
+}
+
 impl Answers {
-    pub fn fill(&self, repo: &Repo, request: &mut Request) -> Result<()> {
+    fn fill(&self, repo: &Repo, request: &mut Request, tools: &[&str]) -> Result<()> {
         let typed = [
             (settings::BACKLOG, &self.backlog),
             (settings::REPO, &self.repo),
-            ("models.plan", &self.plan_model),
-            ("models.build", &self.build_model),
-            ("models.fast", &self.fast_model),
+            (settings::MODELS[0], &self.plan_model),
+            (settings::MODELS[1], &self.build_model),
+            (settings::MODELS[2], &self.fast_model),
             ("routes", &self.routes),
         ];
         request.edits.extend(typed.into_iter().filter_map(|(key, text)| Some(Edit::typed(key, text.as_ref()?))));
@@ -95,8 +130,8 @@ impl Answers {
             let roots = self.source_root.iter().map(|root| repo.relative(root)).collect::<Result<Vec<_>>>()?;
             request.edits.push(Edit::set(settings::SOURCE_ROOTS, roots));
         }
-        if let Some(tools) = &self.tools {
-            request.edits.extend(tool_edits(tools)?);
+        if let Some(listed) = &self.tools {
+            request.edits.extend(tool_edits(listed, tools)?);
         }
         if self.clean {
             let tree = Reader::open(repo)?.tree;
@@ -107,9 +142,9 @@ impl Answers {
     }
 }
 
-/// Turns the listed tools on and the others off.
-fn tool_edits(listed: &str) -> Result<Vec<Edit>> {
-    let known: Vec<_> = spec::core().into_keys().filter_map(|key| key.strip_prefix(settings::TOOLS_PREFIX)).collect();
+/// Turns the listed tools on and the rest of `tools` off.
+fn tool_edits(listed: &str, tools: &[&str]) -> Result<Vec<Edit>> {
+    let known = all_tools();
     let listed = listed.to_lowercase().replace("agentmemory", "memory");
     let chosen: Vec<_> = listed.split(',').map(str::trim).filter(|tool| !["", "none"].contains(tool)).collect();
     if let Some(unknown) = chosen.iter().find(|tool| !known.contains(tool)) {
@@ -118,6 +153,7 @@ fn tool_edits(listed: &str) -> Result<Vec<Edit>> {
     }
     Ok(known
         .iter()
+        .filter(|tool| tools.contains(tool) || chosen.contains(tool))
         .map(|tool| Edit::set(&format!("{}{tool}", settings::TOOLS_PREFIX), chosen.contains(tool)))
         .collect())
 }

@@ -8,4 +8,5 @@ pub mod init;
 pub mod items;
 pub mod join;
 pub mod resolve;
+pub mod steps;
 pub mod update;

@@ -1,0 +1,76 @@
+//! The commands that run one step of the wizard, and keep every other answer.
+
+use clap::Subcommand;
+
+use super::init::{Init, all_tools};
+use crate::apply::Reader;
+use crate::catalog::source::Freshness;
+use crate::cli::context::Context;
+use crate::cli::wizard::{self, Step};
+use crate::cli::{Exit, output};
+use crate::error::Result;
+use crate::lock::Lock;
+use crate::repo::stale;
+use crate::run::{self, Intent, Request};
+use crate::settings;
+
+#[derive(Debug, Subcommand)]
+pub enum StepCommand {
+    /// Choose files of earlier AI tools to remove; `--clean` takes them all
+    Clean(Init),
+    /// Choose the backlog and the repository's platform, and check their CLIs
+    Platform(Init),
+    /// Keep the OpenSpec workspace, or make a new one where it is gone
+    Openspec(Init),
+    /// Choose the plan, build and fast models
+    Models(Init),
+    /// Choose the tools that save tokens
+    Optimization(Init),
+    /// Turn the browser plugin on or off; `--tools browser` and `--tools none` answer it
+    Browser(Init),
+}
+
+impl StepCommand {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let (name, steps, tools, init): (_, &[_], _, _) = match self {
+            Self::Clean(init) => ("clean", &[Step::Clean], all_tools(), init),
+            Self::Platform(init) => ("platform", &[Step::Platforms, Step::Programs], all_tools(), init),
+            Self::Openspec(init) => ("openspec", &[Step::OpenSpec], all_tools(), init),
+            Self::Models(init) => ("models", &[Step::Models], all_tools(), init),
+            Self::Optimization(init) => ("optimization", &[Step::Optimization], wizard::OPTIMIZERS.into(), init),
+            Self::Browser(init) => ("browser", &[Step::Browser], vec![wizard::BROWSER], init),
+        };
+        let repo = context.repo()?;
+        if !repo.is_installed() {
+            return Err(run::not_installed(&repo));
+        }
+        let mut request = Request::new(name, Intent::Change);
+        init.fill(&repo, &mut request, &tools)?;
+        // A step brings no upgrade with it, unless it names another catalog.
+        let offline = request.freshness == Freshness::Offline;
+        if !request.edits.iter().any(|edit| edit.key() == Some(settings::CATALOGS)) {
+            request.freshness = Freshness::Pinned;
+        }
+        let tree = Reader::open(&repo)?.tree;
+        let lock = Lock::read(&tree)?;
+        if steps == [Step::OpenSpec] {
+            wizard::restore_workspace(&mut request, wizard::deleted_workspace(&tree, &lock));
+        }
+        if init.asks(context)? {
+            return wizard::run(
+                context,
+                &repo,
+                request,
+                wizard::Options { steps, write: init.write, offline, then: None },
+            );
+        }
+        let leaves_stale = steps == [Step::Clean] && request.clean.is_empty() && !context.json;
+        let exit = context.perform(&repo, request, init.write, None)?;
+        let found = if leaves_stale { stale::find(&tree, &lock)? } else { Vec::new() };
+        if !found.is_empty() {
+            let places: Vec<_> = found.iter().map(|stale| stale.place.as_str()).collect();
+            output::say(format!("Left in place: {}. `--clean` removes them.", places.join(", ")));
+        }
+        Ok(exit)
+    }
+}

@@ -1,0 +1,50 @@
+//! The files of earlier AI tools.
+
+use std::collections::BTreeSet;
+use std::process::Stdio;
+
+use indicatif::HumanBytes;
+
+use super::draft::Draft;
+use super::page::{Asked, Page, counted, positions};
+use crate::cli::output::PLAIN;
+use crate::repo::stale::{self, Stale};
+use crate::repo::{Repo, git};
+
+pub fn ask(draft: &mut Draft, mut page: Page) -> Asked {
+    let found = stale::find(&draft.survey.tree, &draft.survey.lock)?;
+    if found.is_empty() {
+        return page.say(PLAIN, "There are no files of other AI tools here.").gap().go_on();
+    }
+    page.say(PLAIN, "What you tick is removed in the last step, and `inspan undo` brings it back.");
+    page.say(PLAIN, "What you leave stays as it is.").gap();
+    let committed = committed(&draft.repo, &found);
+    let width = found.iter().map(|stale| stale.place.len() + 1).max().unwrap_or_default();
+    let label = |Stale { place, files }: &Stale| {
+        let sizes = files.iter().filter_map(|file| file.under(&draft.repo.root).symlink_metadata().ok());
+        let size = HumanBytes(sizes.map(|metadata| metadata.len()).sum()).to_string();
+        let in_git = match files.iter().filter(|file| committed.contains(file.as_str())).count() {
+            0 => "not committed",
+            count if count < files.len() => "partly committed",
+            _ => "committed",
+        };
+        let name = if files.contains(place) { place.to_string() } else { format!("{place}/") };
+        format!("{name:width$} {:>9} {size:>10}  {in_git}", counted(files.len(), "file"))
+    };
+    let labels: Vec<_> = found.iter().map(label).collect();
+    let start = positions(&found, |stale| draft.request.clean.contains(&stale.files[0]));
+    let ticked = page.tick("Remove which?", &labels, &start)?;
+    draft.request.clean = ticked.into_iter().flat_map(|index| found[index].files.clone()).collect();
+    Ok(())
+}
+
+/// The files whose present content is in the last commit.
+fn committed(repo: &Repo, found: &[Stale]) -> BTreeSet<String> {
+    let files = |command: &[&str]| -> BTreeSet<_> {
+        let places = found.iter().map(|stale| stale.place.as_str());
+        let arguments: Vec<_> =
+            command.iter().copied().chain(["--name-only", "-z", "HEAD", "--"]).chain(places).collect();
+        git::ask(repo, &arguments, Stdio::null()).split('\0').map(String::from).collect()
+    };
+    &files(&["ls-tree", "-r"]) - &files(&["diff", "--relative"])
+}

@@ -1,0 +1,80 @@
+//! The answers so far: a request that is not carried out yet, and the settings that it would leave.
+
+use serde_json::Value;
+
+use crate::catalog::{self, ItemKind};
+use crate::error::Result;
+use crate::repo::Repo;
+use crate::run::{self, Edit, Prepared, Request, Survey, edits};
+use crate::settings::{self, Settings};
+
+/// These are new keys in the settings file, which they enter in this order however they were answered.
+const ADDED_KEYS: [&str; 5] =
+    [settings::MODELS[0], settings::MODELS[1], settings::MODELS[2], settings::GATEWAY, settings::WORKFLOW_MODEL];
+
+pub struct Draft {
+    pub repo: Repo,
+    pub request: Request,
+    /// The repository as it is, with the catalog that the request names.
+    pub survey: Survey,
+    pub settings: Settings,
+    /// The edits that the flags made.
+    given: Vec<Edit>,
+}
+
+impl Draft {
+    pub fn new(repo: &Repo, request: Request) -> Result<Self> {
+        let survey = Survey::for_request(repo, &request)?;
+        let settings = settings_after(&survey, &request.edits)?;
+        Ok(Self { repo: repo.clone(), given: request.edits.clone(), request, survey, settings })
+    }
+
+    /// An answer that repeats the present value changes nothing, so Enter does what `--yes` does.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) -> Result<()> {
+        let value = value.into();
+        if *self.settings.get(key) == value {
+            return Ok(());
+        }
+        self.replace(key, Some(Edit::set(key, value)))
+    }
+
+    /// Takes back the answer for `key`.
+    pub fn forget(&mut self, key: &str) -> Result<()> {
+        self.replace(key, self.given.iter().rfind(|edit| edit.key() == Some(key)).cloned())
+    }
+
+    /// Whether `set` would take the value.
+    pub fn check(&self, key: &str, value: impl Into<Value>) -> Result<()> {
+        settings_after(&self.survey, &[Edit::set(key, value)]).map(drop)
+    }
+
+    pub fn routes(&self) -> Vec<&str> {
+        self.settings.list(ItemKind::Route.plural())
+    }
+
+    /// The plan without the routes that are being chosen, whose own questions may still be open.
+    pub fn plan_without_new_routes(&self) -> Result<Prepared> {
+        let mut request = self.request.clone();
+        if !self.routes().is_empty() {
+            request.edits.retain(|edit| edit.key() != Some(ItemKind::Route.plural()));
+        }
+        run::prepare(&self.repo, &request)
+    }
+
+    /// Removes the edits of `key`, and adds `edit`.
+    pub fn replace(&mut self, key: &str, edit: Option<Edit>) -> Result<()> {
+        let mut edits = self.request.edits.clone();
+        edits.retain(|edit| edit.key() != Some(key));
+        edits.extend(edit);
+        edits.sort_by_key(|edit| ADDED_KEYS.iter().position(|&key| edit.key() == Some(key)));
+        self.settings = settings_after(&self.survey, &edits)?;
+        self.request.edits = edits;
+        Ok(())
+    }
+}
+
+fn settings_after(survey: &Survey, edits: &[Edit]) -> Result<Settings> {
+    let mut file = survey.file.clone();
+    edits::apply(&mut file, &survey.catalog, edits)?;
+    file.settings(&catalog::specs(&survey.catalog.items()?))
+}

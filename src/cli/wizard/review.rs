@@ -1,0 +1,128 @@
+//! The last step: the plan, what to install on this machine, and the report of what was done.
+
+use anstyle::Style;
+
+use super::draft::Draft;
+use super::page::{Asked, Page, Stop, counted, in_turn, positions};
+use super::{platforms, tools};
+use crate::cli::context::Context;
+use crate::cli::output::{ACCENT, BAD, BOLD, PLAIN, Text, WARN};
+use crate::cli::{Exit, machine, report};
+use crate::error::Error;
+use crate::machine::Setup;
+use crate::plan::{Action, Entry};
+use crate::run::{self, Outcome};
+use crate::settings::{self, BACKLOG, GATEWAY, REPO, SOURCE_ROOTS};
+
+/// What a person has said yes to.
+pub struct Agreed {
+    pub preview: Outcome,
+    /// Its steps are those that were ticked. None where the machine was not looked at.
+    pub setup: Option<Setup>,
+}
+
+/// `with_machine` also offers the installs that the answers call for.
+pub fn ask(draft: &Draft, mut page: Page, with_machine: bool) -> Asked<Agreed> {
+    let preview = match run::prepare(&draft.repo, &draft.request).and_then(run::Prepared::preview) {
+        Ok(preview) => preview,
+        Err(error) => {
+            page.say(BAD, &error.cause).say(PLAIN, &error.hint).gap();
+            let quits = page.choose("These answers cannot be applied.", &["Go back", "Quit"], 0)? == 1;
+            return Err(if quits { error.into() } else { Stop::Back });
+        }
+    };
+    list_answers(&mut page, draft);
+    page.gap().say(BOLD, report::summary(&preview));
+    page.draw();
+    let mut setup = with_machine.then(|| machine::survey(&draft.repo, &preview.plan.tree)).transpose()?;
+    let steps = setup.as_ref().map_or(&[][..], |setup| &setup.steps);
+    let commands: Vec<_> = steps.iter().map(|step| step.command.clone()).collect();
+    let mut ticked = Vec::new();
+    let questions = 1 + usize::from(!commands.is_empty());
+    in_turn(0, questions, |question| {
+        let mut page = page.clone();
+        if question + 1 < questions {
+            ticked = page.gap().tick("Also install on this machine? (optional)", &commands, &ticked)?;
+            return Ok(());
+        }
+        let installs: Vec<_> = ticked.iter().map(|&index| steps[index].name.as_str()).collect();
+        page.rows(&files_to_mention(&preview), 4);
+        if !installs.is_empty() {
+            page.list("then install", &installs);
+        }
+        match page.gap().choose("Apply this plan?", &["Yes, apply it", "No, quit and change nothing"], 0)? {
+            0 => Ok(()),
+            _ => Err(Error::cancelled().into()),
+        }
+    })?;
+    if let Some(setup) = &mut setup {
+        setup.steps = ticked.iter().map(|&index| setup.steps[index].clone()).collect();
+    }
+    Ok(Agreed { preview, setup })
+}
+
+fn list_answers(page: &mut Page, draft: &Draft) {
+    let settings = &draft.settings;
+    page.list(
+        "Source",
+        &settings
+            .list(SOURCE_ROOTS)
+            .iter()
+            .map(|&root| if root == "." { "this repository" } else { root })
+            .collect::<Vec<_>>(),
+    );
+    page.row("Backlog", PLAIN, platforms::name(settings, BACKLOG));
+    page.row("Repository", PLAIN, platforms::name(settings, REPO));
+    page.list("Routes", &draft.routes());
+    if let Some(gateway) = settings.text(GATEWAY).filter(|_| !draft.routes().is_empty()) {
+        page.row(
+            "Gateway",
+            PLAIN,
+            format!("{gateway}, {}", settings.text(settings::WORKFLOW_MODEL).unwrap_or_default()),
+        );
+    }
+    if settings::MODELS.iter().all(|key| settings.text(key).is_none()) {
+        page.row("Models", PLAIN, super::DEFAULT_MODEL);
+    } else {
+        for (tier, key) in super::picker::TIERS.iter().zip(settings::MODELS) {
+            page.row(&format!("{tier} model"), PLAIN, settings.text(key).unwrap_or(super::DEFAULT_MODEL));
+        }
+    }
+    let all: Vec<_> = tools::OPTIMIZERS.into_iter().chain([tools::BROWSER]).collect();
+    let on = positions(&all, |tool| settings.is_on(&tools::key(tool)));
+    page.list("Tools", &on.into_iter().map(|index| all[index]).collect::<Vec<_>>());
+}
+
+/// Removals first, then the files that need a person, then other changes to files that are there.
+fn files_to_mention(preview: &Outcome) -> Vec<(String, Style, String)> {
+    let before = preview.plan.tree.unstaged();
+    let mut entries: Vec<_> = preview.plan.entries.iter().collect();
+    entries.retain(|entry| entry.note.is_some() || (entry.action.writes() && before.has(&entry.path)));
+    entries.dedup_by_key(|entry| (&entry.path, entry.action));
+    entries.sort_by_key(|entry| (entry.action != Action::Remove, entry.note.is_none()));
+    let row = |entry: &&Entry| {
+        let verb = if entry.action == Action::Create { "add to".into() } else { entry.action.to_string() };
+        let style = if entry.action == Action::Remove || entry.note.is_some() { WARN } else { PLAIN };
+        (verb, style, entry.path.to_string())
+    };
+    entries.iter().map(row).collect()
+}
+
+/// Reports the files that were written, takes the agreed steps, and ends with what is still missing.
+pub fn finish(context: &Context, outcome: &Outcome, setup: Option<Setup>, then: Option<&str>) -> Exit {
+    let Some(mut setup) = setup else { return context.report(outcome, then) };
+    let exit = context.report(outcome, None);
+    let results = machine::install(&mut setup);
+    let failed = results.iter().filter(|result| !result.is_fine()).count();
+    setup.checks.retain(|check| !check.is_fine() || results.iter().any(|result| result.name == check.name));
+    let mut text = Text::default();
+    if !setup.checks.is_empty() {
+        let failures = if failed > 0 { format!(" ({} failed)", counted(failed, "install")) } else { String::new() };
+        text.line(BOLD, format!("On this machine{failures}:")).append(&machine::checks_text(&setup.checks));
+    }
+    if let Some(step) = then {
+        text.span(ACCENT, "Next: ").line(PLAIN, step);
+    }
+    text.print();
+    exit.max(Exit::needing_person(failed > 0 || !setup.steps.is_empty()))
+}

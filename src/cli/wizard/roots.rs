@@ -1,0 +1,99 @@
+//! Where the source code is.
+
+use std::path::Path;
+
+use super::draft::Draft;
+use super::page::{Asked, Page, Stop, positions};
+use crate::cli::output::{PLAIN, WARN};
+use crate::error::{Error, Result};
+use crate::settings::SOURCE_ROOTS;
+
+const HERE: &str = ".";
+/// Folders that hold what tools made.
+const NOT_SOURCE: [&str; 3] = ["node_modules", "openspec", "target"];
+const SCOPES: [&str; 4] = [
+    "In this repository",
+    "In folders or repositories inside it",
+    "In repositories beside it",
+    "Somewhere else: type the paths",
+];
+
+pub fn ask(draft: &mut Draft, page: &Page) -> Asked {
+    let saved: Vec<_> = draft.settings.list(SOURCE_ROOTS).into_iter().map(String::from).collect();
+    let mut scope = match &saved[..] {
+        [] => 0,
+        [only] if only == HERE => 0,
+        _ => 1 + usize::from(saved.iter().any(|root| root.starts_with(".."))),
+    };
+    let is_whole = scope == 0;
+    let mut page = page.clone();
+    let name = draft.repo.root.file_name().unwrap_or_default().display();
+    page.say(PLAIN, format!("Setting up {name}. Nothing is written before the last step.")).gap();
+    let mut next_page = page.clone();
+    next_page.escape = true;
+    loop {
+        scope = page.choose("Where is the source code?", &SCOPES, scope)?;
+        let roots = match scope {
+            0 if is_whole => return Ok(()),
+            0 => Ok(vec![HERE.to_owned()]),
+            1 => tick_folders(draft, &next_page, &saved, Path::new(HERE)),
+            2 => tick_folders(draft, &next_page, &saved, Path::new("..")),
+            _ => type_paths(draft, &next_page, &saved),
+        };
+        if !matches!(roots, Err(Stop::Back)) {
+            return Ok(draft.set(SOURCE_ROOTS, roots?)?);
+        }
+    }
+}
+
+/// Offers the saved roots, and the folders in `parent`.
+fn tick_folders(draft: &Draft, page: &Page, saved: &[String], parent: &Path) -> Asked<Vec<String>> {
+    let entries = draft.repo.root.join(parent).read_dir().into_iter().flatten().flatten();
+    let is_offered = |name: &str| !name.starts_with('.') && !NOT_SOURCE.contains(&name);
+    let mut found: Vec<_> = entries
+        .filter(|entry| entry.file_name().to_str().is_some_and(is_offered) && entry.path().is_dir())
+        .filter_map(|entry| draft.repo.relative(&entry.path()).ok())
+        .filter(|root| !saved.contains(root) && draft.check(SOURCE_ROOTS, vec![root.as_str()]).is_ok())
+        .collect();
+    found.sort();
+    found.dedup();
+    let roots = [saved, &found].concat();
+    if roots.is_empty() {
+        return Err(Stop::Back);
+    }
+    let label = |root: &String| match draft.repo.root.join(root) {
+        _ if root == HERE => format!("{root}  (this repository)"),
+        folder if folder.join(".git").exists() => format!("{root}  (a git repository)"),
+        folder if !folder.exists() => format!("{root}  (not on this machine)"),
+        _ => root.clone(),
+    };
+    let labels: Vec<_> = roots.iter().map(label).collect();
+    // Choosing folders inside the repository is choosing less than all of it.
+    let narrows = saved == [HERE] && parent == Path::new(HERE);
+    let start = positions(&roots, |root| saved.contains(root) && !narrows);
+    let question = "Which folders hold source code?";
+    let mut ticked = page.tick(question, &labels, &start)?;
+    while ticked.is_empty() {
+        ticked = page.clone().say(WARN, "Tick at least one folder with the space bar.").gap().tick(
+            question,
+            &labels,
+            &[],
+        )?;
+    }
+    Ok(ticked.into_iter().map(|index| roots[index].clone()).collect())
+}
+
+fn type_paths(draft: &Draft, page: &Page, saved: &[String]) -> Asked<Vec<String>> {
+    let root_at = |typed: &str| match draft.repo.root.join(typed) {
+        folder if folder.is_dir() => draft.repo.relative(&folder),
+        _ => Err(Error::new(format!("there is no folder `{typed}`"), "")),
+    };
+    let parse = |typed: &str| {
+        let roots = typed.trim_end_matches(',').split(',').map(str::trim).map(root_at).collect::<Result<Vec<_>>>()?;
+        draft.check(SOURCE_ROOTS, roots.clone()).map(|()| roots)
+    };
+    let start = if saved == [HERE] { String::new() } else { saved.join(", ") };
+    let mut page = page.clone();
+    page.say(PLAIN, "Paths start at this repository, as in: packages/web, ../api").gap();
+    Ok(parse(&page.type_in("Folders:", &start, &|typed| parse(typed).map(drop))?)?)
+}

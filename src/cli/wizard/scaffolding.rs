@@ -1,0 +1,169 @@
+//! What the harness brings, the routes with their gateway, and the OpenSpec workspace.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::draft::Draft;
+use super::page::{Asked, Page, Stop, counted, in_turn, positions};
+use crate::catalog::{self, ItemKind};
+use crate::cli::output::{BAD, BOLD, DIM, PLAIN};
+use crate::error::Error;
+use crate::lock::Lock;
+use crate::path::{RepoPath, is_within};
+use crate::plan::{Action, Entry, Resolution};
+use crate::repo::Tree;
+use crate::run::{Prepared, Request};
+use crate::settings::{self, GATEWAY, WORKFLOW_MODEL};
+
+const WORKSPACE: &str = "openspec";
+
+pub fn ask(draft: &mut Draft, page: &Page) -> Asked {
+    in_turn(0, 3, |question| match question {
+        0 => ask_routes(draft, page.clone()),
+        _ if draft.routes().is_empty() => Ok([GATEWAY, WORKFLOW_MODEL].iter().try_for_each(|key| draft.forget(key))?),
+        1 => ask_setting(draft, page.clone(), GATEWAY, "Gateway URL:"),
+        _ => ask_setting(draft, page.clone(), WORKFLOW_MODEL, "Model id at the gateway:"),
+    })
+}
+
+fn ask_routes(draft: &mut Draft, mut page: Page) -> Asked {
+    let key = ItemKind::Route.plural();
+    let obstacle = if draft.settings.text(settings::REPO) != Some("github") {
+        Some("Routes, the workflows that run agents on issues and pull requests, need GitHub.")
+    } else {
+        (!draft.repo.is_git_root()).then_some("Routes can be installed only at the top of a git repository.")
+    };
+    if let Some(obstacle) = obstacle.filter(|_| !draft.routes().is_empty()) {
+        let mut page = page.clone();
+        page.say(PLAIN, obstacle).gap().row("Routes", PLAIN, draft.routes().join(", ")).gap();
+        if page.choose("What now?", &["Go back", "Go on without these routes"], 0)? == 0 {
+            return Err(Stop::Back);
+        }
+        draft.set(key, Vec::<String>::new())?;
+    }
+    match draft.plan_without_new_routes() {
+        Ok(plan) => describe(&mut page, &plan),
+        Err(error) => drop(page.say(BAD, error.cause)),
+    }
+    page.gap();
+    let mut routes = draft.survey.catalog.items()?;
+    routes.retain(|item| item.kind == ItemKind::Route);
+    if let Some(reason) = obstacle.or(routes.is_empty().then_some("This catalog has no routes.")) {
+        return page.say(DIM, reason).gap().go_on();
+    }
+    let width = routes.iter().map(|route| route.name.len()).max().unwrap_or_default();
+    let labels: Vec<_> =
+        routes.iter().map(|route| format!("{:width$}  {}", route.name, route.manifest.description)).collect();
+    let start = positions(&routes, |route| draft.routes().iter().any(|name| name.eq_ignore_ascii_case(route.name)));
+    let ticked = page.tick("Add routes, which run agents on GitHub Actions? (optional)", &labels, &start)?;
+    if ticked != start {
+        let names: Vec<_> = ticked.into_iter().map(|index| routes[index].name.to_owned()).collect();
+        draft.set(key, names)?;
+    }
+    Ok(())
+}
+
+/// What arrives, by folder, and what of the project's stays.
+fn describe(page: &mut Page, plan: &Prepared) {
+    let before = plan.tree.unstaged();
+    let paths = |wanted: &dyn Fn(&Entry) -> bool| -> BTreeSet<_> {
+        plan.entries.iter().filter(|entry| wanted(entry)).map(|entry| entry.path.as_str()).collect()
+    };
+    let writes = |entry: &Entry| entry.action.writes() && entry.action != Action::Remove;
+    let is_projects =
+        |entry: &Entry| entry.part.is_some() && before.has(&entry.path) && !plan_removes(plan, &entry.path);
+    let mut folders = BTreeMap::<_, BTreeSet<_>>::new();
+    for path in paths(&|entry| writes(entry) && !is_projects(entry)) {
+        let parts: Vec<_> = path.split('/').collect();
+        match parts[..] {
+            [".agents" | ".opencode", kind @ ("skills" | "commands" | "agents" | "plugins"), name, ..]
+                if parts.len() == 3 || kind == "skills" =>
+            {
+                folders.entry(kind.trim_end_matches('s')).or_default().insert(name)
+            }
+            _ => folders.entry("other file").or_default().insert(path),
+        };
+    }
+    let others = folders.remove_entry("other file");
+    let counts: Vec<_> = folders.into_iter().chain(others).map(|(noun, names)| counted(names.len(), noun)).collect();
+    page.row("Installs", PLAIN, if counts.is_empty() { "nothing new".into() } else { counts.join(", ") });
+    let shared = paths(&|entry| writes(entry) && is_projects(entry));
+    let kept = paths(&|entry| entry.action == Action::Keep || entry.action.is_stuck());
+    for (label, paths) in [("Adds to your", shared), ("Keeps your", kept)] {
+        if !paths.is_empty() {
+            page.list(label, &Vec::from_iter(paths));
+        }
+    }
+}
+
+fn plan_removes(plan: &Prepared, path: &RepoPath) -> bool {
+    plan.entries.iter().any(|entry| entry.path == *path && entry.action == Action::Remove)
+}
+
+/// Asks for a setting of the routes, unless this catalog's routes do without it.
+fn ask_setting(draft: &mut Draft, mut page: Page, key: &str, question: &str) -> Asked {
+    let catalog = draft.survey.catalog.clone();
+    let Some(spec) = catalog::specs(&catalog.installed(&draft.settings)?).remove(key) else { return Ok(()) };
+    page.row("Routes", PLAIN, draft.routes().join(", "));
+    if let Some(gateway) = draft.settings.text(GATEWAY).filter(|_| key != GATEWAY) {
+        page.row("Gateway", PLAIN, gateway);
+    }
+    page.gap().say(PLAIN, &spec.description);
+    if key == GATEWAY {
+        page.say(BOLD, "It receives your key and your code, so name one that you trust.");
+    }
+    for (name, values) in &spec.presets {
+        page.say(
+            PLAIN,
+            format!("Type {name} for {}", values.get(key).and_then(|value| value.as_str()).unwrap_or(name)),
+        );
+    }
+    let check = |typed: &str| match typed {
+        "" => Err(Error::new("routes need this; to do without them, press Esc and untick them", "")),
+        _ => draft.check(key, typed),
+    };
+    let typed = page.gap().type_in(question, draft.settings.text(key).unwrap_or_default(), &check)?;
+    // A preset brings its own values, which an earlier answer would override.
+    for other in spec.presets.get(&typed.to_lowercase()).into_iter().flat_map(BTreeMap::keys) {
+        draft.replace(other, None)?;
+    }
+    Ok(draft.set(key, typed)?)
+}
+
+pub fn ask_openspec(draft: &mut Draft, mut page: Page) -> Asked {
+    let folder = draft.repo.root.join(WORKSPACE);
+    let deleted = deleted_workspace(&draft.survey.tree, &draft.survey.lock);
+    if !deleted.is_empty() {
+        page.say(PLAIN, "The workspace that inspan made in openspec/ was deleted.").gap();
+        let start = usize::from(!draft.request.policy.resolutions.is_empty());
+        let again = page.choose("Make a new one?", &["No, leave it out", "Yes, make a new workspace"], start)? == 1;
+        draft.request.policy.resolutions.clear();
+        if again {
+            restore_workspace(&mut draft.request, deleted);
+        }
+        return Ok(());
+    }
+    let count = |name: &str, noun: &str| {
+        let entries = folder.join(name).read_dir().into_iter().flatten().flatten();
+        counted(entries.filter(|entry| entry.path().is_dir() && entry.file_name() != "archive").count(), noun)
+    };
+    if folder.is_dir() {
+        page.say(PLAIN, "Your workspace in openspec/ is kept. Only what it lacks is added.").gap();
+        page.row("specs/", PLAIN, count("specs", "spec")).row("changes/", PLAIN, count("changes", "open change"));
+    } else {
+        page.say(PLAIN, "A new workspace goes into openspec/, and is yours from then on.").gap();
+        page.row("config.yaml", PLAIN, "what agents should know about the project");
+        page.row("specs/", PLAIN, "what the system does today");
+        page.row("changes/", PLAIN, "proposals and their tasks, until they are archived");
+    }
+    page.gap().go_on()
+}
+
+/// The workspace's starters, where they were installed and its configuration is gone since.
+pub fn deleted_workspace(tree: &Tree, lock: &Lock) -> Vec<RepoPath> {
+    let is_there = ["openspec/config.yaml", "openspec/config.yml"].iter().any(|path| tree.has(&RepoPath::fixed(path)));
+    lock.files.keys().filter(|path| !is_there && is_within(path, WORKSPACE) && !tree.has(path)).cloned().collect()
+}
+
+pub fn restore_workspace(request: &mut Request, deleted: Vec<RepoPath>) {
+    request.policy.resolutions.extend(deleted.into_iter().map(|path| (path, Resolution::Theirs)));
+}
