@@ -17,3 +17,6 @@ mod safety;
 mod settings;
 mod transaction;
 mod wiring;
+mod wizard;
+mod wizard_models;
+mod wizard_steps;

@@ -19,6 +19,7 @@ pub use tools::{BROWSER, OPTIMIZERS};
 use super::Exit;
 use super::context::{Context, WriteFlags};
 use crate::error::{Error, ErrorKind, Result};
+use crate::machine::needs;
 use crate::models::ModelList;
 use crate::repo::Repo;
 use crate::run::{self, Request};
@@ -56,7 +57,7 @@ impl Step {
     /// The title, and why it asks.
     fn heading(self) -> (&'static str, &'static str) {
         match self {
-            Self::Source => ("Source scope", "Agents read and change code only in the folders that you name."),
+            Self::Source => ("Source scope", "Agents look for the code in the folders that you name."),
             Self::Clean => ("Clean AI files", "Instructions left by other AI tools can contradict the harness."),
             Self::Platforms => ("Platforms", "They decide where agents read stories and open pull requests."),
             Self::Programs => {
@@ -70,9 +71,18 @@ impl Step {
         }
     }
 
-    /// Whether its answer can call for a program on this machine.
-    fn concerns_machine(self) -> bool {
-        matches!(self, Self::Programs | Self::OpenSpec | Self::Optimization | Self::Browser)
+    /// The words that name what its answer can call for on this machine.
+    fn machine_needs(self) -> Vec<&'static str> {
+        match self {
+            Self::Programs => {
+                let platforms = ["github", "azure", "jira", "gitlab"];
+                needs::for_platforms(&platforms).iter().map(|need| need.name).collect()
+            }
+            Self::OpenSpec => vec!["openspec"],
+            Self::Optimization => OPTIMIZERS.into(),
+            Self::Browser => vec![BROWSER],
+            _ => Vec::new(),
+        }
     }
 }
 
@@ -117,15 +127,16 @@ impl Wizard<'_> {
     fn ask(&mut self, mut first: usize, reviews: bool) -> Result<Option<review::Agreed>> {
         let _screen = FullScreen::enter();
         let (steps, mut agreed) = (self.steps, None);
-        let with_machine = steps.iter().any(|step| step.concerns_machine());
+        let only: Option<Vec<_>> =
+            (!self.is_whole()).then(|| steps.iter().flat_map(|step| step.machine_needs()).collect());
         loop {
             let asked = in_turn(first, steps.len() + usize::from(reviews), |index| {
                 if let Some(&step) = steps.get(index) {
                     return self.ask_step(step, self.page(index, step.heading()));
                 }
                 let page = self
-                    .page(index, ("Review", "Nothing is written yet. Afterwards, `inspan undo` takes it all back."));
-                agreed = Some(review::ask(&self.draft, page, with_machine)?);
+                    .page(index, ("Review", "Nothing is written yet. Afterwards, `inspan undo` takes the files back."));
+                agreed = Some(review::ask(&self.draft, page, only.as_deref())?);
                 Ok(())
             });
             match asked {

@@ -295,7 +295,11 @@ pub fn positions<T>(options: &[T], is_ticked: impl Fn(&T) -> bool) -> Vec<usize>
     (0..options.len()).filter(|&index| is_ticked(&options[index])).collect()
 }
 
+pub fn option_width() -> usize {
+    size().0.saturating_sub(OPTION_MARGIN)
+}
+
 fn fitted(options: &[impl AsRef<str>]) -> Vec<String> {
-    let width = size().0.saturating_sub(OPTION_MARGIN);
+    let width = option_width();
     options.iter().map(|option| fit(option.as_ref(), width)).collect()
 }

@@ -53,14 +53,12 @@ pub fn pick_tiers(page: &Page, list: &ModelList, tiers: &mut Tiers, otherwise: &
         page.gap();
         let listed = list.models();
         if let Some(error) = list.failure() {
-            page.say(WARN, fit(&error.cause, 150));
+            let lead = if listed.is_empty() { "No list" } else { "This is an older list" };
+            page.say(WARN, format!("{lead}: {}", fit(&error.cause, 125)));
         }
-        let note = match (listed.len(), list.failure()) {
-            (0, _) => "There is no list to search. Type a model as PROVIDER/ID, or skip.".to_owned(),
-            (count, Some(_)) => {
-                format!("Searching an older list of {count}. Prices: dollars per million tokens, in / out.")
-            }
-            (count, None) => format!("Search {count} models. Prices are dollars per million tokens, in / out."),
+        let note = match listed.len() {
+            0 => "Without a list to search, type a model as PROVIDER/ID, or skip.".to_owned(),
+            count => format!("{count} models, with dollars per million tokens (in / out) and context size."),
         };
         page.say(DIM, note).gap();
         tiers[tier] = pick(&page, &format!("{} model:", TIERS[tier]), listed, tiers[tier].as_deref(), otherwise)?;

@@ -21,8 +21,8 @@ pub struct Agreed {
     pub setup: Option<Setup>,
 }
 
-/// `with_machine` also offers the installs that the answers call for.
-pub fn ask(draft: &Draft, mut page: Page, with_machine: bool) -> Asked<Agreed> {
+/// `only` narrows what is looked for on this machine to the checks with one of those words in their name.
+pub fn ask(draft: &Draft, mut page: Page, only: Option<&[&str]>) -> Asked<Agreed> {
     let preview = match run::prepare(&draft.repo, &draft.request).and_then(run::Prepared::preview) {
         Ok(preview) => preview,
         Err(error) => {
@@ -34,7 +34,12 @@ pub fn ask(draft: &Draft, mut page: Page, with_machine: bool) -> Asked<Agreed> {
     list_answers(&mut page, draft);
     page.gap().say(BOLD, report::summary(&preview));
     page.draw();
-    let mut setup = with_machine.then(|| machine::survey(&draft.repo, &preview.plan.tree)).transpose()?;
+    let mut setup = (only != Some(&[])).then(|| machine::survey(&draft.repo, &preview.plan.tree)).transpose()?;
+    if let Some((setup, only)) = setup.as_mut().zip(only) {
+        let is_wanted = |name: &str| name.split(' ').any(|word| only.contains(&word));
+        setup.checks.retain(|check| is_wanted(&check.name));
+        setup.steps.retain(|step| is_wanted(&step.name));
+    }
     let steps = setup.as_ref().map_or(&[][..], |setup| &setup.steps);
     let commands: Vec<_> = steps.iter().map(|step| step.command.clone()).collect();
     let mut ticked = Vec::new();
@@ -43,6 +48,9 @@ pub fn ask(draft: &Draft, mut page: Page, with_machine: bool) -> Asked<Agreed> {
         let mut page = page.clone();
         if question + 1 < questions {
             ticked = page.gap().tick("Also install on this machine? (optional)", &commands, &ticked)?;
+            return Ok(());
+        }
+        if preview.plan.changes.is_empty() && ticked.is_empty() && only.is_some() {
             return Ok(());
         }
         let installs: Vec<_> = ticked.iter().map(|&index| steps[index].name.as_str()).collect();
@@ -118,10 +126,10 @@ pub fn finish(context: &Context, outcome: &Outcome, setup: Option<Setup>, then: 
     let mut text = Text::default();
     if !setup.checks.is_empty() {
         let failures = if failed > 0 { format!(" ({} failed)", counted(failed, "install")) } else { String::new() };
-        text.line(BOLD, format!("On this machine{failures}:")).append(&machine::checks_text(&setup.checks));
+        text.line(BOLD, format!("\nOn this machine{failures}:")).append(&machine::checks_text(&setup.checks));
     }
     if let Some(step) = then {
-        text.span(ACCENT, "Next: ").line(PLAIN, step);
+        text.span(ACCENT, if setup.checks.is_empty() { "Next: " } else { "\nNext: " }).line(PLAIN, step);
     }
     text.print();
     exit.max(Exit::needing_person(failed > 0 || !setup.steps.is_empty()))

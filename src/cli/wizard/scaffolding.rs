@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::draft::Draft;
-use super::page::{Asked, Page, Stop, counted, in_turn, positions};
-use crate::catalog::{self, ItemKind};
+use super::page::{Asked, Page, Stop, counted, in_turn, option_width, positions};
+use crate::catalog::{self, Item, ItemKind};
 use crate::cli::output::{BAD, BOLD, DIM, PLAIN};
 use crate::error::Error;
 use crate::lock::Lock;
@@ -34,7 +34,7 @@ fn ask_routes(draft: &mut Draft, mut page: Page) -> Asked {
     };
     if let Some(obstacle) = obstacle.filter(|_| !draft.routes().is_empty()) {
         let mut page = page.clone();
-        page.say(PLAIN, obstacle).gap().row("Routes", PLAIN, draft.routes().join(", ")).gap();
+        page.say(PLAIN, obstacle).gap().list("Routes", &draft.routes()).gap();
         if page.choose("What now?", &["Go back", "Go on without these routes"], 0)? == 0 {
             return Err(Stop::Back);
         }
@@ -51,8 +51,8 @@ fn ask_routes(draft: &mut Draft, mut page: Page) -> Asked {
         return page.say(DIM, reason).gap().go_on();
     }
     let width = routes.iter().map(|route| route.name.len()).max().unwrap_or_default();
-    let labels: Vec<_> =
-        routes.iter().map(|route| format!("{:width$}  {}", route.name, route.manifest.description)).collect();
+    let label = |route: &Item| whole_clauses(&format!("{:width$}  {}", route.name, route.manifest.description));
+    let labels: Vec<_> = routes.iter().map(label).collect();
     let start = positions(&routes, |route| draft.routes().iter().any(|name| name.eq_ignore_ascii_case(route.name)));
     let ticked = page.tick("Add routes, which run agents on GitHub Actions? (optional)", &labels, &start)?;
     if ticked != start {
@@ -60,6 +60,13 @@ fn ask_routes(draft: &mut Draft, mut page: Page) -> Asked {
         draft.set(key, names)?;
     }
     Ok(())
+}
+
+/// A sentence too long for its line reads better without its last clauses than cut inside a word.
+fn whole_clauses(sentence: &str) -> String {
+    let width = option_width();
+    let mut commas = sentence.rmatch_indices(", ").map(|(index, _)| index).filter(|_| sentence.len() > width);
+    commas.find(|&end| end < width).map_or_else(|| sentence.into(), |end| format!("{}.", &sentence[..end]))
 }
 
 /// What arrives, by folder, and what of the project's stays.
@@ -103,7 +110,7 @@ fn plan_removes(plan: &Prepared, path: &RepoPath) -> bool {
 fn ask_setting(draft: &mut Draft, mut page: Page, key: &str, question: &str) -> Asked {
     let catalog = draft.survey.catalog.clone();
     let Some(spec) = catalog::specs(&catalog.installed(&draft.settings)?).remove(key) else { return Ok(()) };
-    page.row("Routes", PLAIN, draft.routes().join(", "));
+    page.list("Routes", &draft.routes());
     if let Some(gateway) = draft.settings.text(GATEWAY).filter(|_| key != GATEWAY) {
         page.row("Gateway", PLAIN, gateway);
     }
@@ -119,7 +126,9 @@ fn ask_setting(draft: &mut Draft, mut page: Page, key: &str, question: &str) -> 
     }
     let check = |typed: &str| match typed {
         "" => Err(Error::new("routes need this; to do without them, press Esc and untick them", "")),
-        _ => draft.check(key, typed),
+        _ => draft
+            .check(key, typed)
+            .map_err(|error| Error { cause: error.cause.replace(&format!("`{key}` "), ""), ..error }),
     };
     let typed = page.gap().type_in(question, draft.settings.text(key).unwrap_or_default(), &check)?;
     // A preset brings its own values, which an earlier answer would override.

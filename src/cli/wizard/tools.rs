@@ -25,7 +25,7 @@ pub fn ask_optimizers(draft: &mut Draft, mut page: Page) -> Asked {
         format!("{tool:<9}  {state:<width$}  {}", spec::core()[key(tool).as_str()].description)
     };
     let labels: Vec<_> = OPTIMIZERS.iter().zip(&states).map(label).collect();
-    page.say(PLAIN, "A tick turns a tool on for the team. The last step offers to install what is not here yet.").gap();
+    page.say(PLAIN, "A tick turns a tool on for the team. The last step helps to install it here.").gap();
     let start = positions(&OPTIMIZERS, |tool| draft.settings.is_on(&key(tool)));
     let ticked = page.tick("Turn on which?", &labels, &start)?;
     Ok(OPTIMIZERS.iter().zip(0..).try_for_each(|(tool, index)| draft.set(&key(tool), ticked.contains(&index)))?)

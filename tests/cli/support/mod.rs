@@ -3,6 +3,7 @@
 mod fixture;
 pub mod teammate;
 pub mod terminal;
+pub mod wizard;
 
 use std::collections::BTreeMap;
 use std::fs;
