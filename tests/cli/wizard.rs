@@ -219,6 +219,12 @@ fn without_a_terminal_the_error_names_yes() {
 }
 
 #[test]
+fn once_installed_inspan_alone_opens_the_catalog_screen() {
+    let bench = Bench::installed("");
+    bench.start("").wait_for("refine").wait_for("available").send("q").exits(0);
+}
+
+#[test]
 fn no_color_is_honoured() {
     let bench = Bench::new();
     let mut terminal = Terminal::start(bench.command(INIT).env("NO_COLOR", "1"), SMALL);

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use crate::support::terminal::{CTRL_C, DOWN, ENTER};
+use crate::support::terminal::{CTRL_C, DOWN, ENTER, ESC};
 use crate::support::wizard::{Bench, INIT, Reply, model_list};
 
 const LISTED: &str = "3 models, with";
@@ -33,9 +33,10 @@ fn the_list_is_cached_for_a_week_and_outlives_a_failed_download() {
     bench.serve(Reply::Status(200, json!({ "new": { "models": { "one": { "tool_call": true } } } }).to_string()));
     let mut terminal = bench.start("models");
     // The old list shows at once, and the new one from the next question on.
-    while !terminal.asks("Plan model").screen().contains("new/one") {
-        terminal.send(ENTER).asks("Build model").send("\x1b");
-    }
+    let has_arrived = (0..300).any(|_| {
+        terminal.answer("Plan model", "").asks("Build model").send(ESC).asks("Plan model").screen().contains("new/one")
+    });
+    assert!(has_arrived);
 }
 
 #[test]

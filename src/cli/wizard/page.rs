@@ -255,6 +255,7 @@ pub fn look() -> RenderConfig<'static> {
     let sign = |text, hue| Styled::new(text).with_style_sheet(color(hue));
     let mut look = RenderConfig::empty()
         .with_prompt_prefix(sign("?", Color::DarkGreen))
+        .with_answered_prompt_prefix(sign("✓", Color::DarkGreen))
         .with_highlighted_option_prefix(sign(">", Color::DarkCyan))
         .with_selected_checkbox(sign("[x]", Color::DarkGreen))
         .with_scroll_up_prefix(Styled::new("↑"))

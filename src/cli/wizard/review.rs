@@ -10,6 +10,7 @@ use crate::cli::output::{ACCENT, BAD, BOLD, PLAIN, Text, WARN};
 use crate::cli::{Exit, machine, report};
 use crate::error::Error;
 use crate::machine::Setup;
+use crate::path::RepoPath;
 use crate::plan::{Action, Entry};
 use crate::run::{self, Outcome};
 use crate::settings::{self, BACKLOG, GATEWAY, REPO, SOURCE_ROOTS};
@@ -54,7 +55,7 @@ pub fn ask(draft: &Draft, mut page: Page, only: Option<&[&str]>) -> Asked<Agreed
             return Ok(());
         }
         let installs: Vec<_> = ticked.iter().map(|&index| steps[index].name.as_str()).collect();
-        page.rows(&files_to_mention(&preview), 4);
+        page.rows(&files_to_mention(&preview, &draft.request.clean), 4);
         if !installs.is_empty() {
             page.list("then install", &installs);
         }
@@ -102,18 +103,24 @@ fn list_answers(page: &mut Page, draft: &Draft) {
 }
 
 /// Removals first, then the files that need a person, then other changes to files that are there.
-fn files_to_mention(preview: &Outcome) -> Vec<(String, Style, String)> {
+fn files_to_mention(preview: &Outcome, cleaned: &[RepoPath]) -> Vec<(String, Style, String)> {
     let before = preview.plan.tree.unstaged();
     let mut entries: Vec<_> = preview.plan.entries.iter().collect();
     entries.retain(|entry| entry.note.is_some() || (entry.action.writes() && before.has(&entry.path)));
+    entries.retain(|entry| !cleaned.contains(&entry.path));
     entries.dedup_by_key(|entry| (&entry.path, entry.action));
     entries.sort_by_key(|entry| (entry.action != Action::Remove, entry.note.is_none()));
-    let row = |entry: &&Entry| {
+    // A cleaned file can come straight back, with nothing in it but inspan's.
+    let removal = |path: &RepoPath| {
+        let what = if preview.plan.tree.has(path) { format!("your text in {path}") } else { path.to_string() };
+        (Action::Remove.to_string(), WARN, what)
+    };
+    let row = |entry: &Entry| {
         let verb = if entry.action == Action::Create { "add to".into() } else { entry.action.to_string() };
         let style = if entry.action == Action::Remove || entry.note.is_some() { WARN } else { PLAIN };
         (verb, style, entry.path.to_string())
     };
-    entries.iter().map(row).collect()
+    cleaned.iter().map(removal).chain(entries.into_iter().map(row)).collect()
 }
 
 /// Reports the files that were written, takes the agreed steps, and ends with what is still missing.

@@ -41,7 +41,7 @@ fn ask_routes(draft: &mut Draft, mut page: Page) -> Asked {
         draft.set(key, Vec::<String>::new())?;
     }
     match draft.plan_without_new_routes() {
-        Ok(plan) => describe(&mut page, &plan),
+        Ok(plan) => describe(&mut page, &plan, &draft.request.clean),
         Err(error) => drop(page.say(BAD, error.cause)),
     }
     page.gap();
@@ -70,14 +70,13 @@ fn whole_clauses(sentence: &str) -> String {
 }
 
 /// What arrives, by folder, and what of the project's stays.
-fn describe(page: &mut Page, plan: &Prepared) {
+fn describe(page: &mut Page, plan: &Prepared, cleaned: &[RepoPath]) {
     let before = plan.tree.unstaged();
     let paths = |wanted: &dyn Fn(&Entry) -> bool| -> BTreeSet<_> {
         plan.entries.iter().filter(|entry| wanted(entry)).map(|entry| entry.path.as_str()).collect()
     };
     let writes = |entry: &Entry| entry.action.writes() && entry.action != Action::Remove;
-    let is_projects =
-        |entry: &Entry| entry.part.is_some() && before.has(&entry.path) && !plan_removes(plan, &entry.path);
+    let is_projects = |entry: &Entry| entry.part.is_some() && before.has(&entry.path) && !cleaned.contains(&entry.path);
     let mut folders = BTreeMap::<_, BTreeSet<_>>::new();
     for path in paths(&|entry| writes(entry) && !is_projects(entry)) {
         let parts: Vec<_> = path.split('/').collect();
@@ -100,10 +99,6 @@ fn describe(page: &mut Page, plan: &Prepared) {
             page.list(label, &Vec::from_iter(paths));
         }
     }
-}
-
-fn plan_removes(plan: &Prepared, path: &RepoPath) -> bool {
-    plan.entries.iter().any(|entry| entry.path == *path && entry.action == Action::Remove)
 }
 
 /// Asks for a setting of the routes, unless this catalog's routes do without it.
