@@ -15,7 +15,11 @@ use crate::plan::{Action, Entry};
 use crate::render::placement::placements;
 use crate::render::{self, Described, Trigger};
 use crate::run::diff::FileDiff;
-use crate::run::{Outcome, Survey};
+use crate::run::{Edit, Outcome, Request, Survey};
+use crate::settings;
+
+const TWO_SIDES: &str = "Below, - is yours and + is the catalog's.";
+const PENDING: &str = "Below is what would change.";
 
 impl Standing {
     pub fn word(self) -> &'static str {
@@ -57,13 +61,15 @@ pub fn item(overview: &Overview, row: &ItemRow) -> Result<Page> {
     let files = || {
         overview.files.iter().filter(|file| row.is_installed() && row.closure.iter().any(|name| name == file.item()))
     };
-    let pressing = files().filter(|file| file.standing >= Standing::Edited);
-    for (index, file) in pressing.enumerate() {
-        if index == 0 {
-            page.gap().line(BOLD, "Differs from the catalog");
-        }
-        let name = file.entry.path.rsplitn(3, '/').take(2).collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>();
-        page.led(span(file.standing.style(), format!("  {}: ", file.standing.word())), PLAIN, name.join("/"));
+    let mut differing = BTreeMap::new();
+    for file in files().filter(|file| file.standing >= Standing::Edited) {
+        *differing.entry(file.standing).or_insert(0) += 1;
+    }
+    if !differing.is_empty() {
+        page.gap();
+    }
+    for (standing, count) in differing.into_iter().rev() {
+        page.led(span(standing.style(), format!("{}: ", standing.word())), PLAIN, counted(count, "file"));
     }
     list(&mut page, "Triggers", described.iter().flat_map(|item| &item.triggers).map(trigger));
     list(&mut page, "Secrets", gathered(|item| item.secrets.clone()));
@@ -133,16 +139,18 @@ pub fn file(overview: &Overview, row: &FileRow) -> Result<Page> {
         (Standing::Installed, _) => (format!("As `{}` installs it.", row.item()), None),
         (Standing::Own, _) => ("Updates never touch it.".into(), Some(TWO_SIDES)),
         (Standing::Edited, _) => ("Updates keep your edit.".into(), Some(TWO_SIDES)),
-        (_, Action::Merge) => ("It is edited, and the catalog's change merges cleanly.".into(), Some("")),
+        (_, Action::Merge) => ("It is edited, and the catalog's change merges cleanly.".into(), Some(PENDING)),
         (Standing::Conflict, _) => (format!("It {}.", note.unwrap_or_default()), Some(TWO_SIDES)),
-        _ => (note.map_or_else(|| format!("An update will {action} it."), |note| format!("It {note}.")), Some("")),
+        _ => (note.map_or_else(|| format!("An update will {action} it."), |note| format!("It {note}.")), Some(PENDING)),
     };
     let mut page = Page::default();
-    page.line(row.standing.style(), format!("{said} {}", legend.unwrap_or_default())).gap();
-    if legend.is_some() {
+    page.line(row.standing.style(), said);
+    if let Some(legend) = legend {
+        page.line(DIM, legend);
         update.diffs(Some(path)).iter().for_each(|diff| hunks(&mut page, diff));
         return Ok(page);
     }
+    page.gap();
     let content = update.tree.read(path)?.unwrap_or_default();
     for line in text::decode(&content).unwrap_or("This is not text.").trim_start_matches(text::BOM).lines() {
         let is_marker = row.has_markers()
@@ -152,9 +160,7 @@ pub fn file(overview: &Overview, row: &FileRow) -> Result<Page> {
     Ok(page)
 }
 
-const TWO_SIDES: &str = "Below, - is yours and + is the catalog's.";
-
-pub fn plan(outcome: &Outcome) -> Page {
+pub fn plan(request: &Request, outcome: &Outcome) -> Page {
     let mut page = Page::default();
     page.line(BOLD, report::summary(outcome));
     for notice in &outcome.notices {
@@ -166,14 +172,21 @@ pub fn plan(outcome: &Outcome) -> Page {
     if !entries.is_empty() {
         page.gap();
     }
+    for edit in &request.edits {
+        if let Edit::Typed(key, text) = edit {
+            page.led(span(ACCENT, "set      "), PLAIN, format!("{key} = {text}"));
+        }
+    }
     entries.into_iter().for_each(|entry| entry_line(&mut page, entry));
-    for diff in outcome.plan.diffs(None) {
+    let mut diffs = outcome.plan.diffs(None);
+    diffs.sort_by_key(|diff| diff.path != settings::PATH);
+    for diff in diffs {
         let changed = |sign| diff.patch.lines().skip(2).filter(|line| line.starts_with(sign)).count();
-        let size = match diff.applied {
-            true => format!("+{} -{}", changed('+'), changed('-')),
-            false => format!("stays as it is. {TWO_SIDES}"),
+        page.gap().section(&diff.path);
+        match diff.applied {
+            true => page.led(span(DIM, "── "), BOLD, format!("{}  +{} -{}", diff.path, changed('+'), changed('-'))),
+            false => page.led(span(DIM, "── "), BOLD, &diff.path).line(WARN, format!("It stays as it is. {TWO_SIDES}")),
         };
-        page.gap().section(&diff.path).led(span(DIM, "── "), BOLD, format!("{}  {size}", diff.path));
         hunks(&mut page, &diff);
     }
     page

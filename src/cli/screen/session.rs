@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crossterm::event::{self, Event, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 
 use super::draw::{Target, Targets, draw};
-use super::jobs::{Done, Job};
+use super::jobs::Done;
 use super::keys::{self, Input};
 use super::page::Motion;
 use super::state::{Effect, Pane, State};
@@ -29,81 +29,104 @@ pub enum End {
 }
 
 pub struct Session<'a> {
-    repo: &'a Repo,
     state: &'a mut State,
     terminal: Terminal,
     targets: Targets,
     /// What was typed while a job ran.
     typed_ahead: VecDeque<Event>,
+    got_ctrl_c: bool,
 }
 
 impl<'a> Session<'a> {
     /// The terminal is restored when this returns.
-    pub fn run(repo: &'a Repo, state: &'a mut State) -> io::Result<End> {
+    pub fn run(repo: &Repo, state: &'a mut State) -> io::Result<End> {
         let terminal = Terminal::take()?;
-        let mut session = Self { repo, state, terminal, targets: Targets::default(), typed_ahead: VecDeque::new() };
+        let mut session =
+            Self { state, terminal, targets: Targets::default(), typed_ahead: VecDeque::new(), got_ctrl_c: false };
         let mut effect = None;
-        loop {
+        while !session.is_interrupted() {
             effect = match effect {
                 Some(Effect::Quit) => return Ok(End::Quit),
                 Some(Effect::Edit(path, before)) => {
                     let after = session.terminal.lend(|| edit(&path, &before))?;
                     session.state.edited(path, before, after)
                 }
-                Some(Effect::Run(job)) => match session.work(job)? {
-                    Ok(done) => session.state.finish(done),
-                    Err(end) => return Ok(end),
-                },
+                Some(Effect::Run(job)) => {
+                    let (writes, repo) = (job.writes(), repo.clone());
+                    // A job may wait for the network, a lock or the compiler, and Ctrl-C must work meanwhile.
+                    let (sender, result) = mpsc::channel();
+                    std::thread::spawn(move || drop(sender.send(job.run(&repo))));
+                    match session.wait_for(&result, if writes { "Applying" } else { "Planning" })? {
+                        Some(done) => session.finish(done)?,
+                        None => return Ok(End::Interrupted(writes.then_some(result))),
+                    }
+                }
                 None => {
                     session.draw(None)?;
-                    while session.typed_ahead.is_empty() {
-                        if session.listen(TICK)? {
-                            return Ok(End::Interrupted(None));
-                        }
+                    while session.typed_ahead.is_empty() && !session.is_interrupted() {
+                        session.listen(TICK)?;
                     }
                     session.typed_ahead.pop_front().and_then(|event| session.react(event))
                 }
             };
         }
+        Ok(End::Interrupted(None))
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.got_ctrl_c || self.terminal.was_signalled()
     }
 
     fn draw(&mut self, busy: Option<&str>) -> io::Result<()> {
         self.terminal.draw(|frame| self.targets = draw(frame, self.state, busy))
     }
 
-    /// Queues the next event, and says whether the person wants out.
+    /// Queues the next event, and says whether one came within `limit`.
     fn listen(&mut self, limit: Duration) -> io::Result<bool> {
-        match event::poll(limit)?.then(event::read).transpose()? {
-            Some(Event::Key(key)) if keys::is_interrupt(key) => return Ok(true),
-            Some(Event::Key(key)) if key.is_release() => {}
-            Some(Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. })) | None => {}
-            Some(event) => self.typed_ahead.push_back(event),
+        if !event::poll(limit)? {
+            return Ok(false);
         }
-        Ok(self.terminal.was_signalled())
+        match event::read()? {
+            Event::Key(key) if key.is_release() => {}
+            Event::Key(key) if keys::is_interrupt(key) => self.got_ctrl_c = true,
+            // Over a slow link, Esc and the next key arrive as one.
+            Event::Key(KeyEvent {
+                modifiers: KeyModifiers::ALT,
+                code: code @ (KeyCode::Enter | KeyCode::Char(_)),
+                ..
+            }) => {
+                self.typed_ahead.extend([KeyCode::Esc, code].map(|code| Event::Key(code.into())));
+            }
+            Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. }) => {}
+            event => self.typed_ahead.push_back(event),
+        }
+        Ok(true)
     }
 
-    /// Runs a job beside the screen, since it may wait for the network, a lock or the compiler.
-    fn work(&mut self, job: Job) -> io::Result<Result<Done, End>> {
-        let (writes, repo, started) = (job.writes(), self.repo.clone(), Instant::now());
-        let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || drop(sender.send(job.run(&repo))));
-        loop {
-            match receiver.recv_timeout(TICK) {
-                Ok(done) => return Ok(Ok(done)),
+    /// None if the person interrupts first.
+    fn wait_for(&mut self, result: &Receiver<Done>, doing: &str) -> io::Result<Option<Done>> {
+        for turn in SPINNER.iter().cycle() {
+            match result.recv_timeout(TICK) {
+                Ok(done) => return Ok(Some(done)),
                 Err(RecvTimeoutError::Disconnected) => return Err(io::Error::other("the work stopped halfway")),
-                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Timeout) => self.draw(Some(&format!("{doing} {turn}")))?,
             }
-            let turn = SPINNER[(started.elapsed().as_millis() / TICK.as_millis()) as usize % SPINNER.len()];
-            self.draw(Some(&format!("{} {turn}", if writes { "Applying" } else { "Planning" })))?;
-            loop {
-                if self.listen(Duration::ZERO)? {
-                    return Ok(Err(End::Interrupted(writes.then_some(receiver))));
-                }
-                if !event::poll(Duration::ZERO)? {
-                    break;
-                }
+            while self.listen(Duration::ZERO)? {}
+            if self.is_interrupted() {
+                break;
             }
         }
+        Ok(None)
+    }
+
+    fn finish(&mut self, done: Done) -> io::Result<Option<Effect>> {
+        let effect = self.state.finish(done);
+        // An impatient Enter must not apply a plan that nobody has seen.
+        if self.state.review.is_some() {
+            while self.listen(Duration::ZERO)? {}
+            self.typed_ahead.retain(|event| event.as_key_event().is_none_or(|key| key.code != KeyCode::Enter));
+        }
+        Ok(effect)
     }
 
     fn react(&mut self, event: Event) -> Option<Effect> {
@@ -111,6 +134,7 @@ impl<'a> Session<'a> {
             Event::Key(key) => return self.state.handle(keys::input(self.state, key)?),
             Event::Paste(text) => self.state.paste(&text),
             Event::Mouse(mouse) => self.point(mouse),
+            Event::Resize(..) => self.terminal.forget_frame(),
             _ => {}
         }
         None

@@ -20,6 +20,7 @@ pub struct Terminal {
     inner: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
     /// Keeps a signal from ending the process while the terminal is raw.
     shield: Shield,
+    must_clear: bool,
 }
 
 impl Terminal {
@@ -34,7 +35,7 @@ impl Terminal {
             }));
         });
         let backend = CrosstermBackend::new(BufWriter::with_capacity(64 << 10, stdout()));
-        let taken = Self { inner: ratatui::Terminal::new(backend)?, shield: Shield::raise() };
+        let taken = Self { inner: ratatui::Terminal::new(backend)?, shield: Shield::raise(), must_clear: true };
         enter().map(|()| taken)
     }
 
@@ -44,6 +45,9 @@ impl Terminal {
 
     pub fn draw(&mut self, paint: impl FnOnce(&mut Frame)) -> io::Result<()> {
         queue!(self.inner.backend_mut(), BeginSynchronizedUpdate)?;
+        if std::mem::take(&mut self.must_clear) {
+            queue!(self.inner.backend_mut(), terminal::Clear(terminal::ClearType::All))?;
+        }
         self.inner.draw(|frame| {
             paint(frame);
             // Under NO_COLOR crossterm writes a reset in a colour's place, which would take bold and reverse with it.
@@ -62,9 +66,14 @@ impl Terminal {
         // A Ctrl-C meanwhile was meant for that program.
         self.shield.forget_hits();
         enter()?;
-        // The screen is blank now, and only a blank last frame makes the next one draw it all.
-        self.inner.swap_buffers();
+        self.forget_frame();
         Ok(result)
+    }
+
+    /// Makes the next frame start from a blank screen, instead of writing only what changed.
+    pub fn forget_frame(&mut self) {
+        self.inner.swap_buffers();
+        self.must_clear = true;
     }
 }
 
@@ -79,7 +88,7 @@ fn enter() -> io::Result<()> {
     terminal::enable_raw_mode()?;
     // The old Windows console has no bracketed paste, and works without it.
     let _ = execute!(stdout(), EnableBracketedPaste);
-    execute!(stdout(), EnterAlternateScreen, terminal::Clear(terminal::ClearType::All), EnableMouseCapture)
+    execute!(stdout(), EnterAlternateScreen, EnableMouseCapture)
 }
 
 fn restore() {

@@ -2,7 +2,8 @@
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Rect};
-use ratatui::widgets::Clear;
+use ratatui::style::Style;
+use ratatui::widgets::{Clear, Padding};
 
 use super::{draw_input, draw_page, pane};
 use crate::cli::screen::form::Form;
@@ -11,14 +12,16 @@ use crate::cli::screen::page::{ACCENT, BAD, BOLD, DIM, Motion, PLAIN, Page, span
 use crate::cli::screen::state::Dialog;
 use crate::plan::Resolution;
 
-const WIDEST: u16 = 72;
+const WIDEST: u16 = 80;
 
 pub fn draw(frame: &mut Frame, area: Rect, dialog: &mut Dialog, overview: &Overview) {
     // What lies beneath fades, so that the eye goes to the box.
-    frame.buffer_mut().set_style(area, ratatui::style::Style::reset().dim());
+    frame.buffer_mut().set_style(area, Style::reset().dim());
     match dialog {
-        Dialog::Message { title, page, .. } => drop(draw_box(frame, area, title, page)),
-        Dialog::Settle { path, choices, current } => drop(draw_box(frame, area, path, &mut sides(choices, *current))),
+        Dialog::Message { title, page, .. } => _ = draw_box(frame, area, title, page),
+        Dialog::Settle { path, choices, current, .. } => {
+            draw_box(frame, area, path, &mut sides(choices, *current));
+        }
         Dialog::Ask(form) => draw_form(frame, area, form, overview),
     }
 }
@@ -28,7 +31,9 @@ fn draw_box(frame: &mut Frame, area: Rect, title: &str, page: &mut Page) -> Rect
     let column = area.centered_horizontally(Constraint::Length(WIDEST));
     let block = pane(title, column, true);
     let rows = page.wrap(block.inner(column).width.into()).min(area.height.into()) as u16;
-    let area = column.centered_vertically(Constraint::Length(rows + 2));
+    let air = u16::from(rows + 4 <= area.height);
+    let block = block.padding(Padding::symmetric(1, air));
+    let area = column.centered_vertically(Constraint::Length(rows + 2 + 2 * air));
     let inner = block.inner(area);
     frame.render_widget(Clear, area);
     draw_page(frame, area, block, page);
@@ -40,7 +45,7 @@ fn sides(choices: &[(Resolution, &str)], current: usize) -> Page {
     for (index, (side, meaning)) in choices.iter().enumerate() {
         let name = format!("{side:?}").to_lowercase();
         let (mark, style) = if index == current { ('>', BOLD) } else { (' ', PLAIN) };
-        page.led(span(style.patch(ACCENT), format!("{mark} {} {name:<9}", &name[..1])), style, meaning);
+        page.led(span(style.patch(ACCENT), format!("{mark} [{}]{:<8}", &name[..1], &name[1..])), style, meaning);
     }
     page
 }
@@ -51,7 +56,7 @@ fn draw_form(frame: &mut Frame, area: Rect, form: &Form, overview: &Overview) {
         page.gap().line(BOLD, &field.key);
         if let Some(spec) = overview.spec(&field.key) {
             page.line(PLAIN, &spec.description);
-            for (name, values) in &spec.presets {
+            for (name, values) in spec.presets.iter().filter(|_| index == form.current) {
                 let value = values.get(&field.key).and_then(|value| value.as_str()).unwrap_or(name);
                 page.line(DIM, format!("`{name}` is short for {value}"));
             }
@@ -62,9 +67,7 @@ fn draw_form(frame: &mut Frame, area: Rect, form: &Form, overview: &Overview) {
             break;
         }
     }
-    if let Some(problem) = &form.problem {
-        page.line(BAD, problem);
-    }
+    page.line(BAD, form.problem.as_deref().unwrap_or_default());
     // The last line is the input's, and stays in view however small the box is.
     page.line(PLAIN, "");
     let column = area.centered_horizontally(Constraint::Length(WIDEST));

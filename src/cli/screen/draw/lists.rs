@@ -15,7 +15,7 @@ use crate::cli::screen::state::{Pane, State, Tab};
 /// That of "update waiting".
 const STANDING_WIDTH: usize = 14;
 /// A mark for the selection, a tick box, and the spaces around a name.
-const ITEM_TRIM: usize = 8;
+const ITEM_TRIM: usize = 9;
 const NARROWEST_DETAIL: u16 = 30;
 
 /// A line, with the index of its row unless it is a heading.
@@ -97,7 +97,7 @@ fn item_line(row: &ItemRow, tick: Option<bool>, width: usize) -> Line<'static> {
         None => (if row.is_installed() { "[x]" } else { "[ ]" }, row.standing.style(), row.standing.word()),
     };
     let room = width.saturating_sub(ITEM_TRIM + STANDING_WIDTH).clamp(8, 30);
-    let name = span(PLAIN, format!(" {:room$} ", row.name));
+    let name = span(PLAIN, format!(" {:room$}  ", row.name));
     Line::from(vec![span(style, format!("  {mark}")), name, span(style, word)])
 }
 

@@ -13,7 +13,7 @@ use unicode_width::UnicodeWidthStr;
 use super::keys;
 use super::overview::Standing;
 use super::page::{ACCENT, BAD, BOLD, DIM, PLAIN, Page, WARN, counted, span};
-use super::state::{Pane, State, Tab};
+use super::state::{Dialog, Pane, State, Tab};
 
 const SMALLEST: (u16, u16) = (24, 7);
 
@@ -80,6 +80,9 @@ fn draw_header(frame: &mut Frame, area: Rect, state: &State, targets: &mut Targe
         targets.0.push((Rect { x: line.width() as u16, width: label.width() as u16, ..area }, Target::Tab(tab)));
         line.push_span(label);
     }
+    if state.review.is_some() {
+        line.push_span(span(ACCENT.bold(), " [Plan]"));
+    }
     let root = state.overview.survey.tree.root().file_name().unwrap_or_default().to_string_lossy();
     let name = Line::from(span(DIM, format!(" {root} "))).right_aligned();
     if line.width() + name.width() <= area.width.into() {
@@ -97,6 +100,9 @@ fn status_line(state: &State) -> Span<'static> {
         ticks.iter().filter(|(count, _)| *count > 0).map(|(count, verb)| format!("{count} to {verb}")).collect();
     match (&state.flash, &state.review, &overview.update) {
         (Some((style, text)), ..) => span(*style, text),
+        _ if matches!(state.dialog, Some(Dialog::Message { offers_update: true, .. })) => {
+            span(WARN, "u shows that update.")
+        }
         _ if state.dialog.is_some() => span(PLAIN, ""),
         (_, Some(review), _) if review.can_merge() => {
             span(WARN, "Files that you edited are left behind. m merges into them.")
@@ -108,10 +114,11 @@ fn status_line(state: &State) -> Span<'static> {
         }
         (.., Err(error)) => span(BAD, format!("error: {error}")),
         _ if conflicts > 0 => {
-            span(BAD, format!("{} in conflict, to settle in the Files tab.", counted(conflicts, "file")))
+            let next = if state.tab == Tab::Files { "Enter settles the selected one" } else { "Tab shows the files" };
+            span(BAD, format!("{} in conflict. {next}.", counted(conflicts, "file")))
         }
         _ if waiting > 0 => span(WARN, format!("An update waits for {}. u shows it.", counted(waiting, "file"))),
-        _ => span(PLAIN, ""),
+        _ => span(DIM, "Nothing is waiting. u checks the catalog for updates."),
     }
 }
 

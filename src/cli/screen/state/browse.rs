@@ -182,6 +182,7 @@ impl State {
             Standing::Waiting => return self.note("There is nothing to settle. u shows the update."),
             _ => return self.note("There is nothing to settle: this file is the catalog's."),
         };
-        self.dialog = Some(Dialog::Settle { path: row.entry.path.clone(), choices, current: 0 });
+        self.dialog =
+            Some(Dialog::Settle { path: row.entry.path.clone(), choices, current: 0, two_sided: row.has_two_sides() });
     }
 }

@@ -34,7 +34,7 @@ pub enum Pane {
 
 pub enum Dialog {
     Message { title: &'static str, page: Page, offers_update: bool },
-    Settle { path: RepoPath, choices: Vec<(Resolution, &'static str)>, current: usize },
+    Settle { path: RepoPath, choices: Vec<(Resolution, &'static str)>, current: usize, two_sided: bool },
     Ask(Form),
 }
 
@@ -145,12 +145,14 @@ impl State {
             (Dialog::Settle { choices, current, .. }, Input::Move(motion)) => {
                 *current = motion.apply(*current, 1, choices.len() - 1);
             }
-            (Dialog::Settle { path, choices, current }, Input::Accept | Input::Settle(_)) => {
+            (Dialog::Settle { path, choices, current, two_sided }, Input::Accept | Input::Settle(_)) => {
                 let side = if let Input::Settle(side) = input { side } else { choices[*current].0 };
                 let request =
                     choices.iter().find(|(offered, _)| *offered == side).map(|_| Request::resolving(path, side))?;
+                // With no change from the catalog to pass over, keeping the file takes no run.
+                let has_work = *two_sided || side != Resolution::Ours;
                 self.dialog = None;
-                return plan(request);
+                return plan(request).filter(|_| has_work);
             }
             (Dialog::Ask(form), Input::Move(Motion::Lines(count))) => form.step(count.signum()),
             (Dialog::Ask(form), Input::Accept) => {

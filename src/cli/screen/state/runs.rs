@@ -110,7 +110,7 @@ impl State {
         } else if editor.is_some() {
             return editor;
         } else if preview.plan.has_drift() || request.intent == Intent::Undo {
-            self.review = Some(Review { page: content::plan(&preview), request, plan: preview.plan });
+            self.review = Some(Review { page: content::plan(&request, &preview), request, plan: preview.plan });
         } else {
             self.flash = Some((GOOD, report::summary(&preview)));
             return Some(Effect::Run(Job::Load));
