@@ -6,12 +6,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::error::Result;
+use crate::format::expression::expressions;
 use crate::format::text::{normalize_str, sha256};
 use crate::format::yaml::split_frontmatter;
 use crate::path::RepoPath;
 use crate::repo::Tree;
 
 pub const WORKFLOWS: &str = ".github/workflows";
+pub const METADATA: &str = "# gh-aw-metadata:";
 const SEPARATOR: &str = "\n---\n";
 
 /// The first line of a compiled lock.
@@ -47,11 +49,13 @@ pub fn lock_of(source: &str) -> Option<RepoPath> {
     RepoPath::new(format!("{stem}.lock.yml")).ok()
 }
 
+/// The source that a compiled lock comes from.
+pub fn source_of(lock: &str) -> Option<RepoPath> {
+    RepoPath::new(format!("{}.md", lock.strip_suffix(".lock.yml")?)).ok()
+}
+
 pub fn metadata(lock: &str) -> Option<Metadata> {
-    let line = lock
-        .lines()
-        .take_while(|line| !line.starts_with("jobs:"))
-        .find_map(|line| line.split_once("# gh-aw-metadata:"));
+    let line = lock.lines().take_while(|line| !line.starts_with("jobs:")).find_map(|line| line.split_once(METADATA));
     serde_json::from_str(line?.1).ok()
 }
 
@@ -61,31 +65,58 @@ pub fn lock_state(tree: &Tree, source: &RepoPath) -> Result<LockState> {
     };
     let compiled = metadata(&String::from_utf8_lossy(&lock)).unwrap_or_default();
     let read = |path: &RepoPath| Some(String::from_utf8_lossy(&tree.read(path).ok()??).into_owned());
-    let now = hashes(source, &read);
-    Ok(if compiled.frontmatter_hash.is_some_and(|hash| hash != now.frontmatter) {
-        LockState::StaleFrontmatter
-    } else if compiled.body_hash.is_some_and(|hash| hash != now.body) {
-        LockState::StaleBody
-    } else {
-        LockState::Fresh
-    })
+    let mut state = LockState::StaleFrontmatter;
+    for dialect in Dialect::ALL {
+        let now = hashes_in(dialect, source, &read);
+        if compiled.frontmatter_hash.as_ref().is_none_or(|hash| *hash == now.frontmatter) {
+            if compiled.body_hash.as_ref().is_none_or(|hash| *hash == now.body) {
+                return Ok(LockState::Fresh);
+            }
+            state = LockState::StaleBody;
+        }
+    }
+    Ok(state)
 }
 
-/// The hashes that gh-aw would put in the lock of `source`.
-pub fn hashes(source: &RepoPath, read: &dyn Fn(&RepoPath) -> Option<String>) -> Hashes {
+type Read<'a> = &'a dyn Fn(&RepoPath) -> Option<String>;
+
+/// The ways in which releases of gh-aw hash a worker. They agree on one whose imports are flat and hold no expression.
+#[derive(Clone, Copy)]
+struct Dialect {
+    /// An import's own import with a folder in its name is found from the worker's folder.
+    nests_from_worker: bool,
+    /// The expressions in imported prompts count as frontmatter.
+    hashes_imported_expressions: bool,
+}
+
+impl Dialect {
+    const ALL: [Self; 4] = [Self::of(true, true), Self::of(false, false), Self::of(true, false), Self::of(false, true)];
+
+    const fn of(nests_from_worker: bool, hashes_imported_expressions: bool) -> Self {
+        Self { nests_from_worker, hashes_imported_expressions }
+    }
+}
+
+/// The hashes that today's gh-aw would put in the lock of `source`.
+pub fn hashes(source: &RepoPath, read: Read) -> Hashes {
+    hashes_in(Dialect::ALL[0], source, read)
+}
+
+fn hashes_in(dialect: Dialect, source: &RepoPath, read: Read) -> Hashes {
     let (frontmatter, body) = halves(&read(source).unwrap_or_default());
     let (mut names, mut frontmatters, mut bodies) = (Vec::new(), Vec::new(), Vec::new());
     let mut seen = BTreeSet::new();
-    let mut waiting = vec![(source.clone(), frontmatter.clone())];
-    while let Some((importer, header)) = waiting.pop() {
-        for name in imports_in(&header) {
-            let Some(path) = beside(&importer, name).filter(|path| seen.insert(path.clone())) else { continue };
-            let Some((header, body)) = read(&path).as_deref().map(halves) else { continue };
-            names.push(name.to_owned());
-            frontmatters.push(header.clone());
-            bodies.push(body);
-            waiting.push((path, header));
-        }
+    // Depth first and in sorted order, which decides the name of a file that is imported under two.
+    let mut waiting: Vec<_> = imports_in(&frontmatter).rev().map(|name| (source.clone(), name)).collect();
+    while let Some((importer, name)) = waiting.pop() {
+        let from_worker = dialect.nests_from_worker && name.contains('/') && !name.starts_with("./");
+        let path = beside(if from_worker { source } else { &importer }, &name);
+        let Some(path) = path.filter(|path| seen.insert(path.clone())) else { continue };
+        let Some((header, body)) = read(&path).as_deref().map(halves) else { continue };
+        waiting.extend(imports_in(&header).rev().map(|name| (path.clone(), name)));
+        names.push(name);
+        frontmatters.push(header);
+        bodies.push(body);
     }
     [&mut names, &mut frontmatters, &mut bodies].into_iter().for_each(|list| list.sort());
 
@@ -94,11 +125,15 @@ pub fn hashes(source: &RepoPath, read: &dyn Fn(&RepoPath) -> Option<String>) -> 
         hashed.insert("imports", names.into());
         hashed.insert("imported-frontmatters", frontmatters.join(SEPARATOR).into());
     }
-    let expressions = expressions_in(&body);
+    let included =
+        if dialect.hashes_imported_expressions { with_runtime_imports(&body, &bodies, read) } else { Vec::new() };
+    let own = expressions(&body).filter(|(_, text)| text.contains("env.") || text.contains("vars."));
+    let counted: BTreeSet<_> =
+        own.chain(included.iter().flat_map(|body| expressions(body))).map(|(_, text)| text).collect();
     if frontmatter.lines().any(|line| line.trim_end() == "inlined-imports: true") {
         hashed.insert("body-text", body.as_str().into());
-    } else if !expressions.is_empty() {
-        hashed.insert("template-expressions", expressions.into_iter().collect());
+    } else if !counted.is_empty() {
+        hashed.insert("template-expressions", counted.into_iter().collect());
     }
     hashed.insert("frontmatter-text", frontmatter.into());
     bodies.insert(0, body);
@@ -114,14 +149,57 @@ fn halves(text: &str) -> (String, String) {
     (frontmatter.trim().to_owned(), body.trim().to_owned())
 }
 
-/// gh-aw reads the list as text rather than as YAML, and the hash depends on that.
-fn imports_in(frontmatter: &str) -> impl Iterator<Item = &str> {
-    let below = frontmatter.lines().skip_while(|line| !line.starts_with("imports:")).skip(1);
-    let entries = below.take_while(|line| line.is_empty() || line.starts_with([' ', '\t', '-', '#']));
-    entries.filter_map(|line| line.trim().strip_prefix('-')).map(|entry| {
-        let entry = entry.trim();
-        entry.strip_prefix("uses:").or(entry.strip_prefix("path:")).unwrap_or(entry).trim().trim_matches(['"', '\''])
-    })
+/// Sorted. gh-aw reads the list as text rather than as YAML, and so misses one that is not indented.
+fn imports_in(frontmatter: &str) -> impl DoubleEndedIterator<Item = String> + use<> {
+    let mut names = BTreeSet::new();
+    let mut list_indent = None;
+    for line in frontmatter.lines() {
+        let (text, indent) = (line.trim(), line.len() - line.trim_start().len());
+        match list_indent {
+            _ if text.is_empty() || text.starts_with('#') => {}
+            _ if text.starts_with("imports:") => list_indent = Some(indent),
+            Some(list) if indent <= list => break,
+            Some(_) => names.extend(text.strip_prefix('-').map(|entry| {
+                let entry = entry.trim();
+                let name = entry.strip_prefix("uses:").or(entry.strip_prefix("path:")).unwrap_or(entry);
+                name.trim().trim_matches(['"', '\'']).to_owned()
+            })),
+            None => {}
+        }
+    }
+    names.into_iter()
+}
+
+/// The imported prompts, and all that they and the worker's own bring in by `{{#runtime-import PATH}}`.
+fn with_runtime_imports(body: &str, imported: &[String], read: Read) -> Vec<String> {
+    let mut prompts = [&[body.to_owned()], imported].concat();
+    let mut seen = BTreeSet::new();
+    let mut next = 0;
+    while let Some(prompt) = prompts.get(next) {
+        let targets = prompt.split("{{#").skip(1).filter_map(|directive| {
+            let rest = directive.strip_prefix("runtime-import").or(directive.strip_prefix("import"))?;
+            Some(rest.split_once("}}")?.0.trim_start_matches(['?', ':', ' ', '\t']).trim_end())
+        });
+        let unseen = targets.filter(|target| seen.insert(target.to_string()));
+        let found: Vec<_> = unseen.filter_map(|target| runtime_import(target, read)).collect();
+        prompts.extend(found);
+        next += 1;
+    }
+    prompts.split_off(1)
+}
+
+/// `target` is a path, with or without `:FIRST-LAST` lines.
+fn runtime_import(target: &str, read: Read) -> Option<String> {
+    let ranged = target.rsplit_once(':').and_then(|(name, range)| {
+        let (first, last) = range.split_once('-')?;
+        Some((name, first.parse::<usize>().ok()?, last.parse().ok()?))
+    });
+    let (name, first, last) = ranged.unwrap_or((target, 1, usize::MAX));
+    let name = name.trim_start_matches("./").trim_start_matches('/');
+    let is_from_root = name.starts_with(".github/") || name.starts_with(".agents/");
+    let folders: &[&str] = if is_from_root { &[""] } else { &[".github/", ".github/workflows/"] };
+    let text = folders.iter().find_map(|folder| read(&RepoPath::new(format!("{folder}{name}")).ok()?))?;
+    Some(halves(&text.split_inclusive('\n').take(last).skip(first.saturating_sub(1)).collect::<String>()).1)
 }
 
 /// Where an import that `importer` names is.
@@ -136,12 +214,6 @@ pub fn beside(importer: &RepoPath, name: &str) -> Option<RepoPath> {
         }
     }
     RepoPath::new(parts.join("/")).ok()
-}
-
-fn expressions_in(body: &str) -> BTreeSet<&str> {
-    let whole =
-        body.match_indices("${{").filter_map(|(start, _)| Some(&body[start..start + body[start..].find("}}")? + 2]));
-    whole.filter(|expression| expression.contains("env.") || expression.contains("vars.")).collect()
 }
 
 #[cfg(test)]

@@ -30,7 +30,7 @@ pub fn parse_as<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
     jsonc_parser::parse_to_serde_value(text, &OPTIONS).map_err(|error| problem(text, &error))
 }
 
-pub(super) fn syntax_tree(text: &str) -> Result<Option<ast::Value<'_>>, Problem> {
+pub fn syntax_tree(text: &str) -> Result<Option<ast::Value<'_>>, Problem> {
     match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &OPTIONS) {
         Ok(parsed) => Ok(parsed.value),
         Err(error) => Err(problem(text, &error)),
