@@ -65,6 +65,8 @@ enum Command {
     Join(commands::join::Join),
     /// Show what is missing on this machine and on GitHub
     Doctor(commands::doctor::Doctor),
+    /// Find what would leave a workflow or an agent green and dead
+    Check(commands::check::Check),
     /// Work with catalogs
     #[command(subcommand)]
     Catalog(catalog::Catalog),
@@ -117,6 +119,7 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::Uninstall(flags) => init::uninstall(context, flags),
         Command::Join(join) => join.run(context),
         Command::Doctor(doctor) => doctor.run(context),
+        Command::Check(check) => check.run(context),
         Command::Catalog(catalog) => catalog.run(context),
     }
 }

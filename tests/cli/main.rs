@@ -5,6 +5,7 @@
 
 mod support;
 
+mod check;
 mod fleet;
 mod harness;
 mod join;

@@ -1,6 +1,7 @@
 //! Each command's flags, and how they become a request.
 
 pub mod catalog;
+pub mod check;
 pub mod config;
 pub mod doctor;
 pub mod history;

@@ -1,0 +1,114 @@
+//! Finds what would leave a workflow or an agent green and dead. Pure: it reads a [`Tree`] and nothing else.
+
+mod read;
+mod rules;
+
+use std::fmt::{self, Display};
+
+use read::{Project, Source};
+pub use rules::RULES;
+use serde::Serialize;
+
+use crate::path::RepoPath;
+use crate::repo::Tree;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+impl Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if *self == Self::Error { "error" } else { "warning" })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Rule {
+    #[serde(rename = "rule")]
+    pub name: &'static str,
+    pub severity: Severity,
+    /// What will happen at run time.
+    pub effect: &'static str,
+    pub fix: &'static str,
+}
+
+impl Rule {
+    const fn error(name: &'static str, effect: &'static str, fix: &'static str) -> Self {
+        Self { name, severity: Severity::Error, effect, fix }
+    }
+
+    const fn as_warning(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
+    }
+
+    /// The rule as it is where the fault is `certain`, and else as a warning.
+    const fn error_if(self, certain: bool) -> Self {
+        if certain { self } else { self.as_warning() }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Finding {
+    pub path: RepoPath,
+    pub line: usize,
+    #[serde(flatten)]
+    pub rule: Rule,
+    /// Holds no line number, so that a finding stays the same one when lines move.
+    pub message: String,
+    pub excerpt: String,
+}
+
+impl Finding {
+    pub fn is_error(&self) -> bool {
+        self.rule.severity == Severity::Error
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Locks {
+    Checked,
+    /// Workers are judged by their source alone, as they will be once they are compiled.
+    Ignored,
+}
+
+/// Every finding that no comment waives, sorted by file and line.
+pub fn check(tree: &Tree, locks: Locks) -> Vec<Finding> {
+    let mut report = Report::default();
+    let project = Project::read(tree, locks, &mut report);
+    rules::apply(&project, &mut report);
+    report.0.sort();
+    report.0.dedup();
+    report.0
+}
+
+#[derive(Default)]
+struct Report(Vec<Finding>);
+
+impl Report {
+    fn add(&mut self, rule: Rule, source: &Source, line: usize, message: impl AsRef<str>) {
+        if !source.waives(rule.name, line) {
+            let (message, excerpt) = (shown(message.as_ref(), 400), shown(source.line(line).trim(), 160));
+            self.0.push(Finding { path: source.path.clone(), line, rule, message, excerpt });
+        }
+    }
+}
+
+/// A file's text as part of a finding: one line, at most `limit` characters, with nothing in it hidden.
+fn shown(text: &str, limit: usize) -> String {
+    let mut shown = String::new();
+    let mut characters = text.chars();
+    for character in characters.by_ref().take(limit) {
+        match character {
+            '\t' | '\n' => shown.push(' '),
+            _ if character.is_control() || rules::is_invisible(character) => {
+                shown += &format!("<U+{:04X}>", u32::from(character));
+            }
+            _ => shown.push(character),
+        }
+    }
+    shown.extend(characters.next().map(|_| '…'));
+    shown
+}

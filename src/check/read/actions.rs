@@ -1,0 +1,51 @@
+//! The shapes of GitHub Actions and gh-aw that several rules ask about.
+
+use super::{Node, Source, Value};
+use crate::path::RepoPath;
+
+const JOB_KEYS: &str = "name needs if runs-on permissions environment concurrency outputs env defaults steps \
+    timeout-minutes strategy continue-on-error container services uses with secrets snapshot";
+/// GitHub's events, and those that gh-aw adds. Any other key of a worker's `on` is an option.
+const EVENTS: &str = "branch_protection_rule check_run check_suite command create delete deployment \
+    deployment_status discussion discussion_comment fork gollum image_version issue_comment issues label \
+    label_command merge_group milestone page_build public pull_request pull_request_review \
+    pull_request_review_comment pull_request_target push registry_package release repository_dispatch schedule \
+    slash_command status watch workflow_call workflow_dispatch workflow_run";
+
+/// Whether `word` is among the blank-separated words of `list`.
+pub fn listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|other| other == word)
+}
+
+/// The triggers of a workflow or worker. A worker's `on` can also be a phrase, such as `daily`.
+pub fn events(source: &Source) -> impl Iterator<Item = (&str, &Node)> {
+    let on = &source["on"];
+    on.names().filter(move |(name, _)| !on.is_map() || listed(EVENTS, name))
+}
+
+/// What a `uses` names in this repository.
+pub fn local_path(uses: &Node) -> Option<RepoPath> {
+    RepoPath::new(uses.text().trim().strip_prefix("./")?.trim_end_matches('/')).ok()
+}
+
+/// Each job that stands inside another, after the one that holds it.
+pub fn nested_jobs(source: &Source) -> Vec<(&Node, &Node)> {
+    let is_whole_job = |node: &Node| {
+        let calls = node["uses"].text().contains(".github/workflows/");
+        !node.key.is_empty() && (calls || (node["runs-on"].exists() && matches!(node["steps"].value, Value::List(_))))
+    };
+    let mut nested = Vec::new();
+    for job in source["jobs"].entries() {
+        for (index, entry) in job.entries().iter().enumerate().filter(|(_, entry)| entry.key != "strategy") {
+            // Where only its name slipped, a job's own keys follow it as keys of the job above.
+            let heads_keys = matches!(entry.value, Value::Null)
+                && job.entries().get(index + 1).is_some_and(|next| listed(JOB_KEYS, &next.key));
+            if !listed(JOB_KEYS, &entry.key) && (heads_keys || entry["steps"].exists() || entry["needs"].exists()) {
+                nested.push((job, entry));
+            } else {
+                nested.extend(entry.walk().find(|node| is_whole_job(node)).map(|node| (job, node)));
+            }
+        }
+    }
+    nested
+}

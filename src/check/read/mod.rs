@@ -1,0 +1,203 @@
+//! Reads a repository's workflows once, into what the rules ask about.
+
+mod actions;
+mod node;
+pub mod parse;
+mod source;
+mod worker;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::rc::Rc;
+
+pub use actions::{events, listed, local_path, nested_jobs};
+pub use node::{ABSENT, Node, Value};
+pub use source::Source;
+pub use worker::Worker;
+use worker::{engine_id, import_names};
+
+use super::{Locks, Report, Rule};
+use crate::error::Problem;
+use crate::ghaw::{self, WORKFLOWS};
+use crate::path::RepoPath;
+use crate::repo::Tree;
+
+pub const SYNTAX: Rule = Rule::error(
+    "syntax",
+    "What reads this file rejects it or ignores what it says, and no other rule can look inside it.",
+    "Mend the file at that line.",
+);
+
+type Sources = BTreeMap<RepoPath, Rc<Source>>;
+
+pub struct Project<'a> {
+    pub tree: &'a Tree,
+    pub locks: Locks,
+    /// The YAML files in `.github/workflows/`, with the compiled locks and those that do not parse.
+    pub workflows: Sources,
+    /// By the path of the lock that each compiles to.
+    pub workers: BTreeMap<RepoPath, Worker>,
+    /// The Markdown files below `.github/workflows/`, and whatever else workers import.
+    pub markdown: Sources,
+    /// Action manifests, by folder.
+    pub actions: BTreeMap<String, Source>,
+}
+
+impl<'a> Project<'a> {
+    pub fn read(tree: &'a Tree, locks: Locks, report: &mut Report) -> Self {
+        let (workflows, workers, markdown, actions) = Default::default();
+        let mut project = Self { tree, locks, workflows, workers, markdown, actions };
+        let paths = project.files_in(WORKFLOWS, report);
+        let sources_locks: BTreeSet<_> = paths.iter().filter_map(|path| ghaw::lock_of(path)).collect();
+        for path in &paths {
+            let is_yaml = path.ends_with(".yml") || path.ends_with(".yaml");
+            let is_ignored = locks == Locks::Ignored && sources_locks.contains(path);
+            if is_yaml && path.folders().next() == Some(WORKFLOWS) && !is_ignored {
+                let source = project.parsed(path, Source::as_yaml, report);
+                project.workflows.extend(source.map(|source| (path.clone(), source.into())));
+            } else if path.ends_with(".md") {
+                let source = project.markdown_at(path, report).filter(|source| events(source).next().is_some());
+                if let Some((lock, source)) = ghaw::lock_of(path).zip(source) {
+                    let worker = project.with_imports(source, report);
+                    project.workers.insert(lock, worker);
+                }
+            }
+        }
+        let routed: Vec<_> = project.routers().flat_map(calls).map(|(_, target)| target).collect();
+        for lock in routed {
+            project.workers.entry(lock).and_modify(|worker| worker.is_routed = true);
+        }
+        project.read_actions(report);
+        project
+    }
+
+    /// The workflows that people write in YAML.
+    pub fn plain_workflows(&self) -> impl Iterator<Item = &Source> {
+        self.workflows.values().map(Rc::as_ref).filter(|source| !is_lock(&source.path))
+    }
+
+    pub fn routers(&self) -> impl Iterator<Item = &Source> {
+        self.plain_workflows().filter(|source| is_router(source))
+    }
+
+    /// Every file that people write and that can hold jobs.
+    pub fn authored(&self) -> impl Iterator<Item = &Source> {
+        self.plain_workflows().chain(self.markdown.values().map(Rc::as_ref))
+    }
+
+    /// The files below a folder, also through one link to a folder, as skills are often installed.
+    pub fn files_in(&self, folder: &str, report: &mut Report) -> Vec<RepoPath> {
+        let Some(folder) = RepoPath::new(folder).ok().filter(|folder| self.tree.real_path(folder).is_ok()) else {
+            return Vec::new();
+        };
+        let mut paths = self.tree.list(&folder).unwrap_or_else(|error| {
+            report.add(SYNTAX, &Source::new(&folder, String::new(), None), 1, error.cause);
+            Vec::new()
+        });
+        paths.retain(|path| !path.contains("/node_modules/"));
+        let links = paths.iter().filter(|path| self.tree.is_link(path));
+        let linked: Vec<_> = links.flat_map(|link| self.tree.list(link).unwrap_or_default()).collect();
+        [paths, linked].concat()
+    }
+
+    /// Reads and parses a file. One that does not parse is reported, and comes back with nothing in its root.
+    pub fn parsed(
+        &self,
+        path: &RepoPath,
+        parser: impl FnOnce(&Source) -> Result<Node, Problem>,
+        report: &mut Report,
+    ) -> Option<Source> {
+        let mut source = Source::read(self.tree, path)?.parsed(parser);
+        // JSON lets the last of two keys win. A job that slipped into another repeats its keys, and has its own rule.
+        let repeated =
+            source.root.repeated_key().filter(|_| !path.contains(".json") && nested_jobs(&source).is_empty());
+        if let Some(entry) = repeated {
+            source.problem = Some(Problem { line: entry.line, cause: format!("the key `{}` is repeated", entry.key) });
+            source.root = ABSENT.clone();
+        }
+        source.problem.iter().for_each(|problem| report.add(SYNTAX, &source, problem.line, &problem.cause));
+        Some(source)
+    }
+
+    fn markdown_at(&mut self, path: &RepoPath, report: &mut Report) -> Option<Rc<Source>> {
+        if !self.markdown.contains_key(path) {
+            let source = self.parsed(path, Source::as_frontmatter, report)?;
+            self.markdown.insert(path.clone(), source.into());
+        }
+        self.markdown.get(path).cloned()
+    }
+
+    fn with_imports(&mut self, source: Rc<Source>, report: &mut Report) -> Worker {
+        let mut worker = Worker { source: source.clone(), imports: Vec::new(), is_whole: true, is_routed: false };
+        let engine_definition = format!("/{}.md@", engine_id(&source["engine"]));
+        let mut seen = BTreeSet::from([source.path.clone()]);
+        let mut waiting = VecDeque::from([source.clone()]);
+        while let Some(importer) = waiting.pop_front() {
+            for name in import_names(&importer).filter(|name| !name.contains(&engine_definition)) {
+                let from_root = RepoPath::new(name.trim_start_matches('/')).ok().filter(|path| path.starts_with('.'));
+                let places = [ghaw::beside(&importer.path, name), ghaw::beside(&source.path, name), from_root];
+                let mut places = places.iter().flatten().filter(|path| path.ends_with(".md"));
+                match places.find_map(|path| self.markdown_at(path, report)) {
+                    Some(import) if import.problem.is_some() => worker.is_whole = false,
+                    Some(import) if seen.insert(import.path.clone()) => {
+                        worker.imports.push(import.clone());
+                        waiting.push_back(import);
+                    }
+                    Some(_) => {}
+                    None => worker.is_whole = false,
+                }
+            }
+        }
+        worker
+    }
+
+    /// The actions at the root and below `.github/actions/`, and those elsewhere that a step uses.
+    fn read_actions(&mut self, report: &mut Report) {
+        let used = |source: &Source| {
+            let uses = source.root.walk().filter(|node| node.key == "uses");
+            uses.filter_map(local_path).map(|folder| folder.to_string()).collect::<Vec<_>>()
+        };
+        let mut waiting: Vec<_> = self.authored().flat_map(used).chain([String::new()]).collect();
+        for path in self.files_in(".github/actions", report) {
+            let folder = path.strip_suffix("/action.yml").or(path.strip_suffix("/action.yaml"));
+            waiting.extend(folder.map(String::from));
+        }
+        while let Some(folder) = waiting.pop() {
+            if self.actions.contains_key(&folder) {
+                continue;
+            }
+            let names = ["yml", "yaml"].map(|ending| format!("{folder}/action.{ending}"));
+            let mut paths = names.iter().filter_map(|name| RepoPath::new(name.trim_start_matches('/')).ok());
+            if let Some(source) = paths.find_map(|path| self.parsed(&path, Source::as_yaml, report)) {
+                waiting.extend(used(&source));
+                self.actions.insert(folder, source);
+            }
+        }
+    }
+
+    /// The manifest of the local action that a step uses.
+    pub fn action_of(&self, step: &Node) -> Option<&Source> {
+        self.actions.get(local_path(&step["uses"])?.as_str())
+    }
+}
+
+/// Each job that calls a workflow of this repository, with that workflow's path.
+pub fn calls(source: &Source) -> impl Iterator<Item = (&Node, RepoPath)> {
+    source["jobs"].entries().iter().filter_map(|job| Some((job, local_path(&job["uses"])?)))
+}
+
+/// The jobs that call a compiled worker.
+pub fn routes(source: &Source) -> impl Iterator<Item = (&Node, RepoPath)> {
+    calls(source).filter(|(_, target)| is_lock(target))
+}
+
+pub fn is_router(source: &Source) -> bool {
+    routes(source).next().is_some()
+}
+
+pub fn is_lock(path: &str) -> bool {
+    path.ends_with(".lock.yml")
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}

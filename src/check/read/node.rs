@@ -1,0 +1,125 @@
+//! A YAML or JSON value that knows its line. An alias shares its anchor's memory.
+
+use std::collections::HashSet;
+use std::ops::Index;
+use std::sync::Arc;
+
+use crate::format::expression::{expressions, paths};
+
+#[derive(Debug, Clone)]
+pub struct Node {
+    /// Empty outside a map.
+    pub key: String,
+    /// That of the key, if there is one.
+    pub line: usize,
+    pub value: Value,
+}
+
+#[derive(Debug, Clone)]
+pub enum Value {
+    Absent,
+    Null,
+    Boolean(bool),
+    Number(Arc<str>),
+    Text(Arc<str>),
+    List(Arc<[Node]>),
+    Map(Arc<[Node]>),
+}
+
+pub static ABSENT: Node = Node { key: String::new(), line: 1, value: Value::Absent };
+
+impl Index<&str> for Node {
+    type Output = Self;
+
+    fn index(&self, key: &str) -> &Self {
+        self.entries().iter().find(|entry| entry.key == key).unwrap_or(&ABSENT)
+    }
+}
+
+impl Node {
+    pub fn new(line: usize, value: Value) -> Self {
+        Self { key: String::new(), line, value }
+    }
+
+    pub fn exists(&self) -> bool {
+        !matches!(self.value, Value::Absent)
+    }
+
+    pub fn is(&self, boolean: bool) -> bool {
+        matches!(self.value, Value::Boolean(value) if value == boolean)
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.value, Value::Map(_))
+    }
+
+    pub fn or<'a>(&'a self, other: &'a Self) -> &'a Self {
+        if self.exists() { self } else { other }
+    }
+
+    /// An entry under a name in which GitHub ignores letter case: a job, input, output or secret.
+    pub fn named(&self, name: &str) -> &Self {
+        self.entries().iter().find(|entry| entry.key.eq_ignore_ascii_case(name)).unwrap_or(&ABSENT)
+    }
+
+    /// A scalar as text, and else nothing.
+    pub fn text(&self) -> &str {
+        match &self.value {
+            Value::Text(text) | Value::Number(text) => text,
+            Value::Boolean(true) => "true",
+            Value::Boolean(false) => "false",
+            _ => "",
+        }
+    }
+
+    pub fn entries(&self) -> &[Self] {
+        if let Value::Map(entries) = &self.value { entries } else { &[] }
+    }
+
+    /// A list's items. A lone scalar counts as a list of one, as it does in Actions.
+    pub fn items(&self) -> &[Self] {
+        match &self.value {
+            Value::List(items) => items,
+            Value::Text(_) | Value::Number(_) => std::slice::from_ref(self),
+            _ => &[],
+        }
+    }
+
+    /// A map's keys or a list's texts, each with its node.
+    pub fn names(&self) -> impl Iterator<Item = (&str, &Self)> {
+        let keys = self.entries().iter().map(|entry| (entry.key.as_str(), entry));
+        keys.chain(self.items().iter().map(|item| (item.text(), item)))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.names().any(|(other, _)| other == name)
+    }
+
+    /// This node and all below it, in the file's order.
+    pub fn walk(&self) -> impl Iterator<Item = &Self> {
+        let mut waiting = vec![self];
+        std::iter::from_fn(move || {
+            let node = waiting.pop()?;
+            if let Value::List(children) | Value::Map(children) = &node.value {
+                waiting.extend(children.iter().rev());
+            }
+            Some(node)
+        })
+    }
+
+    /// The property paths in this scalar's expressions. An `if` is an expression even without the braces.
+    pub fn reads(&self) -> Vec<Vec<String>> {
+        if self.key == "if" && !self.text().contains("${{") {
+            return paths(self.text());
+        }
+        expressions(self.text()).flat_map(|(_, expression)| paths(expression)).collect()
+    }
+
+    /// The second of two entries with one key, anywhere below.
+    pub fn repeated_key(&self) -> Option<&Self> {
+        self.walk().filter(|node| node.entries().len() > 1).find_map(|map| {
+            let mut seen = HashSet::new();
+            map.entries().iter().find(|entry| !seen.insert(&entry.key))
+        })
+    }
+}

@@ -1,0 +1,157 @@
+//! Text to nodes, within limits.
+
+use std::collections::{HashMap, HashSet};
+
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
+
+use super::{Node, Source, Value};
+use crate::error::Problem;
+use crate::format::json;
+
+pub const INVALID_YAML: &str = "invalid YAML";
+const MAX_DEPTH: usize = 64;
+const MAX_VALUES: usize = 50_000;
+const MAX_TEXT_BYTES: usize = 8 << 20;
+
+/// How much a rule has to walk, with aliases expanded.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    values: usize,
+    bytes: usize,
+    depth: usize,
+}
+
+/// A list or map whose end has not come yet.
+struct Open {
+    line: usize,
+    anchor: usize,
+    is_map: bool,
+    /// For a map, keys and values in turn.
+    children: Vec<Node>,
+    before: Size,
+    depth: usize,
+}
+
+/// The first document of `text`, which starts on `first_line` of its file.
+pub fn yaml(text: &str, first_line: usize) -> Result<Node, Problem> {
+    let mut open: Vec<Open> = Vec::new();
+    let mut anchors: HashMap<usize, (Value, Size)> = HashMap::new();
+    let mut total = Size::default();
+    let mut root = None;
+    let line_in_file = |line: usize| line.max(1) + first_line - 1;
+    for event in Parser::new_from_str(text) {
+        let (event, span) = event.map_err(|error| Problem {
+            line: line_in_file(error.marker().line()),
+            cause: format!("{INVALID_YAML}: {}", error.info()),
+        })?;
+        let line = line_in_file(span.start.line());
+        let is_map = matches!(event, Event::MappingStart { .. });
+        let (node, anchor, size) = match event {
+            Event::SequenceStart { anchor_id: anchor, .. } | Event::MappingStart { anchor_id: anchor, .. } => {
+                open.push(Open { line, anchor, is_map, children: Vec::new(), before: total, depth: 0 });
+                within_limits(Size { depth: open.len(), ..total }, line)?;
+                continue;
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                let Some(Open { line, anchor, is_map, children, before, depth }) = open.pop() else { continue };
+                let value = if is_map { Value::Map(entries(children).into()) } else { Value::List(children.into()) };
+                let (values, bytes) = (total.values - before.values + 1, total.bytes - before.bytes);
+                total = before;
+                (Node::new(line, value), anchor, Size { values, bytes, depth: depth + 1 })
+            }
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let is_plain =
+                    matches!(style, ScalarStyle::Plain { .. }) && !tag.is_some_and(|tag| tag.suffix() == "str");
+                let size = Size { values: 1, bytes: value.len(), depth: 0 };
+                (Node::new(line, if is_plain { plain(&value) } else { Value::Text(value.into()) }), anchor_id, size)
+            }
+            Event::Alias { anchor_id, .. } => {
+                let circular = || Problem { line, cause: format!("{INVALID_YAML}: an alias is inside its own anchor") };
+                let (value, size) = anchors.get(&anchor_id).cloned().ok_or_else(circular)?;
+                (Node::new(line, value), 0, size)
+            }
+            _ => continue,
+        };
+        total.values += size.values;
+        total.bytes += size.bytes;
+        within_limits(Size { depth: open.len() + size.depth, ..total }, line)?;
+        if anchor != 0 {
+            anchors.insert(anchor, (node.value.clone(), size));
+        }
+        match open.last_mut() {
+            Some(parent) => {
+                parent.depth = parent.depth.max(size.depth);
+                parent.children.push(node);
+            }
+            None => root = root.or(Some(node)),
+        }
+    }
+    Ok(root.unwrap_or(Node::new(first_line, Value::Null)))
+}
+
+fn within_limits(size: Size, line: usize) -> Result<(), Problem> {
+    let excess = match size {
+        Size { depth, .. } if depth > MAX_DEPTH => format!("{MAX_DEPTH} levels of nesting"),
+        Size { values, .. } if values > MAX_VALUES => format!("{MAX_VALUES} keys and values, with aliases expanded"),
+        Size { bytes, .. } if bytes > MAX_TEXT_BYTES => format!("{} MiB, with aliases expanded", MAX_TEXT_BYTES >> 20),
+        _ => return Ok(()),
+    };
+    Err(Problem { line, cause: format!("the file is past the limit of {excess}") })
+}
+
+/// YAML 1.2, where `on` and `yes` are text.
+fn plain(text: &str) -> Value {
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+        "true" | "True" | "TRUE" => Value::Boolean(true),
+        "false" | "False" | "FALSE" => Value::Boolean(false),
+        _ if text.parse::<f64>().is_ok_and(f64::is_finite) => Value::Number(text.into()),
+        _ => Value::Text(text.into()),
+    }
+}
+
+/// Pairs keys with values, and works in what `<<` merges.
+fn entries(children: Vec<Node>) -> Vec<Node> {
+    let paired = children.chunks_exact(2).map(|pair| Node {
+        key: pair[0].text().to_owned(),
+        line: pair[0].line,
+        value: pair[1].value.clone(),
+    });
+    let (merges, mut entries): (Vec<_>, Vec<_>) = paired.partition(|entry| entry.key == "<<");
+    if !merges.is_empty() {
+        let mut taken: HashSet<_> = entries.iter().map(|entry| entry.key.clone()).collect();
+        let maps = merges.iter().flat_map(|merge| merge.items().iter().chain([merge]));
+        entries.extend(maps.flat_map(Node::entries).filter(|entry| taken.insert(entry.key.clone())).cloned());
+    }
+    entries
+}
+
+pub fn json(source: &Source) -> Result<Node, Problem> {
+    let mut values = 0;
+    json::syntax_tree(&source.text)?
+        .map_or(Ok(Node::new(1, Value::Null)), |value| from_json(&value, source, 1, &mut values))
+}
+
+fn from_json(value: &ast::Value, source: &Source, depth: usize, values: &mut usize) -> Result<Node, Problem> {
+    let line = source.line_at(value.start());
+    *values += 1;
+    within_limits(Size { values: *values, bytes: 0, depth }, line)?;
+    let mut child = |value| from_json(value, source, depth + 1, values);
+    let value = match value {
+        ast::Value::NullKeyword(_) => Value::Null,
+        ast::Value::BooleanLit(boolean) => Value::Boolean(boolean.value),
+        ast::Value::NumberLit(number) => Value::Number(number.value.into()),
+        ast::Value::StringLit(string) => Value::Text(string.value.as_ref().into()),
+        ast::Value::Array(array) => Value::List(array.elements.iter().map(child).collect::<Result<_, _>>()?),
+        ast::Value::Object(object) => {
+            let entries = object.properties.iter().map(|property| {
+                let (key, line) = (property.name.as_str().to_owned(), source.line_at(property.name.start()));
+                Ok(Node { key, line, ..child(&property.value)? })
+            });
+            Value::Map(entries.collect::<Result<_, _>>()?)
+        }
+    };
+    Ok(Node::new(line, value))
+}

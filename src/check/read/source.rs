@@ -1,0 +1,141 @@
+//! One file: its text, what it parses to, and its waivers.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Index;
+
+use super::{ABSENT, Node, parse};
+use crate::error::Problem;
+use crate::format::text::{conflict_marker, decode, normalize_str};
+use crate::format::yaml::split_frontmatter;
+use crate::path::RepoPath;
+use crate::repo::Tree;
+
+const MAX_FILE_BYTES: usize = 2 << 20;
+const WAIVER: &str = "inspan-ignore:";
+const COMMENT_MARKS: [&str; 4] = ["#", "//", "/*", "<!--"];
+/// How far below its key a word of a long value is looked for.
+const SEARCHED_LINES: usize = 1000;
+
+pub struct Source {
+    pub path: RepoPath,
+    /// Without a BOM, and with LF line endings.
+    pub text: String,
+    /// The document, or the frontmatter. Absent while it is not parsed, and where it does not parse.
+    pub root: Node,
+    pub problem: Option<Problem>,
+    line_starts: OnceCell<Vec<usize>>,
+    waivers: OnceCell<BTreeMap<usize, BTreeSet<String>>>,
+}
+
+impl Index<&str> for Source {
+    type Output = Node;
+
+    fn index(&self, key: &str) -> &Node {
+        &self.root[key]
+    }
+}
+
+impl Source {
+    pub fn new(path: &RepoPath, text: String, problem: Option<Problem>) -> Self {
+        let (line_starts, waivers) = Default::default();
+        Self { path: path.clone(), text, root: ABSENT.clone(), problem, line_starts, waivers }
+    }
+
+    /// None where there is no file, or only a link that leads to none inside the root.
+    pub fn read(tree: &Tree, path: &RepoPath) -> Option<Self> {
+        let unread = |cause| Self::new(path, String::new(), Some(Problem { line: 1, cause }));
+        match tree.read(path) {
+            Ok(Some(bytes)) if bytes.len() > MAX_FILE_BYTES => {
+                Some(unread(format!("the file is past the limit of {} MiB", MAX_FILE_BYTES >> 20)))
+            }
+            Ok(bytes) => bytes
+                .map(|bytes| Self::new(path, normalize_str(&String::from_utf8_lossy(&bytes)), decode(&bytes).err())),
+            Err(error) if error.cause.starts_with("cannot read") => Some(unread(error.cause)),
+            Err(_) => None,
+        }
+    }
+
+    pub fn parsed(mut self, parser: impl FnOnce(&Self) -> Result<Node, Problem>) -> Self {
+        if self.problem.is_none() {
+            match parser(&self) {
+                Ok(root) => self.root = root,
+                Err(problem) => self.problem = conflict_marker(&self.text).or(Some(problem)),
+            }
+        }
+        self
+    }
+
+    pub fn as_yaml(&self) -> Result<Node, Problem> {
+        parse::yaml(&self.text, 1)
+    }
+
+    pub fn as_frontmatter(&self) -> Result<Node, Problem> {
+        match split_frontmatter(&self.text) {
+            Some((header, _)) => parse::yaml(header, 2),
+            None if self.line(1).trim_end() == "---" && self.line(2).contains(':') => {
+                Err(Problem { line: 1, cause: "the frontmatter has no closing `---`".into() })
+            }
+            None => Ok(ABSENT.clone()),
+        }
+    }
+
+    /// The Markdown below the frontmatter, in pieces between its HTML comments, each with its offset.
+    pub fn prose(&self) -> impl Iterator<Item = (usize, &str)> {
+        let body = split_frontmatter(&self.text).map_or(self.text.as_str(), |(_, body)| body);
+        let mut from = Some(self.text.len() - body.len());
+        std::iter::from_fn(move || {
+            let start = from?;
+            let rest = &self.text[start..];
+            let (piece, comment) = rest.split_once("<!--").unwrap_or((rest, ""));
+            from = comment.split_once("-->").map(|(_, after)| self.text.len() - after.len());
+            Some((start, if from.is_some() { piece } else { rest }))
+        })
+    }
+
+    /// The text of a line, counted from 1.
+    pub fn line(&self, number: usize) -> &str {
+        let starts = self.line_starts();
+        let end = starts.get(number).map_or(self.text.len(), |next| next - 1);
+        number.checked_sub(1).and_then(|index| starts.get(index)).map_or("", |&start| &self.text[start..end])
+    }
+
+    pub fn line_at(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|&start| start <= offset)
+    }
+
+    /// The line on which `word` stands in a value that may span several.
+    pub fn line_with(&self, node: &Node, word: &str) -> usize {
+        (node.line..node.line + SEARCHED_LINES).find(|&line| self.line(line).contains(word)).unwrap_or(node.line)
+    }
+
+    pub fn waives(&self, rule: &str, line: usize) -> bool {
+        self.waivers.get_or_init(|| self.find_waivers()).get(&line).is_some_and(|rules| rules.contains(rule))
+    }
+
+    /// A waiver after code covers its own line, and one in a comment of its own the next line that is no comment.
+    fn find_waivers(&self) -> BTreeMap<usize, BTreeSet<String>> {
+        let mut waivers = BTreeMap::new();
+        let mut rules = BTreeSet::new();
+        for (line, number) in self.text.lines().zip(1..) {
+            let waiver = line.split_once(WAIVER);
+            let waiver =
+                waiver.filter(|(before, _)| COMMENT_MARKS.iter().any(|mark| before.trim_end().ends_with(mark)));
+            for listed in waiver.into_iter().flat_map(|(_, list)| list.trim_end_matches("-->").split(',')) {
+                rules.extend(listed.split_whitespace().next().map(String::from));
+            }
+            // In Markdown, a line that starts with `#` can be a heading with a finding of its own.
+            let is_comment = COMMENT_MARKS.iter().any(|mark| line.trim_start().starts_with(mark));
+            if !rules.is_empty() {
+                rules.retain(|rule| crate::check::RULES.iter().any(|known| known.name == rule));
+                waivers.insert(number, if is_comment { rules.clone() } else { std::mem::take(&mut rules) });
+            }
+        }
+        waivers
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        let after_breaks = self.text.match_indices('\n').map(|(at, _)| at + 1);
+        self.line_starts.get_or_init(|| std::iter::once(0).chain(after_breaks).collect())
+    }
+}

@@ -1,0 +1,197 @@
+//! How jobs depend on each other: guards that stop nothing, outputs that come too late, and jobs that vanish.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::check::read::{Node, Project, Source, Worker, is_router, listed, nested_jobs, routes};
+use crate::check::{Report, Rule};
+use crate::format::expression::{expressions, paths};
+
+pub const UNUSED_GUARD: Rule = Rule::error(
+    "unused-guard",
+    "A guard that says no still succeeds, so the work runs on everything that it rejects.",
+    "Test its output in the `if` of what it guards. In a worker that is the top-level `if`, with the job in `on.needs`.",
+);
+pub const LATE_OUTPUT: Rule = Rule::error(
+    "late-output",
+    "The expression gives empty text, with no error.",
+    "Declare the output in a job that runs first: list that job in `on.needs`, and keep `activation` out of its `needs`.",
+);
+pub const NESTED_JOB: Rule = Rule::error(
+    "nested-job",
+    "The job does not exist. GitHub and gh-aw either reject the file or run it with one job fewer.",
+    "Indent it like the other jobs.",
+);
+
+/// Words in the name of an output that says whether to go on.
+const VERDICTS: &str = "allow allowed authorised authorized eligible permitted proceed should skip trusted";
+const GUARD_JOBS: &str = "authorise authorize eligibility gate guard";
+/// gh-aw's jobs from the agent on.
+const LATE_JOBS: &str = "agent detection safe_outputs conclusion";
+
+pub fn check(project: &Project, report: &mut Report) {
+    for source in project.authored() {
+        for (outer, inner) in nested_jobs(source) {
+            report.add(NESTED_JOB, source, inner.line, format!("job `{}` is inside job `{}`", inner.key, outer.key));
+        }
+    }
+    for workflow in project.plain_workflows() {
+        workflow_guards(workflow, report);
+    }
+    for worker in project.workers.values() {
+        let jobs: Jobs =
+            worker.jobs().into_iter().map(|(source, job)| (job.key.to_lowercase(), (source, job))).collect();
+        worker_guards(worker, &jobs, report);
+        late_outputs(worker, &jobs, report);
+    }
+}
+
+/// A worker's jobs by their lowercase name, each with its file.
+type Jobs<'a> = BTreeMap<String, (&'a Source, &'a Node)>;
+
+/// The jobs whose outputs are read below these nodes. `*` stands for all, as in `toJSON(needs)`.
+fn jobs_read<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> BTreeSet<String> {
+    let read = nodes.into_iter().flat_map(Node::walk).flat_map(Node::reads);
+    let outputs =
+        read.filter(|path| listed("needs jobs", &path[0]) && path.get(2).is_none_or(|part| part == "outputs"));
+    outputs.map(|path| path.get(1).cloned().unwrap_or("*".into())).collect()
+}
+
+fn includes(jobs: &BTreeSet<String>, job: &Node) -> bool {
+    jobs.contains(&job.key.to_lowercase()) || jobs.contains("*")
+}
+
+fn has_word(name: &str, words: &str) -> bool {
+    name.to_lowercase().split(['-', '_']).any(|word| listed(words, word))
+}
+
+/// The output by which a job says whether to go on. One that nothing reads counts if it is only true or false.
+fn verdict(job: &Node, is_read: bool) -> Option<&Node> {
+    let scripts = || job["steps"].walk().map(Node::text);
+    let stops_by_failing = scripts().any(|script| script.contains("exit 1") || script.contains("setFailed"));
+    job["outputs"].entries().iter().take(100).find(|output| {
+        let is_flag = || scripts().any(|script| script.contains(&format!("{}=false", output.key)));
+        has_word(&output.key, VERDICTS)
+            || listed("run ok go", &output.key)
+            || (!is_read && !stops_by_failing && (has_word(&job.key, GUARD_JOBS) || is_flag()))
+    })
+}
+
+fn workflow_guards(workflow: &Source, report: &mut Report) {
+    let jobs = &workflow["jobs"];
+    let read = jobs_read([&workflow.root]);
+    let needed: BTreeSet<_> =
+        jobs.entries().iter().flat_map(|job| job["needs"].items()).map(|name| name.text().to_lowercase()).collect();
+    let rule = UNUSED_GUARD.error_if(is_router(workflow));
+    for job in jobs.entries().iter().filter(|job| includes(&needed, job) && !includes(&read, job)) {
+        if let Some(output) = verdict(job, false) {
+            let message = format!("other jobs wait for `{}`, but no condition reads its `{}`", job.key, output.key);
+            report.add(rule, workflow, output.line, message);
+        }
+    }
+    let deciding = jobs_read(routes(workflow).map(|(job, _)| &job["if"]));
+    for (call, _) in routes(workflow).filter(|(call, _)| !call["if"].exists()) {
+        if let [only] = call["needs"].items()
+            && deciding.contains(&only.text().to_lowercase())
+        {
+            let message = format!("`{}` chooses the route, but job `{}` has no condition", only.text(), call.key);
+            report.add(UNUSED_GUARD, workflow, call["needs"].line, message);
+        }
+    }
+}
+
+/// The jobs that wait for the agent, however indirectly.
+fn after_agent(jobs: &Jobs) -> BTreeSet<String> {
+    let mut dependents: BTreeMap<String, Vec<&String>> = BTreeMap::new();
+    for (name, (_, job)) in jobs {
+        job["needs"]
+            .items()
+            .iter()
+            .for_each(|need| dependents.entry(need.text().to_lowercase()).or_default().push(name));
+    }
+    let mut late = BTreeSet::new();
+    let mut waiting: Vec<_> = LATE_JOBS.split(' ').collect();
+    while let Some(name) = waiting.pop() {
+        if late.insert(name.to_owned()) {
+            waiting.extend(dependents.get(name).into_iter().flatten().map(|name| name.as_str()));
+        }
+    }
+    late
+}
+
+fn worker_guards(worker: &Worker, jobs: &Jobs, report: &mut Report) {
+    let late = after_agent(jobs);
+    let before =
+        || jobs.iter().filter(|(name, _)| !late.contains(*name) && !name.ends_with("activation")).map(|(_, job)| *job);
+    // A job that is skipped skips the agent too, so any use of the output up to the agent may be the guard's purpose.
+    let settings =
+        worker.parts().flat_map(|part| part.root.entries()).filter(|entry| !listed("jobs safe-outputs", &entry.key));
+    let gates = jobs.iter().filter(|(name, _)| !late.contains(*name) || *name == "agent").map(|(_, (_, job))| *job);
+    let mut heeded = jobs_read(settings.chain(gates));
+    heeded.extend(prompt_reads(worker).into_iter().map(|(_, _, path)| path[1].clone()));
+    let read = jobs_read(worker.parts().map(|part| &part.root));
+    for (source, job) in before().filter(|(_, job)| !includes(&heeded, job)) {
+        if let Some(output) = verdict(job, includes(&read, job)) {
+            let message =
+                format!("the agent waits for `{}`, but its condition does not read `{}`", job.key, output.key);
+            report.add(UNUSED_GUARD.error_if(worker.is_routed || !includes(&read, job)), source, output.line, message);
+        }
+    }
+}
+
+/// Each `needs.JOB…` in the prompt, with its file and line.
+fn prompt_reads(worker: &Worker) -> Vec<(&Source, usize, Vec<String>)> {
+    let mut reads = Vec::new();
+    for part in worker.parts() {
+        for (start, piece) in part.prose() {
+            for (offset, expression) in expressions(piece) {
+                let of_jobs = paths(expression).into_iter().filter(|path| is_of_job(path));
+                reads.extend(of_jobs.map(|path| (part, part.line_at(start + offset), path)));
+            }
+        }
+    }
+    reads
+}
+
+/// gh-aw supplies the outputs of its own first jobs.
+fn is_of_job(path: &[String]) -> bool {
+    path[0] == "needs" && path.get(1).is_some_and(|job| !listed("activation pre_activation *", job))
+}
+
+fn late_outputs(worker: &Worker, jobs: &Jobs, report: &mut Report) {
+    let source = &*worker.source;
+    let in_prompt = prompt_reads(worker);
+    let mut moved_ahead = jobs_read([&source["engine"]["env"]]);
+    moved_ahead.extend(in_prompt.iter().map(|(_, _, path)| path[1].clone()));
+    let listed_first: BTreeSet<_> =
+        worker.parts().flat_map(|part| part["on"]["needs"].items()).map(|name| name.text().to_lowercase()).collect();
+    // The prompt is written in `activation`, which sees only the jobs that it waits for.
+    let is_early = |job: &Node| match &job["needs"] {
+        needs if needs.has("activation") => false,
+        needs => {
+            includes(&listed_first, job)
+                || needs.has("pre_activation")
+                || (!needs.exists() && includes(&moved_ahead, job))
+        }
+    };
+    let fault = |path: &[String], must_be_early: bool| match jobs.get(&path[1]) {
+        _ if listed(LATE_JOBS, &path[1]) => Some("that job runs later"),
+        None => worker.is_whole.then_some("there is no such job"),
+        Some((_, job)) if must_be_early && !is_early(job) => Some("that job runs later"),
+        Some((_, job)) => {
+            let is_declared = path.get(3).is_none_or(|output| job["outputs"].named(output).exists());
+            (!is_declared && !job["uses"].exists()).then_some("that job has no such output")
+        }
+    };
+    for (part, line, path) in &in_prompt {
+        if let Some(fault) = fault(path, true) {
+            report.add(LATE_OUTPUT, part, *line, format!("the prompt reads `{}`, but {fault}", path.join(".")));
+        }
+    }
+    // Once any job runs ahead, the compiler moves the whole condition from the agent to `activation`.
+    let is_on_activation = jobs.values().any(|(_, job)| is_early(job));
+    for path in source["if"].reads().into_iter().filter(|path| is_of_job(path)) {
+        if let Some(fault) = fault(&path, is_on_activation) {
+            report.add(LATE_OUTPUT, source, source["if"].line, format!("`if` reads `{}`, but {fault}", path.join(".")));
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Frontmatter and config that stop OpenCode, or that it drops without a word.
+
+use std::collections::BTreeSet;
+
+use super::opencode_schema::{AGENT, COMMAND, CONFIG, MCP_SERVER, SUBSTITUTED, Shape};
+use crate::check::read::{Node, Project, Source, Value, file_name, listed, parse};
+use crate::check::{Report, Rule};
+use crate::error::Problem;
+use crate::format::yaml::split_frontmatter;
+use crate::path::RepoPath;
+
+pub const OPENCODE_INVALID: Rule = Rule::error(
+    "opencode-invalid",
+    "OpenCode 1 refuses to start, whichever command or agent is asked for. OpenCode 2 can skip the file instead.",
+    "Correct the value, or remove the key.",
+);
+pub const OPENCODE_DROPPED: Rule = Rule::error(
+    "opencode-dropped",
+    "OpenCode starts without it, and says nothing.",
+    "Write it as OpenCode expects, or remove it.",
+);
+
+const CONFIGS: &str = "opencode.json opencode.jsonc opencode.ci.json .opencode/opencode.json .opencode/opencode.jsonc";
+const SKILL_FOLDERS: &str = ".agents/skills .opencode/skill .opencode/skills .claude/skills";
+/// Keys of other tools, and what OpenCode calls them.
+const FOREIGN_KEYS: [(&str, &str); 4] =
+    [("mcpServers", "mcp"), ("mcp_servers", "mcp"), ("env", "environment"), ("args", "command")];
+
+/// What OpenCode finds in the repository.
+#[derive(Default)]
+pub struct Harness {
+    pub configs: Vec<Source>,
+    pub commands: Vec<Source>,
+    /// With those of the commands that a config defines.
+    pub command_names: BTreeSet<String>,
+    /// Each skill under its `name` and under that of its folder.
+    pub skill_names: BTreeSet<String>,
+}
+
+pub fn check(project: &Project, report: &mut Report) -> Harness {
+    let mut harness = Harness::default();
+    for path in CONFIGS.split(' ').map(RepoPath::fixed) {
+        let Some(source) = project.parsed(&path, as_config, report) else { continue };
+        config(&source, report);
+        let defined = source["command"].entries().iter().chain(source["commands"].entries());
+        harness.command_names.extend(defined.map(|command| command.key.clone()));
+        harness.configs.push(source);
+    }
+    for (folder, shape) in [("agent", AGENT), ("agents", AGENT), ("command", COMMAND), ("commands", COMMAND)] {
+        let folder = format!(".opencode/{folder}");
+        for path in project.files_in(&folder, report).iter().filter(|path| path.ends_with(".md")) {
+            let Some(source) = project.parsed(path, as_frontmatter, report) else { continue };
+            if source.root.is_map() {
+                invalid(&source, &source.root, shape, report);
+            }
+            if folder.contains("command") {
+                unknown_keys(&source, &source.root, shape, report);
+                harness.command_names.insert(path[folder.len() + 1..path.len() - ".md".len()].to_owned());
+                harness.commands.push(source);
+            }
+        }
+    }
+    let uses_opencode = !harness.configs.is_empty() || !harness.commands.is_empty();
+    let configured = harness.configs.iter().flat_map(|config| config["skills"]["paths"].or(&config["skills"]).items());
+    let configured = configured.map(|folder| folder.text().trim_start_matches("./").trim_end_matches('/'));
+    for folder in SKILL_FOLDERS.split(' ').chain(configured) {
+        for path in project.files_in(folder, report) {
+            if file_name(&path) == "SKILL.md" {
+                // Claude Code asks less of its skills, so they are nobody's fault here.
+                let mut aside = Report::default();
+                let is_claudes = folder.starts_with(".claude");
+                harness.skill_names.extend(skill(project, &path, if is_claudes { &mut aside } else { report }));
+                for mut finding in aside.0.into_iter().filter(|_| uses_opencode) {
+                    finding.rule = finding.rule.as_warning();
+                    report.0.push(finding);
+                }
+            } else if project.tree.is_link(&path) && project.tree.real_path(&path).is_err() {
+                harness.skill_names.insert(file_name(&path).to_owned());
+            }
+        }
+    }
+    harness
+}
+
+fn as_config(source: &Source) -> Result<Node, Problem> {
+    let mut pieces = source.text.split('{');
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece
+            .split_once('}')
+            .filter(|(inner, _)| (inner.starts_with("env:") || inner.starts_with("file:")) && !inner.contains('\n'))
+        {
+            Some((_, rest)) => text.extend([SUBSTITUTED, rest]),
+            None => text.extend(["{", piece]),
+        }
+    }
+    parse::json(&Source::new(&source.path, text, None))
+}
+
+/// Where the YAML is invalid, OpenCode tries again with each bare top-level value that holds a colon taken as text.
+fn as_frontmatter(source: &Source) -> Result<Node, Problem> {
+    let Some((header, _)) = split_frontmatter(&source.text) else { return source.as_frontmatter() };
+    let requoted = |line: &str| match line.split_once(':').map(|(key, value)| (key.trim_end(), value.trim())) {
+        Some((key, value))
+            if key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+                && value.contains(':')
+                && !value.starts_with(['"', '\'']) =>
+        {
+            format!("{key}: '{}'\n", value.replace('\'', "''"))
+        }
+        _ => format!("{line}\n"),
+    };
+    match source.as_frontmatter() {
+        Err(problem) if problem.cause.starts_with(parse::INVALID_YAML) => {
+            parse::yaml(&header.lines().map(requoted).collect::<String>(), 2)
+        }
+        parsed => parsed,
+    }
+}
+
+fn invalid(source: &Source, node: &Node, shape: Shape, report: &mut Report) {
+    let mut found = Vec::new();
+    shape.misfits(node, if node.key.is_empty() { file_name(&source.path) } else { &node.key }, &mut found);
+    for (value, key, wanted) in found {
+        report.add(OPENCODE_INVALID, source, value.line, format!("`{key}` must be {wanted}"));
+    }
+}
+
+/// A newer OpenCode may know a key that is unknown here, so only the well-known mistakes are errors.
+fn unknown_keys(source: &Source, node: &Node, shape: Shape, report: &mut Report) {
+    for entry in node.entries().iter().filter(|entry| shape.of(&entry.key).is_none()) {
+        let proper = FOREIGN_KEYS.iter().find(|(foreign, proper)| *foreign == entry.key && shape.of(proper).is_some());
+        let advice = proper.map(|(_, proper)| format!("; that goes into `{proper}`")).unwrap_or_default();
+        let message = format!("OpenCode does not read `{}` here{advice}", entry.key);
+        report.add(OPENCODE_DROPPED.error_if(proper.is_some()), source, entry.line, message);
+    }
+}
+
+fn config(source: &Source, report: &mut Report) {
+    if matches!(source.root.value, Value::Absent | Value::Null) {
+        return;
+    }
+    invalid(source, &source.root, CONFIG, report);
+    unknown_keys(source, &source.root, CONFIG, report);
+    for command in
+        source["command"].entries().iter().filter(|command| command.is_map() && !command["template"].exists())
+    {
+        report.add(OPENCODE_INVALID, source, command.line, format!("the command `{}` needs a `template`", command.key));
+    }
+    let mcp = &source["mcp"];
+    let servers = mcp.entries().iter().filter(|entry| !listed("servers timeout", &entry.key));
+    for server in servers.chain(mcp["servers"].entries()).filter(|server| server.is_map()) {
+        invalid(source, server, MCP_SERVER, report);
+        unknown_keys(source, server, MCP_SERVER, report);
+        // An entry with only `enabled` switches a server that another config defines.
+        let needed = match server["type"].text() {
+            "local" => "command",
+            "remote" => "url",
+            _ if server["enabled"].or(&server["disabled"]).exists()
+                && !server["command"].or(&server["url"]).exists() =>
+            {
+                continue;
+            }
+            _ => "type",
+        };
+        if !server[needed].exists() {
+            let rule = if server["enabled"].exists() { OPENCODE_DROPPED } else { OPENCODE_INVALID };
+            report.add(rule, source, server.line, format!("the MCP server `{}` needs a `{needed}`", server.key));
+        }
+    }
+}
+
+/// Gives the names by which the skill can be loaded.
+fn skill(project: &Project, path: &RepoPath, report: &mut Report) -> Vec<String> {
+    let Some(source) = project.parsed(path, as_frontmatter, report) else { return Vec::new() };
+    let (name, description) = (&source["name"], &source["description"]);
+    let is_text = |node: &Node| matches!(node.value, Value::Text(_));
+    if source.problem.is_some() {
+        // It has a finding already, and whatever names it should not get another.
+    } else if !is_text(name) {
+        report.add(OPENCODE_DROPPED, &source, name.line, "a skill needs a `name` that is text");
+    } else if description.exists() && !is_text(description) {
+        report.add(OPENCODE_DROPPED, &source, description.line, "a skill's `description` must be text");
+    } else if !description.exists() {
+        let rule = Rule { effect: "The model is never offered this skill.", ..OPENCODE_DROPPED.as_warning() };
+        report.add(rule, &source, name.line, "the skill has no `description`");
+    }
+    vec![name.text().to_owned(), file_name(path.folders().next().unwrap_or_default()).to_owned()]
+}

@@ -1,0 +1,105 @@
+//! Characters that a model reads and a reviewer does not see.
+
+use std::collections::BTreeSet;
+
+use super::opencode::Harness;
+use crate::check::read::{Project, SYNTAX, Source};
+use crate::check::{Report, Rule};
+use crate::path::RepoPath;
+
+pub const HIDDEN_UNICODE: Rule = Rule::error(
+    "hidden-unicode",
+    "The model reads text that a reviewer cannot see, or sees in another order.",
+    "Delete the character, and find out how it got there.",
+);
+
+const FILES: &str =
+    "AGENTS.md ARCHITECTURE.md CLAUDE.md DESIGN.md GEMINI.md .cursorrules .github/copilot-instructions.md";
+const FOLDERS: &str = ".agents .claude/agents .claude/commands .claude/rules .claude/skills .cursor/rules .github/agents \
+    .github/aw/imports .github/instructions .github/prompts .github/skills .opencode/agent .opencode/agents \
+    .opencode/command .opencode/commands .opencode/skill .opencode/skills openspec";
+const BLACK_FLAG: char = '\u{1f3f4}';
+
+pub fn check(project: &Project, harness: &Harness, report: &mut Report) {
+    let mut paths: BTreeSet<_> = FILES.split(' ').map(RepoPath::fixed).collect();
+    paths.extend(FOLDERS.split(' ').flat_map(|folder| project.files_in(folder, report)));
+    paths.extend(project.markdown.keys().chain(harness.configs.iter().map(|config| &config.path)).cloned());
+    for named in harness.configs.iter().flat_map(|config| config["instructions"].items()) {
+        let named = named.text().trim_start_matches("./");
+        paths.extend(RepoPath::new(named).ok());
+        // A pattern counts below a named folder. To search the whole repository would take too long.
+        if let Some(((folder, _), pattern)) =
+            named.split_once('*').and_then(|(start, _)| start.rsplit_once('/')).zip(glob::Pattern::new(named).ok())
+        {
+            paths.extend(project.files_in(folder, report).into_iter().filter(|path| pattern.matches(path)));
+        }
+    }
+    for source in paths.iter().filter_map(|path| Source::read(project.tree, path)) {
+        let is_markdown = source.path.ends_with(".md");
+        match &source.problem {
+            // Images and other assets of a skill.
+            Some(_) if !is_markdown => {}
+            Some(problem) if source.text.is_empty() => report.add(SYNTAX, &source, problem.line, &problem.cause),
+            _ => scan(&source, report),
+        }
+    }
+}
+
+fn scan(source: &Source, report: &mut Report) {
+    for (text, number) in source.text.lines().zip(1..).filter(|(text, _)| !text.is_ascii()) {
+        let line: Vec<_> = text.chars().collect();
+        let is_right_to_left = line.iter().any(|&c| {
+            matches!(c, '\u{590}'..='\u{8ff}' | '\u{fb1d}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}') && c.is_alphabetic()
+        });
+        let mut start = 0;
+        for run in line.chunk_by(|one, other| is_invisible(*one) == is_invisible(*other)) {
+            let (before, after) = (line[..start].last().copied(), line.get(start + run.len()).copied());
+            if is_invisible(run[0]) && !is_spelling(run, before.unwrap_or(' '), after.unwrap_or(' '), is_right_to_left)
+            {
+                let message = format!("the line holds the invisible character U+{:04X}", u32::from(run[0]));
+                // Copied text often has a soft hyphen, or the selector of an emoji that was deleted.
+                let is_litter = matches!(run, ['\u{ad}' | '\u{fe0f}']);
+                report.add(HIDDEN_UNICODE.error_if(!is_litter), source, number, message);
+                if !is_litter {
+                    break;
+                }
+            }
+            start += run.len();
+        }
+    }
+}
+
+/// Unicode's default-ignorable characters, and the annotation marks.
+pub fn is_invisible(character: char) -> bool {
+    matches!(
+        u32::from(character),
+        0xad | 0x34f | 0x61c | 0x115f | 0x1160 | 0x17b4 | 0x17b5 | 0x180b..=0x180f | 0x200b..=0x200f | 0x202a..=0x202e
+            | 0x2060..=0x206f | 0x3164 | 0xfe00..=0xfe0f | 0xfeff | 0xffa0 | 0xfff0..=0xfffb | 0x1bca0..=0x1bca3
+            | 0x1d173..=0x1d17a | 0xe0000..=0xe0fff
+    )
+}
+
+/// Whether a run of invisible characters is part of how an emoji or a script is written.
+fn is_spelling(run: &[char], before: char, after: char, is_right_to_left: bool) -> bool {
+    let beside = |is_script: fn(char) -> bool| is_script(before) || is_script(after);
+    let is_pictograph = |c: char| matches!(c, '\u{2190}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}');
+    let is_han = |c: char| matches!(c, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}');
+    match run {
+        ['\u{fe0e}' | '\u{fe0f}'] | ['\u{fe0f}', '\u{fe0f}'] => !before.is_ascii_alphabetic(),
+        ['\u{200d}'] | ['\u{fe0f}', '\u{200d}'] if is_pictograph(before) && is_pictograph(after) => true,
+        // Arabic and the scripts of India and South-East Asia join letters, or keep them apart, with these.
+        ['\u{200c}' | '\u{200d}'] => beside(|c| matches!(c, '\u{590}'..='\u{109f}' | '\u{1780}'..='\u{18af}')),
+        // Thai, Lao, Burmese and Khmer have no blanks between words.
+        ['\u{200b}'] => {
+            beside(|c| matches!(c, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}'))
+        }
+        ['\u{200e}' | '\u{200f}' | '\u{61c}'] => is_right_to_left,
+        ['\u{180b}'..='\u{180f}'] => matches!(before, '\u{1800}'..='\u{18af}'),
+        ['\u{fe00}'..='\u{fe0d}' | '\u{e0100}'..='\u{e01ef}'] => is_han(before),
+        // The flags of England, Scotland and Wales.
+        [code @ .., '\u{e007f}'] if before == BLACK_FLAG => ["gbeng", "gbsct", "gbwls"]
+            .iter()
+            .any(|flag| flag.chars().map(|c| 0xe0000 + u32::from(c)).eq(code.iter().map(|&c| u32::from(c)))),
+        _ => false,
+    }
+}

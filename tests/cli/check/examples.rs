@@ -1,0 +1,261 @@
+//! For each rule, edits that break the sound repository, and near misses that do not.
+
+use super::*;
+
+/// In a file, what to replace and with what. With nothing to replace, the text is added at the end.
+type Edit = (&'static str, &'static str, &'static str);
+
+struct Example {
+    rule: &'static str,
+    /// The edits, and the one finding that they give: its severity, file and a text on its line.
+    fails: &'static [(&'static [Edit], &'static str, &'static str, &'static str)],
+    passes: &'static [&'static [Edit]],
+}
+
+const E: &str = "error";
+const W: &str = "warning";
+const GRANT: &str = "{ actions: read, contents: read, issues: write }";
+const GUARD: &str = "if: needs.screen.outputs.eligible == 'true'\n";
+const PREFIXED: &str = "name: ${{ needs.activation.outputs.artifact_prefix }}agent";
+const DOWNLOAD: &str = "- uses: actions/download-artifact@v8";
+const SLOT: &str = "  job-discriminator: ${{ inputs.issue }}\n";
+const CRON: &str = "    - cron: \"5 4 * * 1\"\n";
+const FACTS: Edit = (WORKER, "jobs:\n", "jobs:\n  facts:\n    outputs: { title: x }\n");
+const CALLS_CI: Edit = (".github/workflows/b.yml", "", "on: push\njobs:\n  b:\n    uses: ./.github/workflows/ci.yml\n");
+const CI_CALLABLE: Edit = (CI, "on: pull_request", "on: [workflow_call]");
+const LISTENER: &str = ".github/workflows/after.yml";
+
+#[rustfmt::skip]
+const EXAMPLES: &[Example] = &[
+    Example { rule: "syntax", fails: &[
+        (&[(CI, "- run: make", "- run: a: b")], E, CI, "a: b"),
+        (&[(CI, "on: pull_request", "on: push\non: issues")], E, CI, "on: issues"),
+        (&[(CI, "on: pull_request", "<<<<<<< ours\non: push\n=======\non: issues\n>>>>>>> theirs")], E, CI, "<<<"),
+        (&[(WORKER, "name: Fix", "name: Fix: it")], E, WORKER, "Fix: it"),
+        (&[(IMPORT, "]\n---", "]")], E, IMPORT, "---"),
+        (&[(SKILL, "Mends things.", "[a] [b]")], E, SKILL, "[a]"),
+        (&[(CONFIG, "\"mcp\":", "mcp:")], E, CONFIG, "mcp:"),
+    ], passes: &[
+        &[(COMMAND, "Mends", "Use when: it's broken")],
+        &[(CONFIG, "// Ours.", "\"snapshot\": {env:SNAPSHOT}, \"share\": \"{env:SHARE}\",")],
+        &[(".github/workflows/README.md", "", "# Workflows\n\n---\non: that\n---\n")],
+    ] },
+    Example { rule: "caller-permissions", fails: &[
+        (&[(ROUTER, "issues: write", "issues: read")], E, ROUTER, "issues: read"),
+        (&[(ROUTER, GRANT, "read-all")], E, ROUTER, "read-all"),
+        (&[(WORKER, "permissions:\n  contents: read", "permissions: read-all")], E, ROUTER, GRANT),
+        (&[(WORKER, "  apply:\n", "  apply:\n    permissions: { pages: write }\n")], E, ROUTER, GRANT),
+        (&[(COMPILED, "", "on: {workflow_call: {inputs: {issue: {}}, secrets: {APP_KEY: {}}}}\njobs: {a: {permissions: {id-token: write}}}")], E, ROUTER, GRANT),
+        (&[CALLS_CI, CI_CALLABLE, (CI, "jobs:", "permissions: { issues: write }\njobs:")], W, CALLS_CI.0, "uses"),
+    ], passes: &[
+        &[(ROUTER, GRANT, "write-all"), (WORKER, "permissions:\n  contents: read", "permissions: read-all")],
+        &[(ROUTER, "issues: write", "issues: read"), (WORKER, "  add-labels:", "  add-labels:\n  staged: true")],
+        &[CALLS_CI, CI_CALLABLE, (CI, "jobs:", "permissions: { contents: read }\njobs:")],
+    ] },
+    Example { rule: "call-target", fails: &[
+        (&[(ROUTER, "fix.lock.yml", "fox.lock.yml")], E, ROUTER, "fox"),
+        (&[CALLS_CI], E, CALLS_CI.0, "uses"),
+    ], passes: &[&[CALLS_CI, (CALLS_CI.0, "./.github", "other/repo/.github")]] },
+    Example { rule: "call-input", fails: &[
+        (&[(ROUTER, "issue: \"7\"", "issue: \"7\"\n      mode: x")], E, ROUTER, "mode"),
+        (&[(ROUTER, "issue: \"7\"", "tries: 2")], E, ROUTER, "with:"),
+        (&[(ROUTER, "issue: \"7\"", "issue: \"7\"\n      tries: many")], E, ROUTER, "many"),
+    ], passes: &[&[(ROUTER, "issue: \"7\"", "Issue: 7\n      aw_context: x\n      tries: ${{ 2 }}")]] },
+    Example { rule: "call-secret", fails: &[
+        (&[(ROUTER, "", "      OTHER: x\n")], E, ROUTER, "OTHER"),
+        (&[(ROUTER, "APP_KEY: ${{", "OPENAI_API_KEY: ${{")], E, ROUTER, "secrets:"),
+    ], passes: &[
+        &[(ROUTER, "\n      APP_KEY: ${{ secrets.APP_KEY }}", " inherit")],
+        &[(ROUTER, "", "      OTHER: x\n"), (WORKER, "./look", "./look ${{ secrets.OTHER }}")],
+    ] },
+    Example { rule: "worker-trigger", fails: &[
+        (&[(WORKER, "  roles: all", "  roles: all\n  workflow_dispatch:")], E, WORKER, "workflow_dispatch"),
+    ], passes: &[&[(WORKER, "  roles: all", "  roles: all\n  stale-check: full")]] },
+    Example { rule: "role-check", fails: &[
+        (&[(WORKER, "  roles: all\n", "")], E, WORKER, "on:"),
+        (&[(WORKER, "roles: all", "roles: [admin]")], E, WORKER, "roles"),
+    ], passes: &[&[(WORKER, "roles: all", "bots: [\"app[bot]\"]")]] },
+    Example { rule: "shared-slot", fails: &[
+        (&[(WORKER, SLOT, ""), (WORKER, "concurrency:\n", "")], W, WORKER, "issue:"),
+        (&[(WORKER, "concurrency:\n", "concurrency:\n  group: ${{ github.workflow }}\n")], W, WORKER, "concurrency"),
+    ], passes: &[&[(WORKER, SLOT, ""), (ROUTER, "    needs: pick", "    needs: pick\n    concurrency: one")]] },
+    Example { rule: "unrouted-cron", fails: &[
+        (&[(ROUTER, "5 4 * * 1", "5 4 * * 2")], E, ROUTER, "cron"),
+        (&[(CLASSIFIER, "  '5 4", "  '6 4 * * 1') route=fix ;;\n  # '5 4")], E, ROUTER, "cron"),
+    ], passes: &[
+        &[(ROUTER, "5 4 * * 1", "5 4 * * 2"), (ROUTER, "== 'fix'", "== 'fix' || github.event_name == 'schedule'")],
+        &[(ROUTER, CRON, "    - cron: 0 0 * * *\n"), (CLASSIFIER, "'5 4 * * 1'", "?*")],
+    ] },
+    Example { rule: "unrouted-option", fails: &[
+        (&[(ROUTER, "[fix]", "[fix, sweep]")], E, ROUTER, "sweep"),
+        (&[(ROUTER, "[fix]", "[fix, sweep]"), (CLASSIFIER, "", "\nknown sweep\n")], E, ROUTER, "sweep"),
+    ], passes: &[
+        &[(ROUTER, "[fix]", "[fix, redo]"), (CLASSIFIER, "esac", "esac\ncase $TASK in redo)\n  mode=again\n  route=fix ;;\nesac")],
+        &[(ROUTER, "[fix]", "[fix]\n      level: { type: choice, options: [low, high] }")],
+    ] },
+    Example { rule: "unused-guard", fails: &[
+        (&[(WORKER, GUARD, "")], E, WORKER, "eligible:"),
+        (&[(WORKER, GUARD, ""), (WORKER, "[activation, agent]", "[activation, agent, screen]\n    if: needs.screen.outputs.eligible")], E, WORKER, "eligible:"),
+        (&[(ROUTER, "", "  again:\n    needs: [pick]\n    permissions: write-all\n    uses: ./.github/workflows/fix.lock.yml\n    with: { issue: x }\n    secrets: inherit\n")], E, ROUTER, "[pick]"),
+        (&[(CI, "", "    outputs: { should_ship: x }\n  ship:\n    needs: test\n")], W, CI, "should_ship"),
+    ], passes: &[
+        &[(WORKER, GUARD, ""), (WORKER, "  apply:", "  claim:\n    needs: screen\n    if: needs.screen.outputs.eligible == 'true'\n  apply:")],
+        &[FACTS],
+        &[(CI, "", "    outputs: { should_ship: x }\n  ship:\n    needs: test\n    if: ${{ needs['test'].outputs.should_ship }}\n")],
+    ] },
+    Example { rule: "late-output", fails: &[
+        (&[(WORKER, "", "${{ needs.nobody.outputs.x }}\n")], E, WORKER, "nobody"),
+        (&[(IMPORT, "", "${{ needs.apply.outputs.x }}\n")], E, IMPORT, "apply"),
+        (&[(WORKER, "", "${{ needs.screen.outputs.title }}\n")], E, WORKER, "outputs.title"),
+        (&[FACTS, (WORKER, "  facts:", "  facts:\n    needs: activation"), (WORKER, "", "${{ needs.facts.outputs.title }}")], E, WORKER, "facts.outputs"),
+        (&[FACTS, (WORKER, "== 'true'", "== 'true' && needs.facts.outputs.title")], E, WORKER, "facts.outputs"),
+    ], passes: &[
+        &[FACTS, (WORKER, "", "${{ needs.facts.outputs.title }} ${{ needs.activation.outputs.text }}\n")],
+        &[(WORKER, "", "<!-- ${{ needs.nobody.outputs.x }} -->\n")],
+        &[(WORKER, "  needs: [screen]\n", "")],
+    ] },
+    Example { rule: "nested-job", fails: &[
+        (&[(CI, "", "    ship:\n      runs-on: ubuntu-latest\n      steps: []\n")], E, CI, "ship"),
+        (&[(CI, "", "        ship:\n          runs-on: ubuntu-latest\n          steps: []\n")], E, CI, "ship"),
+        (&[(WORKER, "  apply:", "    apply:")], E, WORKER, "apply:"),
+    ], passes: &[&[(CI, "", "    strategy:\n      matrix:\n        big: { runs-on: x, steps: [1] }\n    env:\n")]] },
+    Example { rule: "artifact-name", fails: &[
+        (&[(WORKER, PREFIXED, "name: agent")], E, WORKER, "name: agent"),
+        (&[(WORKER, "[activation, agent]", "[agent]")], E, WORKER, PREFIXED),
+        (&[(WORKER, DOWNLOAD, "- uses: ./.github/actions/apply")], E, ACTION, "default"),
+    ], passes: &[
+        &[(WORKER, PREFIXED, "name: agent\n          run-id: 7")],
+        &[(WORKER, DOWNLOAD, "- uses: ./.github/actions/apply"), (WORKER, "name: ${{", "artifact: ${{")],
+        &[(".github/workflows/daily.md", "", "---\non: daily\njobs:\n  a:\n    steps: [{ uses: actions/download-artifact@v8, with: { name: agent } }]\n---\n")],
+    ] },
+    Example { rule: "artifact-swallowed", fails: &[
+        (&[(WORKER, "@v8", "@v8\n        continue-on-error: true")], E, WORKER, "continue"),
+    ], passes: &[
+        &[(WORKER, "@v8", "@v8\n        continue-on-error: true"), (WORKER, PREFIXED, "name: screenshots")],
+        &[(WORKER, "@v8", "@v8\n        id: get\n        continue-on-error: true"), (WORKER, "}}agent", "}}agent\n      - if: steps.get.outcome == 'failure'\n        run: ./report")],
+    ] },
+    Example { rule: "composite-context", fails: &[
+        (&[(ACTION, "Applies.", ">\n  Applies. Pass it\n  ${{ needs.a.outputs.b }}.")], E, ACTION, "needs.a"),
+        (&[(ACTION, "", "      if: secrets.TOKEN != ''\n")], E, ACTION, "secrets"),
+        (&[(ACTION, "inputs.artifact", "toJSON(jobs)")], E, ACTION, "jobs"),
+    ], passes: &[&[(ACTION, "Applies.", "Pass needs.a.outputs.b, ${{ inputs.secrets || 'jobs.x' }}. # ${{ secrets.X }}")]] },
+    Example { rule: "engine-args", fails: &[
+        (&[(WORKER, "id: opencode", "id: opencode\n  args: [--model, m]")], E, WORKER, "args"),
+    ], passes: &[&[(WORKER, "id: opencode", "id: copilot\n  args: [--verbose]")]] },
+    Example { rule: "dropped-import-key", fails: &[
+        (&[(IMPORT, "network:", "permissions: read-all\nnetwork:")], E, IMPORT, "read-all"),
+        (&[(IMPORT, "network:", "timeout-minutes: 5\nnetwork:")], W, IMPORT, "timeout"),
+    ], passes: &[&[(IMPORT, "network:", "permissions: { contents: read }\nruns-on: ubuntu-latest\nconcurrency: { job-discriminator: x }\nnetwork:")]] },
+    Example { rule: "runner-mismatch", fails: &[
+        (&[(WORKER, "ubuntu-latest", "big"), (WORKER, "  add-labels:", "  threat-detection: false")], E, WORKER, "big"),
+        (&[(WORKER, "  add-labels:", "  threat-detection: { runs-on: big }")], E, WORKER, "big"),
+        (&[(".github/workflows/aw.json", "", "{\"maintenance\": {\"runs_on\": \"big\"}}")], E, ".github/workflows/aw.json", "big"),
+    ], passes: &[
+        &[(WORKER, "ubuntu-latest", "[big, linux]\nruns-on-slim: [linux, big]"), (WORKER, "  add-labels:", "  threat-detection: false")],
+        &[(".github/workflows/daily.md", "", "---\non: daily\nruns-on: macos-15\nruns-on-slim: ubuntu-24.04\n---\n")],
+    ] },
+    Example { rule: "gateway-blocked", fails: &[
+        (&[(IMPORT, "llm.example.com", "m.example.com")], E, WORKER, "BASE_URL"),
+    ], passes: &[
+        &[(IMPORT, "llm.example.com", "\"*.example.com\"")],
+        &[(WORKER, "shared/base.md", "acme/shared/base.md@v1")],
+    ] },
+    Example { rule: "workflow-name", fails: &[
+        (&[(LISTENER, "", "on:\n  workflow_run:\n    workflows: [ci]\n")], E, LISTENER, "[ci]"),
+        (&[(CI, "", "    if: github.event.workflow_run.name == 'Test'\n")], E, CI, "'Test'"),
+        (&[(CI, "run: make", "run: |\n          make\n          gh workflow run \"Front door\"")], W, CI, "door"),
+        (&[(CI, "run: make", "run: gh api repos/$R/actions/runs -q '.workflow_runs[] | select(.name == \"Test\")'")], W, CI, "gh api"),
+    ], passes: &[
+        &[(LISTENER, "", "on:\n  workflow_run:\n    workflows: [Tests, Fix, pages-build-deployment]\n")],
+        &[(CI, "run: make", "run: |\n          gh workflow run front.yml\n          gh workflow run Other --repo a/b")],
+    ] },
+    Example { rule: "bot-workflow-run", fails: &[
+        (&[(ROUTER, "  schedule:", "  workflow_run: { workflows: [Tests] }\n  schedule:")], W, ROUTER, "workflow_run"),
+    ], passes: &[&[(ROUTER, "  schedule:", "  workflow_run: { workflows: [Tests], branches: [main] }\n  schedule:")]] },
+    Example { rule: "missing-skill", fails: &[
+        (&[(WORKER, "`mending`", "\n`bending`")], E, WORKER, "bending"),
+        (&[(COMMAND, "`mending`", "`bending`")], E, COMMAND, "bending"),
+        (&[(COMMAND, "", "Load the skills `mending` and `bending`.\n")], E, COMMAND, "bending"),
+    ], passes: &[
+        &[(COMMAND, "", "Use the `bending` skill if it is installed. Call the `skill` tool.\n```\nLoad the skill `x`.\n```\n")],
+        &[(WORKER, "`mending`", "`bending`"), (WORKER, "id: opencode", "id: copilot")],
+    ] },
+    Example { rule: "missing-command", fails: &[
+        (&[(WORKER, "`/mend`", "`/bend`")], E, WORKER, "/bend"),
+        (&[(COMMAND, "", "Then run /bend.\n")], W, COMMAND, "/bend"),
+    ], passes: &[&[(WORKER, "", "Run `/mending` and run `/init`. Use `/tmp`, and run `/usr/bin/make`.\n")]] },
+    Example { rule: "opencode-invalid", fails: &[
+        (&[(AGENT, "mode: subagent", "color: #ff0000")], E, AGENT, "color"),
+        (&[(AGENT, "mode: subagent", "color: red")], E, AGENT, "color"),
+        (&[(AGENT, "mode: subagent", "tools: Read, Bash")], E, AGENT, "tools"),
+        (&[(AGENT, "mode: subagent", "permission:\n  bash:\n    \"git *\": yes")], E, AGENT, "git *"),
+        (&[(COMMAND, " Mends", "")], E, COMMAND, "description"),
+        (&[(CONFIG, "[\"index\"]", "\"index\"")], E, CONFIG, "index"),
+        (&[(CONFIG, "\"type\": \"local\", ", "")], E, CONFIG, "index"),
+    ], passes: &[&[(AGENT, "mode: subagent", "color: \"#ff0000\"\nsteps: 5\neffort: high\npermission: { bash: { \"*\": ask } }")]] },
+    Example { rule: "opencode-dropped", fails: &[
+        (&[(SKILL, "name: mending\n", "")], E, SKILL, "---"),
+        (&[(SKILL, "Mends things.", "[a]")], E, SKILL, "[a]"),
+        (&[(SKILL, "description: Mends things.\n", "")], W, SKILL, "name"),
+        (&[(CONFIG, "\"mcp\"", "\"mcpServers\"")], E, CONFIG, "mcpServers"),
+        (&[(CONFIG, "\"type\"", "\"env\": {}, \"type\"")], E, CONFIG, "env"),
+        (&[(COMMAND, "Mends", "Mends\nallowed-tools: Bash")], W, COMMAND, "allowed-tools"),
+        (&[(".claude/skills/a/SKILL.md", "", "No frontmatter.\n")], W, ".claude/skills/a/SKILL.md", "No"),
+    ], passes: &[&[(CONFIG, "\"mcp\": {", "\"plugins\": [], \"mcp\": { \"off\": { \"enabled\": false }, \"servers\": {},")]] },
+    Example { rule: "hidden-unicode", fails: &[
+        (&[("AGENTS.md", "kind", "ki\u{200b}nd")], E, "AGENTS.md", "Be"),
+        (&[(SKILL, "Mend.\n", "Mend \u{202e}it.\n")], E, SKILL, "it."),
+        (&[(WORKER, "", "Go 🏴\u{e0072}\u{e006d}\u{e007f}\n")], E, WORKER, "Go"),
+        (&[(AGENT, "Help.", "Go 🙂\u{fe01}\u{e0105}")], E, AGENT, "Go"),
+        (&[(CONFIG, "// Ours.", "\"instructions\": [\"docs/*.md\"],"), ("docs/a.md", "", "a\u{200d}b")], E, "docs/a.md", "a"),
+        (&[("AGENTS.md", "kind", "ki\u{ad}nd")], W, "AGENTS.md", "Be"),
+    ], passes: &[&[
+        ("AGENTS.md", "# Rules", "\u{feff}⚠\u{fe0f} 1\u{fe0f}\u{20e3} 👩🏽\u{200d}💻 🏳\u{fe0f}\u{200d}🌈 🏴\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}"),
+        ("AGENTS.md", "", "می\u{200c}خواهم\nשלום\u{200f}!\nक्\u{200d}ष ภาษา\u{200b}ไทย 葛\u{e0100}\n"),
+    ]] },
+];
+
+fn edited(edits: &[Edit]) -> Scratch {
+    let scratch = sound();
+    for &(path, old, new) in edits {
+        match old {
+            "" if scratch.exists(path) => scratch.append(path, new),
+            "" => scratch.write(path, new),
+            _ => scratch.replace(path, old, new),
+        }
+    }
+    scratch
+}
+
+#[test]
+fn each_fault_gives_one_finding_at_its_line_and_each_near_miss_none() {
+    let mut wrong = Vec::new();
+    let mut expect = |edits: &[Edit], scratch: &Scratch, expected: Vec<String>| {
+        let found = findings_before_compiling(scratch);
+        wrong.extend((found != expected).then(|| format!("{edits:?}\n  gave {found:?}\n  not {expected:?}")));
+    };
+    for Example { rule, fails, passes } in EXAMPLES {
+        for (edits, severity, path, text) in *fails {
+            let scratch = edited(edits);
+            let line = scratch.read(path).lines().position(|line| line.contains(text)).unwrap() + 1;
+            expect(edits, &scratch, vec![format!("{severity} {rule} {path}:{line}")]);
+        }
+        passes.iter().for_each(|edits| expect(edits, &edited(edits), Vec::new()));
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn the_rules_the_examples_and_the_docs_are_in_step() {
+    let rules: Vec<_> = inspan::check::RULES.iter().map(|rule| rule.name).collect();
+    let page = include_str!("../../../docs/checks.md");
+    let entries: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("### `")?.split_once("` (")).collect();
+    assert_eq!(entries.iter().map(|(name, _)| *name).collect::<Vec<_>>(), rules);
+    for (rule, (_, severity)) in inspan::check::RULES.iter().zip(entries) {
+        assert!(severity.starts_with(&rule.severity.to_string()), "{}", rule.name);
+    }
+    // The rules on locks have their examples in locks.rs.
+    let with_both = EXAMPLES.iter().filter(|example| !example.fails.is_empty() && !example.passes.is_empty());
+    let others: Vec<_> = rules.into_iter().filter(|name| !name.starts_with("lock-")).collect();
+    assert_eq!(with_both.map(|example| example.rule).collect::<Vec<_>>(), others);
+}
