@@ -12,10 +12,16 @@ comment() {
   { echo "<!-- $1 -->" && cat; } | as_bot post_comment "${2:-$NUMBER}"
 }
 
+# The two labels say opposite things, so they are never on together.
+need_person() {
+  remove_labels "$NUMBER" bot-working
+  add_labels "$NUMBER" review
+}
+
 # hand_over MARKER TEXT leaves the issue to a person.
 hand_over() {
   comment "$1" <<<"$2"
-  add_labels "$NUMBER" review
+  need_person
 }
 
 # remember KEY VALUE keeps a number, a SHA or a name for `recall`. The agent cannot change it.

@@ -58,11 +58,12 @@ open_issue() {
 release_claim() {
   local status=$1
   [ -n "$NUMBER" ] || exit "$status"
-  (remove_labels "$NUMBER" bot-working) || status=1
-  if [ "$1" != 0 ]; then
+  if [ "$status" = 0 ]; then
+    remove_labels "$NUMBER" bot-working
+  else
     [ -s "$WORK/failure" ] || echo "A step failed while the outcome was being applied." >"$WORK/failure"
     (on_failure) || true
-    (add_labels "$NUMBER" review) || true
+    (need_person) || true
     comment "$ROUTE: failed" <<<"\`$ROUTE\` failed ([run]($GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID)). $(<"$WORK/failure")"
   fi
   exit "$status"

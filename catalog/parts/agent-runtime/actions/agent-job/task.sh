@@ -26,9 +26,11 @@ quote_issue() {
 }
 
 # quote_comments NUMBER [LOGIN...]. Those accounts' comments are added too.
+# What the bot said in a conversation after `since` is left out: it may repeat an outsider's words that no writer saw.
 quote_comments() {
-  jq 'include "text";
-    .[] | select(.writer or (.user | is_bot) or (.user.login | IN($ARGS.positional[])))
+  jq --arg since "$(recall since)" 'include "text";
+    def echoes: $ARGS.positional == [] and $since != "" and .created_at >= $since and ([marker("[a-z-]+-seen")] != []);
+    .[] | select(.writer or ((.user | is_bot) and (echoes | not)) or (.user.login | IN($ARGS.positional[])))
     | {what: "comment", text: .body, user, writer}' "$WORK/comments-$1.json" --args "${@:2}" | quote
 }
 

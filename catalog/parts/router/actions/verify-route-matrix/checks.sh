@@ -39,19 +39,27 @@ classified() {
   env "${facts[@]}" "$BASH" "$github/actions/classify-route/classify-route.sh" || echo "the classifier failed"
 }
 
+# listens EVENT ACTION. A trigger with no `types` takes its default ones.
+listens() {
+  local trigger=$'\n'"  $1:[^"$'\n]*((\n   [^\n]*)*)'
+  [[ $router =~ $trigger ]] && [[ ${BASH_REMATCH[1]} != *types:* || ${BASH_REMATCH[1]} == *"$2"* ]]
+}
+
 # reaches MODE ALLOW FACT...
 reaches() {
-  local got fact
+  local got fact event='' action=''
   got=$(classified "${@:3}")
   got=${got//$'\n'/ }
   check "$current: ${*:3} should give mode=$1 allow=$2, and gave: $got" \
     matches "$got" "^route=$current number=[0-9]* mode=$1 allow=$2\$"
   for fact in "${@:3}"; do
     case $fact in
-      event=*) check "$current: the router has no trigger for ${fact#*=}" contains "$router" $'\n'"  ${fact#*=}:" ;;
+      event=*) event=${fact#*=} ;;
+      action=*) action=${fact#*=} ;;
       cron=*) check "$current: the router has no cron ${fact#*=}" contains "$router" "${fact#*=}" ;;
     esac
   done
+  check "$current: the router has no trigger for $event $action" listens "$event" "$action"
 }
 
 # misses FACT... Another route may take the event.

@@ -7,7 +7,7 @@ MAX_THREADS=50
 prepare() {
   local seen
   load_bot_pull
-  seen=$(markers reviews-seen | tr '\n' ' ')
+  seen=$(markers reviews-read | tr '\n' ' ')
   # An approval's summary asks for nothing, and one that opens with a marker is meant for a program.
   writer_reviews | jq --arg seen "$seen" 'map(select(
     (.state | IN("CHANGES_REQUESTED", "COMMENTED")) and (.body // "" | test("\\A\\s*(?!<!--)\\S"))
@@ -47,6 +47,6 @@ publish() {
   while read -r answer; do
     jq '{body}' <<<"$answer" | as_bot api "pulls/$NUMBER/comments/$(jq .id <<<"$answer")/replies" --input - --silent
   done <"$WORK/answers"
-  comment "reviews-seen: $(recall reviews)" <<<"$summary"
+  comment "reviews-read: $(recall reviews)" <<<"$summary"
   [ "$(recall more)" = false ] || dispatch apply-review pr-number "$NUMBER"
 }

@@ -128,7 +128,7 @@ publish_feature() {
   if [ "$OUTCOME" = add_comment ]; then
     reply "feature: stopped" add_comment body
     remove_labels "$NUMBER" feature
-    add_labels "$NUMBER" review
+    need_person
     return
   fi
   [ "$OUTCOME" = create_pull_request ] || unexpected_outcome

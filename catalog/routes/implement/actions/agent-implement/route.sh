@@ -51,7 +51,7 @@ publish_issue() {
     *) unexpected_outcome ;;
   esac
   remove_labels "$NUMBER" implement
-  add_labels "$NUMBER" review
+  need_person
 }
 
 publish() {

@@ -37,11 +37,13 @@ settled_ci_result() {
 }
 
 quote_failed_jobs() {
-  local id
+  local id raw=()
+  # Logs are coloured, and a recent gh must be told to print that. The colours are removed below.
+  [[ $(gh api --help) != *--allow-escape-sequences* ]] || raw=(--allow-escape-sequences)
   for id in $(jq 'map(select(.conclusion | IN("failure", "timed_out")))[:5][].id' "$WORK/ci-jobs.json"); do
     {
       jq -r --argjson id "$id" '.[] | select(.id == $id).name' "$WORK/ci-jobs.json"
-      api_unless "404|410" "actions/jobs/$id/logs" | tail -n 300
+      api_unless "404|410" "actions/jobs/$id/logs" "${raw[@]}" | tail -n 300
     } | jq -Rs '{what: "a failed job and the end of its log", text: gsub("\u001b\\[[0-9;]*[a-zA-Z]"; "")}' | quote
   done
 }

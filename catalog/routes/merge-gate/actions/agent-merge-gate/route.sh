@@ -62,12 +62,14 @@ merge() {
 
 # brief_gate review|repair
 brief_gate() {
-  local issue changes
+  local issue found changes
   remember kind "$1"
   remember since "$(pull 'marker("agent-issues") | split(" ")[0]')"
   brief "Kind: $1."
   quote_pull
   for issue in $(closed_issues); do
+    found=$(api_unless "404|410" "issues/$issue" --jq .number)
+    [ "$found" = "$issue" ] || block "#$issue is gone, so a person must judge whether this is still wanted."
     load_issue "$issue"
     changes=$(outside_changes "$issue")
     [ "$changes" = 0 ] || block "Someone without write access changed #$issue after the work was asked for, so a person must judge this."
@@ -77,7 +79,7 @@ brief_gate() {
 
 prepare_review() {
   if has_marker merge-gate "hold $1"; then
-    add_labels "$NUMBER" review
+    need_person
     idle "the verdict on this commit is to hold it"
   elif has_marker merge-gate "merge $1"; then
     merge "$1"

@@ -32,7 +32,7 @@ publish() {
     update_issue) publish_story ;;
     add_comment)
       reply "refine-seen: $(recall seen)" add_comment body
-      add_labels "$NUMBER" review
+      need_person
       ;;
     *) unexpected_outcome ;;
   esac

@@ -11,7 +11,7 @@ prepare() {
   require_new_reply
   if [ "$(markers triage-seen | wc -l)" -gt "$MAX_QUESTIONS" ]; then
     remove_labels "$NUMBER" needs-info
-    add_labels "$NUMBER" review
+    need_person
     idle "triage has had its turns on #$NUMBER"
   fi
   remember asked "$(markers triage-seen | wc -l)"
@@ -31,7 +31,7 @@ publish() {
     reply "triage-seen: $(recall seen)" add_comment body
   fi
   [ "$label" = needs-info ] || remove_labels "$NUMBER" needs-info
-  add_labels "$NUMBER" "$label"
+  if [ "$label" = review ]; then need_person; else add_labels "$NUMBER" "$label"; fi
 }
 
 # Otherwise each further reply would start another failing run.

@@ -1,0 +1,162 @@
+// The installed routes, as the linters, gh-aw's schema and the route matrix see them.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import test from "node:test";
+import Ajv from "ajv";
+import YAML from "yaml";
+import { Actions, GATEWAY, installRoutes } from "./support/act.mjs";
+import { readWorker, workerFiles, writeStandInLocks } from "./support/act/worker.mjs";
+import { Scratch, dataFile } from "./support/scratch.mjs";
+
+const MATRIX = ".github/actions/verify-route-matrix/verify-route-matrix.sh";
+const CLASSIFIER = ".github/actions/classify-route/classify-route.sh";
+const ROUTER = ".github/workflows/work-router.yml";
+
+// Keys that gh-aw gained after its schema of May 2026.
+const NEWER_KEYS = [["model"], ["max-turn-cache-misses"], ["models", "default-ai-credits-pricing"], ["safe-outputs", "report-failed-jobs"]];
+
+function withoutNewerKeys(head) {
+  const copy = structuredClone(head);
+  for (const keys of NEWER_KEYS) {
+    const parent = keys.slice(0, -1).reduce((table, key) => table[key], copy);
+    assert.ok(keys.at(-1) in parent, `${keys.join(".")} is listed and not used`);
+    delete parent[keys.at(-1)];
+  }
+  return copy;
+}
+
+const ODD_SETTINGS = {
+  ownScanners: "true", botLogin: "team-bot[bot]", ciName: `CI: "it's" #1`, inputPrice: "0.25",
+  verify: `make check && echo 'a: "b"' # done`, rules: "Use tabs.\n---\nname: not frontmatter\n",
+};
+
+for (const [title, settings] of [["default settings", {}], ["unusual settings", ODD_SETTINGS]]) {
+  test(`all routes, with ${title}`, async (t) => {
+    const repo = installRoutes(t, "all");
+    for (const [key, value] of Object.entries(settings)) repo.inspan("config", "set", `workflows.${key}`, value);
+    writeStandInLocks(repo);
+    const workers = workerFiles(repo);
+    assert.equal(workers.length, 8);
+
+    await t.test("pass actionlint", () => {
+      repo.succeed("actionlint", ["-ignore", 'unexpected key "queue"']);
+    });
+
+    await t.test("pass shellcheck", () => {
+      repo.succeed("shellcheck", fs.globSync(repo.path(".github/{actions/*,scripts}/*.sh")));
+    });
+
+    await t.test("give zizmor nothing of medium or high severity", () => {
+      const audit = ["--offline", "--strict-collection", "--min-severity", "medium"];
+      repo.succeed("zizmor", [...audit, ROUTER]);
+      // Any compiled worker has this finding, since gh-aw reads the model's key outside an environment.
+      const inLocks = JSON.parse(repo.succeed("zizmor", [...audit, "--no-exit-codes", "--format", "json", ".github/workflows"]));
+      assert.deepEqual([...new Set(inLocks.map((finding) => finding.ident))], ["secrets-outside-env"]);
+    });
+
+    await t.test("pass gh-aw's schema", () => {
+      const schema = JSON.parse(fs.readFileSync(dataFile("gh-aw-workflow-schema.json")));
+      const validate = new Ajv({ strict: false, validateFormats: false, allErrors: true }).compile(schema);
+      const shared = fs.globSync(repo.path(".github/workflows/shared/*.md")).map((file) => ({ on: "push", ...readWorker(file).head }));
+      for (const head of [...workers.map((file) => withoutNewerKeys(readWorker(file).head)), ...shared]) {
+        assert.ok(validate(head), `${head.name}: ${JSON.stringify(validate.errors, null, 1)}`);
+      }
+    });
+
+    await t.test("are granted what their jobs ask for, and give the agent no write", () => {
+      const { jobs } = YAML.parse(repo.read(ROUTER));
+      for (const file of workers) {
+        const { head } = readWorker(file);
+        const granted = jobs[`call-${head.jobs.prepare.env.ROUTE}`].permissions;
+        const asked = Object.values(head.jobs).flatMap((job) => Object.keys(job.permissions));
+        assert.deepEqual([...asked, "id-token"].filter((scope) => granted[scope] !== "write"), []);
+        assert.deepEqual(head.permissions, { contents: "read" });
+      }
+    });
+
+    await t.test("carry the settings as they were given", () => {
+      const { head, prompt } = readWorker(repo.path(".github/workflows/agent-merge-gate.md"));
+      assert.equal(head.jobs.prepare.env.CI_NAME, settings.ciName ?? "App: CI");
+      assert.equal(head["safe-outputs"]["threat-detection"] === false, "ownScanners" in settings);
+      for (const text of [settings.verify, settings.rules].filter(Boolean)) assert.ok(prompt.includes(text));
+    });
+  });
+}
+
+test("the route matrix", async (t) => {
+  const repo = installRoutes(t, "all");
+  repo.commit();
+  assert.match(repo.succeed("bash", [MATRIX]), /^(\d+) of \1 checks passed/);
+  function failsAfter(change, what) {
+    change();
+    assert.notEqual(repo.git("status", "--short"), "", what);
+    assert.equal(repo.run("bash", [MATRIX]).status, 1, what);
+    repo.git("checkout", ".");
+  }
+  const replace = (file, from, to) => () => repo.write(file, repo.read(file).replace(from, to));
+
+  await t.test("fails when any rule of the classifier is removed, or loses any condition", () => {
+    for (const rule of repo.read(CLASSIFIER).match(/^rule .*/gm)) {
+      failsAfter(replace(CLASSIFIER, `${rule}\n`, ""), rule);
+      // With `action`, `event` is redundant in some rules, and an empty value matters only beside another route.
+      for (const word of rule.match(/ (label|has_label|subject|author|command|cron)='[^']+'| mode=\S+/g) ?? []) {
+        failsAfter(replace(CLASSIFIER, rule, rule.replace(word, "")), `${rule} without${word}`);
+      }
+      if (!rule.includes("schedule")) failsAfter(replace(CLASSIFIER, rule, rule.replace(/allow=\w+/, "allow=anyone")), rule);
+    }
+  });
+
+  await t.test("fails when a worker, its call or its trigger is gone", () => {
+    failsAfter(() => fs.rmSync(repo.path(".github/workflows/agent-triage.md")), "worker");
+    failsAfter(replace(ROUTER, "agent-audit.lock", "agent-other.lock"), "call");
+    failsAfter(replace(ROUTER, "  pull_request_review:", "  push:"), "trigger");
+    failsAfter(replace(ROUTER, "[labeled, opened]", "[labeled]"), "trigger type");
+    failsAfter(replace(ROUTER, "17 5 * * 1", "17 5 * * 2"), "cron");
+  });
+});
+
+test("the verify command is proposed from the repository", (t) => {
+  const expected = { "Cargo.toml": "cargo test", "App.sln": "dotnet test", "go.mod": "go test", "pnpm-lock.yaml": "pnpm test", "package-lock.json": "npm ci", "pyproject.toml": "pytest" };
+  for (const [file, command] of Object.entries(expected)) {
+    const repo = installRoutes(t, "implement", { [file]: "", "package.json": "{}" });
+    assert.match(repo.read(".github/workflows/agent-implement.md"), new RegExp(`^    .*${command}`, "m"), file);
+  }
+});
+
+// The examples in docs/writing-routes.md, and a route that shares its event with apply-review.
+function teamLayer(repo) {
+  const page = fs.readFileSync(new URL("../../docs/writing-routes.md", import.meta.url), "utf8");
+  const [manifest, worker, plain] = [...page.matchAll(/```(?:toml|jinja)\n([^]*?)```/g)].map(([, text]) => text);
+  const reusable = "on: workflow_call\njobs:\n  say:\n    runs-on: ubuntu-latest\n    steps:\n      - run: echo plain-$((40 + 2))\n";
+  const files = {
+    "explain/route.toml": manifest,
+    "explain/workflows/agent-explain.md.j2": worker,
+    "stale-drafts/route.toml": plain.replace("on = [", 'on = [{ event = "pull_request_review", match = { marker = "verdict" } }, '),
+    "stale-drafts/workflows/stale-drafts.yml": reusable,
+  };
+  for (const [name, text] of Object.entries(files)) repo.write(path.join("team/catalog/routes", name), text);
+  return [...(process.env.INSPAN_TEST_CATALOG ? [] : ["--catalog", "builtin"]), "--catalog", "team"];
+}
+
+test("a team's own routes work beside the built-in ones", async (t) => {
+  const repo = new Scratch(t);
+  repo.init(...teamLayer(repo), "--repo", "github", "--routes", "stale-drafts");
+  assert.equal(fs.existsSync(repo.path("opencode.ci.json")), false);
+  repo.inspan("add", "explain", "refine", "apply-review", "--gateway", GATEWAY, "--model", "demo-1");
+  repo.succeed("bash", [MATRIX]);
+
+  const actions = await Actions.start(t, repo);
+  const { github } = actions;
+  github.api("writer", "POST", "issues", { title: "Totals", labels: ["refine"] });
+  github.bare.commit("topic", { "a.txt": "a\n" });
+  github.api("demo-bot[bot]", "POST", "pulls", { title: "A change", head: "topic", base: "main" });
+  actions.forget();
+  github.api("writer", "POST", "issues/1/comments", { body: "/explain" });
+  github.api("writer", "POST", "pulls/2/reviews", { event: "COMMENT", body: "<!-- verdict: approve -->" });
+  const [explained, reviewed] = await actions.settle(() => [{ type: "add_comment", body: "It adds up." }]);
+  assert.equal(explained.worker, "agent-explain");
+  assert.match(github.comments.at(-1).body, /It adds up/);
+  assert.deepEqual([reviewed.worker, reviewed.log.includes("plain-42")], [undefined, true]);
+  assert.match((await actions.schedule("7 * * * *")).log, /plain-42/);
+});
