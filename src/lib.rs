@@ -9,6 +9,7 @@
 
 #![deny(clippy::print_stdout, clippy::print_stderr, clippy::disallowed_methods)]
 
+pub mod adopt;
 pub mod apply;
 pub mod catalog;
 pub mod check;

@@ -67,9 +67,17 @@ enum Command {
     Doctor(commands::doctor::Doctor),
     /// Find what would leave a workflow or an agent green and dead
     Check(commands::check::Check),
+    /// Take over a repository that the Node tools set up
+    Adopt(commands::adopt::Adopt),
     /// Work with catalogs
     #[command(subcommand)]
     Catalog(catalog::Catalog),
+    /// Print a completion script for a shell
+    Completions(commands::generate::Completions),
+    /// Print the man page
+    Man(commands::generate::Man),
+    /// Print a JSON Schema for the settings file
+    Schema,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -120,6 +128,10 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::Join(join) => join.run(context),
         Command::Doctor(doctor) => doctor.run(context),
         Command::Check(check) => check.run(context),
+        Command::Adopt(adopt) => adopt.run(context),
         Command::Catalog(catalog) => catalog.run(context),
+        Command::Completions(completions) => completions.run(),
+        Command::Man(man) => man.run(),
+        Command::Schema => commands::generate::schema(context),
     }
 }

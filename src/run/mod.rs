@@ -5,8 +5,9 @@ pub mod diff;
 pub mod edits;
 mod prepare;
 
+pub use compile::COMMAND as COMPILE_COMMAND;
 pub use edits::Edit;
-pub use prepare::prepare;
+pub use prepare::{load_catalog, prepare};
 use serde::Serialize;
 
 use crate::apply::history::Run;

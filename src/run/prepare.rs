@@ -32,8 +32,14 @@ pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
     };
     let changes = tree.changes()?;
     for path in request.clean.iter().chain(request.staged.iter().map(|(path, _)| path)) {
-        if !tree.has(path) && changes.iter().any(|change| change.path == *path) {
-            entries.push(Entry::new(path, Action::Remove));
+        let Some(change) = changes.iter().find(|change| change.path == *path) else { continue };
+        match entries.iter_mut().find(|entry| entry.path == *path) {
+            // The plan saw no file there, and a person sees one replaced.
+            Some(entry) if entry.action == Action::Create && entry.part.is_none() && change.before.is_some() => {
+                entry.action = Action::Update;
+            }
+            Some(_) if change.after.is_some() => {}
+            _ => entries.push(Entry::of_change(change)),
         }
     }
     entries.sort_by(|one, other| one.path.cmp(&other.path));

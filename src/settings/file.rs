@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::spec::{self, Specs};
 use super::{PATH, Settings, VERSION};
+use crate::adopt;
 use crate::error::{Error, Problem, Result};
 use crate::format::json;
 use crate::format::json_edit::{Document, Key};
@@ -22,14 +23,14 @@ impl SettingsFile {
     }
 
     pub fn read(tree: &Tree) -> Result<Option<Self>> {
-        let Some(text) = tree.read_text(&Self::path())? else { return Ok(None) };
+        let Some(text) = tree.read_text(&Self::path())? else {
+            return adopt::find_marked_workflow(tree).map_or(Ok(None), |workflow| Err(needs_adoption(&workflow)));
+        };
         let file = Self { json: json::parse(&text).map_err(in_settings)?, text };
         match file.json["version"].as_u64() {
             Some(VERSION) => Ok(Some(file)),
             Some(newer @ VERSION..) => Err(Error::newer_format(PATH, newer, VERSION)),
-            Some(_) => {
-                Err(Error::new(format!("{PATH} was written by the Node tools"), "run `inspan adopt` to take over"))
-            }
+            Some(_) => Err(needs_adoption(PATH)),
             None => Err(file.error_at("version", format!("`version` must be {VERSION}"))),
         }
     }
@@ -94,6 +95,10 @@ impl SettingsFile {
         let found = Document::new(&self.text).get(&Key::dotted(key));
         in_settings(Problem { line: found.ok().flatten().map_or(1, |found| found.line), cause })
     }
+}
+
+fn needs_adoption(path: &str) -> Error {
+    Error::new(format!("{path} was written by the Node tools"), "run `inspan adopt` to take over")
 }
 
 fn in_settings(problem: Problem) -> Error {

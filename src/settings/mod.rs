@@ -1,6 +1,7 @@
 //! The settings of a repository.
 
 mod file;
+pub mod schema;
 pub mod spec;
 
 use std::collections::BTreeMap;

@@ -6,7 +6,9 @@ use crate::support::*;
 fn fleet() -> Scratch {
     let origin = Scratch::with_fixture();
     origin.commit();
-    ["a", "b", "c"].map(|name| origin.clone_to(name, &[]));
+    for name in ["a", "b", "c"] {
+        origin.clone_to(name, &[]);
+    }
     origin.at("..")
 }
 

@@ -5,14 +5,17 @@
 
 mod support;
 
+mod adopt;
 mod check;
 mod fleet;
+mod generate;
 mod harness;
 mod join;
 mod join_skills;
 mod lock;
 mod nothing_lost;
 mod ownership;
+mod remote;
 mod routes;
 mod safety;
 mod screen;

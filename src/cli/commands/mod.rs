@@ -1,9 +1,11 @@
 //! Each command's flags, and how they become a request.
 
+pub mod adopt;
 pub mod catalog;
 pub mod check;
 pub mod config;
 pub mod doctor;
+pub mod generate;
 pub mod history;
 pub mod init;
 pub mod items;

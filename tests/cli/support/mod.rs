@@ -1,6 +1,8 @@
 //! The context of every test: a scratch git repository with its own HOME.
 
 mod fixture;
+pub mod node_tools;
+pub mod server;
 pub mod teammate;
 pub mod terminal;
 pub mod wizard;

@@ -1,0 +1,119 @@
+//! Finds the old workflow files, which have no manifest, and spares those that the project still uses.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{LAYOUT, Takeover, listed, shared};
+use crate::catalog::{Catalog, ItemKind};
+use crate::error::Result;
+use crate::ghaw::{self, WORKFLOWS};
+use crate::lock::lines_of;
+use crate::path::{RepoPath, is_within};
+use crate::repo::{Node, Tree};
+use crate::run::{COMPILE_COMMAND, Notice, Prepared};
+
+const MARK: &str = "Managed by @plainconceptsplatform/workflows";
+const ACTIONS: &str = ".github/actions";
+
+#[derive(Default)]
+pub struct Found {
+    /// By route.
+    pub workers: BTreeMap<String, RepoPath>,
+    pub was_compiled: bool,
+}
+
+/// The old router or one of its workers, if there is one.
+pub fn find_marked_workflow(tree: &Tree) -> Option<RepoPath> {
+    let files = tree.list(&RepoPath::fixed(WORKFLOWS)).ok()?;
+    files
+        .into_iter()
+        .find(|path| (route_of(path).is_some() || LAYOUT.workflow_files.contains(path)) && is_marked(tree, path))
+}
+
+pub fn take(takeover: &mut Takeover, catalog: &Catalog) -> Result<Found> {
+    let tree = takeover.tree;
+    let mut found = Found::default();
+    if find_marked_workflow(tree).is_none() {
+        return Ok(found);
+    }
+    let mut paths = BTreeSet::from_iter(LAYOUT.workflow_files.iter().filter(|path| takeover.is_file(path)).cloned());
+    for folder in LAYOUT.plumbing.iter().chain([&RepoPath::fixed(WORKFLOWS)]) {
+        // A folder that links out of the root is not theirs.
+        paths.extend(tree.list(folder).unwrap_or_default());
+    }
+    let mut templates = Vec::new();
+    for path in paths {
+        let route = route_of(&path).filter(|route| catalog.names(ItemKind::Route).any(|known| known == *route));
+        if let Some(route) = route {
+            let lock = ghaw::lock_of(&path).filter(|lock| tree.has(lock));
+            found.was_compiled |= lock.is_some();
+            lock.iter().for_each(|lock| takeover.remove(lock));
+            takeover.remove_unverified(&path);
+            found.workers.insert(route.to_owned(), path);
+        } else if LAYOUT.workflow_files.contains(&path) {
+            takeover.remove_unverified(&path);
+        } else if !is_marked(tree, &path) || path.ends_with(".lock.yml") {
+            continue;
+        } else if LAYOUT.plumbing.iter().any(|folder| is_within(&path, folder)) {
+            takeover.remove_unverified(&path);
+        } else if route_of(&path).is_some() {
+            let text = format!("{path} is kept, but the catalog has no such route, so the router no longer calls it.");
+            takeover.notices.push(Notice { needs_person: true, ..Notice::info(text) });
+        } else {
+            templates.push(path);
+        }
+    }
+    if !templates.is_empty() {
+        takeover.notices.push(Notice::info(format!("Kept as the project's own: {}.", listed(&templates))));
+    }
+    shared::rewrite(takeover, &LAYOUT.hook, |text| {
+        Ok(LAYOUT.compile_commands.iter().fold(text.to_owned(), |text, old| text.replace(old, COMPILE_COMMAND)))
+    })?;
+    Ok(found)
+}
+
+/// Keeps the plumbing that a remaining workflow, action or script names. Says whether there is any.
+pub fn spare_what_is_used(takeover: &mut Takeover, plan: &Prepared) -> Result<bool> {
+    let is_plumbing = |path: &&RepoPath| LAYOUT.plumbing.iter().any(|folder| is_within(path, folder));
+    let mut leaving: Vec<_> =
+        takeover.unverified.iter().filter(is_plumbing).filter(|path| !plan.tree.has(path)).cloned().collect();
+    let mut users = vec![RepoPath::fixed("package.json"), LAYOUT.hook.clone()];
+    for folder in [WORKFLOWS, ACTIONS] {
+        users.extend(plan.tree.list(&RepoPath::fixed(folder)).unwrap_or_default());
+    }
+    users.retain(|path| {
+        !plan.entries.iter().any(|entry| entry.path == *path && entry.item.is_some() && !entry.is_own())
+    });
+    let mut spared = BTreeSet::new();
+    while let Some(user) = users.pop() {
+        let tree = if spared.contains(&user) { takeover.tree } else { &plan.tree };
+        let Ok(Some(text)) = tree.read_text(&user) else { continue };
+        for path in leaving.extract_if(.., |path| names(&text, path)) {
+            takeover.staged.remove(&path);
+            spared.insert(path.clone());
+            users.push(path);
+        }
+    }
+    if !spared.is_empty() {
+        takeover.notices.push(Notice::info(format!("Kept, as the project still uses them: {}.", listed(&spared))));
+    }
+    Ok(!spared.is_empty())
+}
+
+/// Whether `text` refers to the action, import or script that `path` is or belongs to.
+fn names(text: &str, path: &RepoPath) -> bool {
+    let action = path.folders().find(|folder| folder.rsplit_once('/').is_some_and(|(parent, _)| parent == ACTIONS));
+    let name = action.or(path.strip_prefix(WORKFLOWS).map(|import| &import[1..])).unwrap_or(path);
+    let goes_on = |c: char| c.is_alphanumeric() || "-_".contains(c);
+    text.match_indices(name).any(|(at, _)| !text[at + name.len()..].starts_with(goes_on))
+}
+
+fn route_of(path: &str) -> Option<&str> {
+    path.strip_prefix(WORKFLOWS)?.strip_prefix("/agent-")?.strip_suffix(".md").filter(|route| !route.contains('/'))
+}
+
+/// A file that is too large to read is not theirs.
+fn is_marked(tree: &Tree, path: &RepoPath) -> bool {
+    let node = tree.node(path).ok().flatten();
+    let lines = node.iter().filter_map(Node::bytes).flat_map(|bytes| lines_of(bytes).take(3));
+    lines.map(String::from_utf8_lossy).any(|line| line.contains(MARK))
+}
