@@ -81,11 +81,14 @@ pub fn search(models: &[Model], query: &str) -> Vec<usize> {
     let typed = query.trim();
     let folded = fold(typed);
     let words: Vec<_> = folded.split([' ', '/']).filter(|word| !word.is_empty()).collect();
-    let ending = format!("/{}", folded.replace(' ', "-"));
+    let ending = |words: &[&str]| format!("/{}", words.join("-"));
+    let (whole, after_provider) = (ending(&words), ending(words.get(1..).unwrap_or_default()));
     let rank = |model: &Model| {
         let gaps = words.iter().map(|word| gaps_in(&model.searched, word)).sum::<Option<usize>>()?;
-        let is_named = model.searched.split(' ').next().is_some_and(|id| id.ends_with(&ending));
-        Some((model.id != typed, gaps, !is_named))
+        let id = model.searched.split(' ').next()?;
+        let names_provider = words.contains(&id.split('/').next()?);
+        let names_model = id.ends_with(&whole) || (names_provider && id.ends_with(&after_provider));
+        Some((model.id != typed, gaps, !names_provider, !names_model))
     };
     let mut ranked: Vec<_> = models.iter().zip(0..).filter_map(|(model, index)| Some((rank(model)?, index))).collect();
     ranked.sort_unstable();
@@ -194,6 +197,8 @@ mod tests {
     #[test]
     fn the_closer_match_comes_first() {
         assert_eq!(found("sonata 4")[0], "shop/sonata-4");
+        assert_eq!(found("acme sonata 4.5")[0], "acme/sonata-4-5");
+        assert_eq!(found("shop sonata 4")[0], "shop/sonata-4");
         assert_eq!(found("snata")[0], "acme/sonata-4-5");
         assert_eq!(found("sonat").last().unwrap(), "shop/so-not-a-toy");
     }

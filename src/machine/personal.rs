@@ -13,7 +13,7 @@ use crate::format::json_edit::{Document, Key};
 use crate::path::{RepoPath, with_slashes};
 use crate::repo::Tree;
 use crate::run::{self, Intent, Prepared, Request};
-use crate::settings::{USER_PATH, spec};
+use crate::settings::{MODELS, USER_PATH, spec};
 
 /// A write to one file or folder that git does not track.
 pub struct Personal {
@@ -47,6 +47,13 @@ impl Personal {
         }
         self.plan.apply(true).map(|_| true)
     }
+}
+
+/// The person's own plan, build and fast model.
+pub fn saved_models(machine: &Machine) -> Result<[Option<String>; 3]> {
+    let text = Tree::new(&machine.repo.root).read_text(&RepoPath::fixed(USER_PATH))?.unwrap_or_default();
+    let saved = json::parse(&text).map_err(|problem| problem.in_file(USER_PATH))?;
+    Ok(MODELS.map(|key| key.split('.').fold(&saved, |parent, name| &parent[name]).as_str().map(String::from)))
 }
 
 /// Sets keys such as `models.plan` in the person's own settings, where null unsets. Every other byte stays.

@@ -212,5 +212,6 @@ fn in_a_terminal_enter_installs_nothing_and_yes_does() {
     assert!(!clone.exists(USER));
     clone.in_terminal("join --plan-model a/b").wait_for("Install these now?").send(ENTER).exits(1);
     assert!(!clone.exists("../home/npm.log"));
-    clone.in_terminal("join").wait_for("Install these now?").send("y").send(ENTER).exits(0);
+    let mut join = clone.in_terminal("join");
+    join.wait_for("Install these now?").send("y").send(ENTER).wait_for("your own models").send(ENTER).exits(0);
 }

@@ -69,6 +69,24 @@ fn a_typed_provider_is_not_swapped_for_a_similar_one_and_a_model_can_be_unset() 
 }
 
 #[test]
+fn join_offers_the_picker_for_personal_models() {
+    const USER: &str = ".opencode/harness.user.json";
+    let bench = Bench::installed("");
+    bench.repo.install_program("openspec", "echo 1.13.2");
+    bench.repo.commit();
+    bench.start("join").wait_for("your own models").send(ENTER).exits(0).wait_for("Nothing to do");
+    assert_eq!((bench.requests(), bench.repo.exists(USER)), (0, false));
+
+    bench.repo.write(USER, "{ \"models\": { \"build\": \"a/b\", \"fast\": \"c/d\" } }\n");
+    let mut terminal = bench.start("join");
+    terminal.wait_for("your own models").send("y").send(ENTER).wait_for(LISTED).answer("Plan model", "grand");
+    terminal.answer("Build model", "").answer("Fast model", DOWN).exits(0).wait_for("Saved your models");
+    let saved: serde_json::Value = serde_json::from_str(&bench.repo.read(USER)).unwrap();
+    assert_eq!(saved, json!({ "models": { "plan": "acme/grand-4.5", "build": "a/b" } }));
+    assert_eq!(bench.repo.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
 fn control_characters_from_outside_never_reach_the_terminal() {
     const EVIL: &str = "\x1b]0;title\x07\u{9b}\u{202e}";
     let bench = Bench::new();

@@ -30,10 +30,10 @@ async function openPicker(t) {
   const session = ["new-session", "-d", "-s", "picker", "-x", "80", "-y", "24", "-c", repo.dir];
   tmux(...session, "sh", "-c", '"$0" models; exec cat', process.env.INSPAN_BIN);
 
-  const shows = async (text) => {
+  const shows = async (text, ending = "ctrl-c quit]") => {
     for (const deadline = Date.now() + 120_000; ; await sleep(1)) {
       const screen = tmux("capture-pane", "-p");
-      if (screen.includes(text) && /ctrl-c quit\]|^(Saved|Done)/m.test(screen)) return screen;
+      if (screen.includes(text) && screen.includes(ending)) return screen;
       assert.ok(Date.now() < deadline, `no ${text} in\n${screen}`);
     }
   };
@@ -64,7 +64,7 @@ test("every key is answered, and words find the maker's own listing with its pri
   type("hiku 5-5\r");
   await shows("Apply this plan?");
   press("Enter");
-  await shows("unchanged.\n\n\n");
+  await shows("", "Saved the");
   assert.deepEqual(JSON.parse(repo.read(".opencode/harness.json")).models, {
     plan: "anthropic/claude-sonnet-5-5",
     build: longest.id,

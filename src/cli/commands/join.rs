@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 use crate::apply::Reader;
 use crate::cli::context::Context;
 use crate::cli::output::{self, BOLD, GOOD, PLAIN, Text};
-use crate::cli::{Exit, machine};
+use crate::cli::{Exit, machine, wizard};
 use crate::error::{Error, Result};
-use crate::machine::{Check, Setup, personal};
-use crate::settings::USER_PATH;
+use crate::machine::{Check, Machine, Setup, personal};
+use crate::models::ModelList;
+use crate::settings::{MODELS, USER_PATH};
 
 #[derive(Debug, Args)]
 pub struct Join {
@@ -35,8 +36,8 @@ impl Join {
         let steps = setup.steps.clone();
         let typed = self.typed_models();
         // A bad model is refused before anything is installed.
-        let models = (!typed.is_empty()).then(|| personal::models(&setup.machine, &typed)).transpose()?;
-        let models = models.filter(|models| !models.plan.changes.is_empty());
+        let prepare = |models: &[_]| (!models.is_empty()).then(|| personal::models(&setup.machine, models)).transpose();
+        let mut models = prepare(&typed)?;
 
         let mut text = Text::default();
         machine::add_checks(text.line(BOLD, "This machine"), &setup.checks);
@@ -48,6 +49,10 @@ impl Join {
         }
 
         let installs = !self.dry_run && !steps.is_empty() && agrees(context)?;
+        if typed.is_empty() && !self.dry_run && !context.yes && context.can_ask() {
+            models = prepare(&picked_models(&setup.machine)?)?;
+        }
+        let models = models.filter(|models| !models.plan.changes.is_empty());
         let changes_models = models.is_some();
         if let Some(models) = models.filter(|_| !self.dry_run) {
             models.write(&setup.machine)?;
@@ -69,10 +74,9 @@ impl Join {
     }
 
     fn typed_models(&self) -> Vec<(&'static str, Value)> {
-        let flags =
-            [("models.plan", &self.plan_model), ("models.build", &self.build_model), ("models.fast", &self.fast_model)];
+        let flags = MODELS.into_iter().zip([&self.plan_model, &self.build_model, &self.fast_model]);
         let value = |id: &str| if id == "none" { Value::Null } else { id.into() };
-        flags.into_iter().filter_map(|(key, id)| Some((key, value(id.as_ref()?)))).collect()
+        flags.filter_map(|(key, id)| Some((key, value(id.as_ref()?)))).collect()
     }
 
     fn ending(&self, setup: &Setup, results: &[Check], changes_models: bool) -> Text {
@@ -102,5 +106,20 @@ fn agrees(context: &Context) -> Result<bool> {
         return Ok(true);
     }
     context.require_terminal("`--yes` to install these, or `--dry-run` to only look")?;
-    inquire::Confirm::new("Install these now?").with_default(false).prompt().map_err(|_| Error::cancelled())
+    says_yes("Install these now?")
+}
+
+/// Offers the wizard's picker, and returns the models that were changed in it.
+fn picked_models(machine: &Machine) -> Result<Vec<(&'static str, Value)>> {
+    if !says_yes("Choose your own models, in place of the team's?")? {
+        return Ok(Vec::new());
+    }
+    let saved = personal::saved_models(machine)?;
+    let picked = wizard::pick_personal_models(&ModelList::start(false), &saved)?;
+    let changed = MODELS.into_iter().zip(picked).zip(saved).filter(|((_, picked), saved)| picked != saved);
+    Ok(changed.map(|((key, picked), _)| (key, picked.into())).collect())
+}
+
+fn says_yes(question: &str) -> Result<bool> {
+    inquire::Confirm::new(question).with_default(false).prompt().map_err(|_| Error::cancelled())
 }
