@@ -3,6 +3,7 @@
 mod read;
 mod rules;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
 use read::{Project, Source};
@@ -11,6 +12,9 @@ use serde::Serialize;
 
 use crate::path::RepoPath;
 use crate::repo::Tree;
+
+/// Findings of one rule in one file.
+const MAX_ALIKE: usize = 100;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -79,20 +83,32 @@ pub fn check(tree: &Tree, locks: Locks) -> Vec<Finding> {
     let mut report = Report::default();
     let project = Project::read(tree, locks, &mut report);
     rules::apply(&project, &mut report);
-    report.0.sort();
-    report.0.dedup();
-    report.0
+    let mut findings: Vec<_> = report.into_findings().collect();
+    findings.sort();
+    findings
 }
 
+/// By file and rule. A shared import is found once for each worker that has it, hence the sets.
 #[derive(Default)]
-struct Report(Vec<Finding>);
+struct Report(BTreeMap<(RepoPath, Rule), BTreeSet<Finding>>);
 
 impl Report {
     fn add(&mut self, rule: Rule, source: &Source, line: usize, message: impl AsRef<str>) {
         if !source.waives(rule.name, line) {
             let (message, excerpt) = (shown(message.as_ref(), 400), shown(source.line(line).trim(), 160));
-            self.0.push(Finding { path: source.path.clone(), line, rule, message, excerpt });
+            self.insert(Finding { path: source.path.clone(), line, rule, message, excerpt });
         }
+    }
+
+    fn insert(&mut self, finding: Finding) {
+        let alike = self.0.entry((finding.path.clone(), finding.rule)).or_default();
+        if alike.len() < MAX_ALIKE {
+            alike.insert(finding);
+        }
+    }
+
+    fn into_findings(self) -> impl Iterator<Item = Finding> {
+        self.0.into_values().flatten()
     }
 }
 

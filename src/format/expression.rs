@@ -1,5 +1,8 @@
 //! GitHub Actions expressions: where they are in a text, and what they read.
 
+/// GitHub rejects a longer expression.
+const MAX_BYTES: usize = 21_000;
+
 /// Each whole `${{ … }}` in `text`, with its offset. Braces inside a quoted string do not close one.
 pub fn expressions(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let (mut from, mut quotes_pair) = (0, true);
@@ -25,7 +28,7 @@ pub fn paths(expression: &str) -> Vec<Vec<String>> {
     let mut paths: Vec<Vec<String>> = Vec::new();
     // The last character outside names and blanks, or `a` straight after a name.
     let mut previous = ' ';
-    let mut rest = expression;
+    let mut rest = &expression[..expression.floor_char_boundary(MAX_BYTES)];
     while let Some(first) = rest.chars().next() {
         let (token, length) = match first {
             '\'' => rest[1..].split_once('\'').map_or(("", rest.len()), |(string, _)| (string, string.len() + 2)),

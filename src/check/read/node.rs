@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use crate::format::expression::{expressions, paths};
 
+const MAX_READS: usize = 10_000;
+
 #[derive(Debug, Clone)]
 pub struct Node {
     /// Empty outside a map.
@@ -112,7 +114,7 @@ impl Node {
         if self.key == "if" && !self.text().contains("${{") {
             return paths(self.text());
         }
-        expressions(self.text()).flat_map(|(_, expression)| paths(expression)).collect()
+        expressions(self.text()).flat_map(|(_, expression)| paths(expression)).take(MAX_READS).collect()
     }
 
     /// The second of two entries with one key, anywhere below.

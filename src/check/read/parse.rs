@@ -63,7 +63,7 @@ pub fn yaml(text: &str, first_line: usize) -> Result<Node, Problem> {
             }
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let is_plain =
-                    matches!(style, ScalarStyle::Plain { .. }) && !tag.is_some_and(|tag| tag.suffix() == "str");
+                    matches!(style, ScalarStyle::Plain { .. }) && tag.is_none_or(|tag| tag.suffix() != "str");
                 let size = Size { values: 1, bytes: value.len(), depth: 0 };
                 (Node::new(line, if is_plain { plain(&value) } else { Value::Text(value.into()) }), anchor_id, size)
             }

@@ -1,10 +1,11 @@
 //! One file: its text, what it parses to, and its waivers.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Index;
 
 use super::{ABSENT, Node, parse};
+use crate::check::RULES;
 use crate::error::Problem;
 use crate::format::text::{conflict_marker, decode, normalize_str};
 use crate::format::yaml::split_frontmatter;
@@ -25,7 +26,8 @@ pub struct Source {
     pub root: Node,
     pub problem: Option<Problem>,
     line_starts: OnceCell<Vec<usize>>,
-    waivers: OnceCell<BTreeMap<usize, BTreeSet<String>>>,
+    /// For a line, a bit for each rule that is waived there.
+    waivers: OnceCell<BTreeMap<usize, u64>>,
 }
 
 impl Index<&str> for Source {
@@ -110,25 +112,23 @@ impl Source {
     }
 
     pub fn waives(&self, rule: &str, line: usize) -> bool {
-        self.waivers.get_or_init(|| self.find_waivers()).get(&line).is_some_and(|rules| rules.contains(rule))
+        self.waivers.get_or_init(|| self.find_waivers()).get(&line).is_some_and(|rules| rules & bit_of(rule) != 0)
     }
 
-    /// A waiver after code covers its own line, and one in a comment of its own the next line that is no comment.
-    fn find_waivers(&self) -> BTreeMap<usize, BTreeSet<String>> {
+    /// A waiver covers its own line. From a comment on a line of its own, it carries on to the next line of code.
+    fn find_waivers(&self) -> BTreeMap<usize, u64> {
         let mut waivers = BTreeMap::new();
-        let mut rules = BTreeSet::new();
+        let mut rules = 0;
         for (line, number) in self.text.lines().zip(1..) {
-            let waiver = line.split_once(WAIVER);
-            let waiver =
-                waiver.filter(|(before, _)| COMMENT_MARKS.iter().any(|mark| before.trim_end().ends_with(mark)));
-            for listed in waiver.into_iter().flat_map(|(_, list)| list.trim_end_matches("-->").split(',')) {
-                rules.extend(listed.split_whitespace().next().map(String::from));
+            if let Some((before, list)) = line.split_once(WAIVER)
+                && COMMENT_MARKS.iter().any(|mark| before.trim_end().ends_with(mark))
+            {
+                let names = list.trim_end_matches("-->").split(',').filter_map(|part| part.split_whitespace().next());
+                rules = names.fold(rules, |rules, name| rules | bit_of(name));
             }
-            // In Markdown, a line that starts with `#` can be a heading with a finding of its own.
-            let is_comment = COMMENT_MARKS.iter().any(|mark| line.trim_start().starts_with(mark));
-            if !rules.is_empty() {
-                rules.retain(|rule| crate::check::RULES.iter().any(|known| known.name == rule));
-                waivers.insert(number, if is_comment { rules.clone() } else { std::mem::take(&mut rules) });
+            waivers.extend((rules != 0).then_some((number, rules)));
+            if !COMMENT_MARKS.iter().any(|mark| line.trim_start().starts_with(mark)) {
+                rules = 0;
             }
         }
         waivers
@@ -138,4 +138,8 @@ impl Source {
         let after_breaks = self.text.match_indices('\n').map(|(at, _)| at + 1);
         self.line_starts.get_or_init(|| std::iter::once(0).chain(after_breaks).collect())
     }
+}
+
+fn bit_of(rule: &str) -> u64 {
+    RULES.iter().position(|known| known.name == rule).map_or(0, |index| 1 << index)
 }

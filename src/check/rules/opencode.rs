@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::opencode_schema::{AGENT, COMMAND, CONFIG, MCP_SERVER, SUBSTITUTED, Shape};
 use crate::check::read::{Node, Project, Source, Value, file_name, listed, parse};
-use crate::check::{Report, Rule};
+use crate::check::{Finding, Report, Rule};
 use crate::error::Problem;
 use crate::format::yaml::split_frontmatter;
 use crate::path::RepoPath;
@@ -66,13 +66,12 @@ pub fn check(project: &Project, report: &mut Report) -> Harness {
     for folder in SKILL_FOLDERS.split(' ').chain(configured) {
         for path in project.files_in(folder, report) {
             if file_name(&path) == "SKILL.md" {
-                // Claude Code asks less of its skills, so they are nobody's fault here.
+                // Claude Code asks less of its skills, so a fault there counts only beside OpenCode, and as a warning.
                 let mut aside = Report::default();
                 let is_claudes = folder.starts_with(".claude");
                 harness.skill_names.extend(skill(project, &path, if is_claudes { &mut aside } else { report }));
-                for mut finding in aside.0.into_iter().filter(|_| uses_opencode) {
-                    finding.rule = finding.rule.as_warning();
-                    report.0.push(finding);
+                for finding in aside.into_findings().filter(|_| uses_opencode) {
+                    report.insert(Finding { rule: finding.rule.as_warning(), ..finding });
                 }
             } else if project.tree.is_link(&path) && project.tree.real_path(&path).is_err() {
                 harness.skill_names.insert(file_name(&path).to_owned());

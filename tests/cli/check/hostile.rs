@@ -133,3 +133,10 @@ fn each_limit_is_named() {
     (0..20).for_each(|copy| scratch.write(&format!(".github/workflows/{copy}.yml"), aliases(2)));
     check_confined(&scratch).exits(0);
 }
+
+#[test]
+fn a_file_full_of_faults_is_reported_in_part() {
+    let scratch = Scratch::new();
+    scratch.write("AGENTS.md", "\u{200b}\n".repeat(50_000));
+    check_confined(&scratch).exits(1).says("100 errors");
+}
