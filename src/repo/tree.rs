@@ -123,6 +123,8 @@ struct Disk {
     /// Each path is read once, so that a plan rests on one state of it.
     entries: HashMap<String, Entry>,
     link_targets: BTreeSet<RepoPath>,
+    /// There is no folder behind it.
+    is_empty: bool,
 }
 
 /// Clones share what was read from disk and stage their changes apart.
@@ -143,6 +145,13 @@ impl Tree {
         let entries = changes.into_iter().map(|change| (change.path.to_string(), change.after.into())).collect();
         let disk = Disk { entries, ..Disk::default() };
         Self { root: root.to_owned(), disk: Arc::new(Mutex::new(disk)), staged: BTreeMap::new() }
+    }
+
+    /// A tree that holds only what is staged in it.
+    pub fn empty() -> Self {
+        let tree = Self::new(Path::new(""));
+        tree.disk().is_empty = true;
+        tree
     }
 
     /// This tree without its staged changes.
@@ -187,7 +196,7 @@ impl Tree {
         let real = self.real_path(folder)?;
         let mut paths = BTreeSet::new();
         let top = real.under(&self.root);
-        if top.is_dir() {
+        if !self.disk().is_empty && top.is_dir() {
             for entry in walkdir::WalkDir::new(&top).min_depth(1) {
                 let entry = entry.map_err(|error| Error::io("list", &top, &error.into()))?;
                 if !entry.file_type().is_dir() {
@@ -271,7 +280,7 @@ impl Tree {
         if let Some(entry) = disk.entries.get(real) {
             return Ok(entry.clone());
         }
-        let entry = Entry::read(&self.root.join(real))?;
+        let entry = if disk.is_empty { Entry::Absent } else { Entry::read(&self.root.join(real))? };
         disk.entries.insert(real.to_owned(), entry.clone());
         Ok(entry)
     }

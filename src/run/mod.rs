@@ -3,6 +3,7 @@
 mod compile;
 pub mod diff;
 pub mod edits;
+mod gate;
 mod prepare;
 
 pub use compile::COMMAND as COMPILE_COMMAND;

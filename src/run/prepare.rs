@@ -1,6 +1,6 @@
 //! From a request to a plan.
 
-use super::{Intent, Prepared, Request, UNDO_PREFIX, edits, not_installed};
+use super::{Intent, Prepared, Request, UNDO_PREFIX, edits, gate, not_installed};
 use crate::apply::Reader;
 use crate::apply::history::{self, Run};
 use crate::catalog::source::{self, Freshness};
@@ -108,12 +108,15 @@ fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<E
     // Tiers follow their engineer as it will be after this run, merged or not.
     let engineers = engineers_in(&plan.tree)?;
     if engineers != facts.engineers {
-        plan = plan_with(&Facts { engineers, ..facts })?;
+        plan = plan_with(&Facts { engineers, ..facts.clone() })?;
     }
 
     let Plan { entries, mut tree, lock: mut new_lock } = plan;
     if policy.merge_settings {
         refuse_unmet(&entries)?;
+    }
+    if entries.iter().any(|entry| entry.action.writes()) {
+        gate::refuse_new_errors(&tree, || gate::install_alone(&catalog, &settings, &specs, &facts))?;
     }
     new_lock.catalogs = pins;
     new_lock.settings = if entries.iter().any(|entry| entry.unmet) { lock.settings.clone() } else { applied };

@@ -2,6 +2,7 @@
 
 mod command;
 mod examples;
+mod gate;
 mod hostile;
 mod locks;
 
@@ -140,6 +141,6 @@ fn findings(scratch: &Scratch) -> Vec<String> {
 }
 
 #[track_caller]
-fn findings_before_compiling(scratch: &Scratch) -> Vec<String> {
+pub fn findings_before_compiling(scratch: &Scratch) -> Vec<String> {
     findings(scratch).into_iter().filter(|finding| !finding.contains(" lock-missing ")).collect()
 }

@@ -95,6 +95,7 @@ fn walk_route_sets(steps: std::ops::Range<usize>) {
         }
         assert_router_fits(&repo, &routes, &set_at(step).flat_map(|bit| declared[bit].clone()).collect());
         assert_same_as_fresh_install(&repo, &empty, &routes);
+        assert_eq!(crate::check::findings_before_compiling(&repo), [""; 0], "{routes:?}");
         installed = routes;
     }
 }

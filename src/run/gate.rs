@@ -1,0 +1,74 @@
+//! Refuses a catalog that would bring an error into the repository.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::catalog::Catalog;
+use crate::check::{Finding, Locks, check};
+use crate::error::{Error, Result};
+use crate::lock::Lock;
+use crate::plan::{self, Inputs, Policy};
+use crate::render::facts::Facts;
+use crate::render::render;
+use crate::repo::Tree;
+use crate::settings::Settings;
+use crate::settings::spec::{Specs, Type};
+
+const MAX_LISTED: usize = 10;
+
+/// An error blocks the run if it is new in `planned`, and the catalog has it too with nothing of the project around.
+/// `alone` gives that install, and is called only when there is a new error.
+pub fn refuse_new_errors(planned: &Tree, alone: impl FnOnce() -> Result<Tree>) -> Result<()> {
+    let mut found = errors(planned);
+    if found.is_empty() {
+        return Ok(());
+    }
+    let before = errors(&planned.unstaged());
+    let mut old = BTreeMap::<_, usize>::new();
+    before.iter().for_each(|finding| *old.entry(identity(finding)).or_default() += 1);
+    found.retain(|finding| match old.get_mut(&identity(finding)) {
+        Some(left @ 1..) => {
+            *left -= 1;
+            false
+        }
+        _ => true,
+    });
+    // A catalog that installs only with the project's `exclude` cannot be judged apart from it.
+    let Some(alone) = (!found.is_empty()).then(alone).and_then(Result::ok) else { return Ok(()) };
+    let catalogs: BTreeSet<_> = errors(&alone).iter().map(identity).collect();
+    found.retain(|finding| catalogs.contains(&identity(finding)));
+    let Some(first) = found.first() else { return Ok(()) };
+
+    let mut cause = String::from("the catalog would bring errors into the repository:");
+    for Finding { path, line, rule, message, .. } in found.iter().take(MAX_LISTED) {
+        cause += &format!("\n  {path}:{line}: {}: {message}", rule.name);
+    }
+    if found.len() > MAX_LISTED {
+        cause += &format!("\n  and {} more", found.len() - MAX_LISTED);
+    }
+    Err(Error::new(
+        cause,
+        format!("mend the catalog, or stay on an earlier one. For {}: {}", first.rule.name, first.rule.fix),
+    ))
+}
+
+/// The catalog in an empty repository: without `exclude`, the project's engineers, or its own words in the settings.
+pub fn install_alone(catalog: &Catalog, settings: &Settings, specs: &Specs, facts: &Facts) -> Result<Tree> {
+    let mut applied = settings.applied();
+    applied.retain(|setting| {
+        let spec = specs.get(setting.key.as_str());
+        spec.is_none_or(|spec| spec.required.is_some() || !matches!(spec.kind, Type::Line | Type::Lines | Type::Text))
+    });
+    let facts = Facts { engineers: BTreeMap::new(), ..facts.clone() };
+    let wanted = render(catalog, &Settings::from_applied(&applied, specs), &facts)?;
+    let inputs = Inputs { wanted: &wanted, previous: None, lock: &Lock::new(), policy: &Policy::default() };
+    Ok(plan::plan(&inputs, Tree::empty())?.tree)
+}
+
+fn errors(tree: &Tree) -> Vec<Finding> {
+    check(tree, Locks::Ignored).into_iter().filter(Finding::is_error).collect()
+}
+
+/// What stays the same about a finding when lines move.
+fn identity(finding: &Finding) -> (String, &'static str, String) {
+    (finding.path.to_string(), finding.rule.name, finding.message.clone())
+}
