@@ -67,6 +67,19 @@ pub fn to_setting(repo: &Repo, typed: &str) -> Result<String> {
     Ok(if matches!(Source::parse(&path), Ok(Source::Local(_))) { path } else { format!("./{path}") })
 }
 
+/// A typed source as one that means the same from any root.
+pub fn anchored(typed: &str) -> Result<String> {
+    match Source::parse(typed)? {
+        Source::Local(path) => anchored_path(path),
+        _ => Ok(typed.into()),
+    }
+}
+
+pub fn anchored_path(path: &Path) -> Result<String> {
+    let real = dunce::canonicalize(path).map_err(|error| Error::io("open the catalog", path, &error))?;
+    Ok(real.display().to_string())
+}
+
 /// The layered catalog and its new pins.
 pub fn load(
     root: &Path,

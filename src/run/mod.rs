@@ -5,6 +5,7 @@ pub mod diff;
 pub mod edits;
 mod gate;
 mod prepare;
+pub mod trial;
 
 pub use compile::COMMAND as COMPILE_COMMAND;
 pub use edits::Edit;

@@ -38,7 +38,7 @@ pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
             Some(entry) if entry.action == Action::Create && entry.part.is_none() && change.before.is_some() => {
                 entry.action = Action::Update;
             }
-            Some(_) if change.after.is_some() => {}
+            Some(entry) if change.after.is_some() || entry.action == Action::Remove => {}
             _ => entries.push(Entry::of_change(change)),
         }
     }

@@ -61,6 +61,10 @@ fn assert_adopts(scratch: &Scratch) {
     let plan = scratch.ok("status --check --json").json();
     let own = plan["files"].as_array().unwrap().iter().filter(|entry| entry["note"].is_string());
     assert_eq!(own.collect::<Vec<_>>(), Vec::<&Value>::new());
+    let findings = scratch.inspan("check --json").json();
+    let mut findings = findings["findings"].as_array().unwrap().iter();
+    let is_ours = |found: &&Value| !PROJECT_FILES.contains(&found["path"].as_str().unwrap());
+    assert_eq!(findings.find(|found| is_ours(found) && found["rule"] != "lock-missing"), None);
     scratch.ok(ADOPT).says("nothing to adopt");
     scratch.ok("undo");
     scratch.assert_contents(&before);
@@ -148,6 +152,7 @@ fn other_commands_write_nothing_and_point_to_adopt() {
     let only_workflows = Scratch::new();
     only_workflows.write_old_workflows();
     for scratch in [&Scratch::with_node_tools(), &only_workflows] {
+        scratch.terminal("init").wait_for("inspan adopt").exits(2);
         for line in ["init --yes", "init --yes --clean", "update", "update --force", "add audit"] {
             scratch.refuses(line, "inspan adopt");
         }
@@ -171,6 +176,7 @@ fn their_scripts_command_lines_work() {
         scratch.ok(line);
     }
     scratch.assert_contents(&adopted);
+    scratch.ok("add --template bug-report");
     scratch.ok("add audit triage");
     scratch.ok("remove audit refine");
     assert_eq!(settings(&scratch)["routes"], json!(["implement", "triage"]));

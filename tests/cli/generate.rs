@@ -29,7 +29,7 @@ fn every_command_has_a_man_page() {
     scratch.ok("man pages");
     assert_eq!(scratch.read("pages/inspan.1"), main);
     assert!(scratch.read("pages/inspan-update.1").contains(r"\-\-repos"));
-    assert!(scratch.exists("pages/inspan-catalog-export.1"));
+    assert!(scratch.exists("pages/inspan-catalog-pack.1"));
 }
 
 #[test]

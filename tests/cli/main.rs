@@ -6,6 +6,7 @@
 mod support;
 
 mod adopt;
+mod archive;
 mod check;
 mod fleet;
 mod generate;

@@ -3,20 +3,20 @@
 use clap::Args;
 use serde_json::json;
 
+use super::config::SetFlags;
 use super::items::GatewayFlags;
 use super::update::CatalogFlags;
 use crate::adopt::{self, Adoption};
 use crate::cli::context::{Context, WriteFlags};
 use crate::cli::output::{self, BOLD, PLAIN, Text, WARN};
 use crate::cli::{Exit, report};
-use crate::error::{Error, Result};
-use crate::run::{COMPILE_COMMAND, Edit, Intent, Request};
+use crate::error::Result;
+use crate::run::{COMPILE_COMMAND, Intent, Request};
 
 #[derive(Debug, Args)]
 pub struct Adopt {
-    /// Give a setting this value instead of the one that would be carried over; repeat it for more
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
+    #[command(flatten)]
+    set: SetFlags,
     #[command(flatten)]
     gateway: GatewayFlags,
     #[command(flatten)]
@@ -31,12 +31,7 @@ impl Adopt {
         let mut request = Request::new("adopt", Intent::Change);
         self.catalog.fill(&repo, &mut request)?;
         request.edits.extend(self.gateway.edits());
-        for pair in &self.set {
-            let malformed =
-                || Error::new("`--set` takes KEY=VALUE", "for example `--set workflows.runner=linux-large`");
-            let (key, value) = pair.split_once('=').ok_or_else(malformed)?;
-            request.edits.push(Edit::typed(key, value));
-        }
+        request.edits.extend(self.set.edits()?);
         let Some(adoption) = adopt::prepare(&repo, request)? else {
             if context.json {
                 output::json(&json!({ "files": [], "applied": false, "unverified": [] }));

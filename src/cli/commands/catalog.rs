@@ -1,16 +1,23 @@
-//! `catalog export`.
+//! `catalog export` and `catalog pack`.
 
 use std::path::{Path, PathBuf};
 
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use serde_json::json;
 
+use super::check::{describe, summarize};
+use super::config::SetFlags;
 use crate::apply::write_untracked;
-use crate::catalog::layer::{FOLDERS, Layer};
+use crate::catalog::archive::{self, Holds};
+use crate::catalog::layer::{About, FOLDERS, Layer};
+use crate::catalog::source::{self, BUILTIN};
+use crate::check::Finding;
 use crate::cli::context::Context;
+use crate::cli::output::{PLAIN, Text};
 use crate::cli::{Exit, output};
 use crate::error::{Error, Result};
 use crate::plan::Action;
+use crate::run::trial;
 
 #[derive(Debug, Subcommand)]
 pub enum Catalog {
@@ -22,12 +29,32 @@ pub enum Catalog {
         #[arg(long)]
         dry_run: bool,
     },
+    /// Check a catalog's folder, and write it as a reproducible .tar.gz
+    Pack(Pack),
+}
+
+#[derive(Debug, Args)]
+pub struct Pack {
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Where to write the archive [default: NAME-VERSION.tar.gz]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// A layer below this one; repeat it for more [default: builtin, unless DIR has a harness of its own]
+    #[arg(long, value_name = "SOURCE")]
+    over: Vec<String>,
+    #[command(flatten)]
+    set: SetFlags,
+    /// Check, and write nothing
+    #[arg(long)]
+    dry_run: bool,
 }
 
 impl Catalog {
     pub fn run(self, context: &Context) -> Result<Exit> {
         match self {
             Self::Export { folder, dry_run } => export(context, &folder, dry_run),
+            Self::Pack(pack) => pack.run(context),
         }
     }
 }
@@ -48,4 +75,52 @@ fn export(context: &Context, folder: &Path, dry_run: bool) -> Result<Exit> {
         output::say(format!("{verb} {} files to {}.", layer.files.len(), folder.display()));
     }
     Ok(Exit::Done)
+}
+
+impl Pack {
+    fn run(self, context: &Context) -> Result<Exit> {
+        let layer = Layer::from_folder(&self.folder)?;
+        let path = self.output.unwrap_or_else(|| archive_name(&layer.about).into());
+        if path.symlink_metadata().is_ok() && archive::read(&path, Holds::Catalog).is_err() {
+            let cause = format!("{} exists and is not a catalog archive", path.display());
+            return Err(Error::new(cause, "name another file with `--output`"));
+        }
+        let mut sources = self.over.iter().map(|typed| source::anchored(typed)).collect::<Result<Vec<_>>>()?;
+        if sources.is_empty() && !layer.files.contains_key("scaffolding/harness.toml") {
+            sources.push(BUILTIN.into());
+        }
+        sources.push(source::anchored_path(&self.folder)?);
+        let findings = Vec::from_iter(trial::findings(&sources, &self.set.edits()?)?);
+
+        let passes = !findings.iter().any(Finding::is_error);
+        let applied = passes && !self.dry_run;
+        if applied {
+            write_untracked(&path, &archive::pack(&layer))?;
+        }
+        if context.json {
+            let archive = path.to_string_lossy();
+            output::json(
+                &json!({ "archive": archive, "digest": layer.digest, "applied": applied, "findings": findings }),
+            );
+        } else {
+            let mut text = Text::default();
+            findings.iter().for_each(|finding| describe(finding, &mut text));
+            summarize(&findings, &mut text);
+            let verb = if applied {
+                "Packed"
+            } else if passes {
+                "Would pack"
+            } else {
+                "Did not pack"
+            };
+            text.line(PLAIN, format!("{verb} {} files into {}.", layer.files.len(), path.display())).print();
+        }
+        Ok(Exit::needing_person(!passes))
+    }
+}
+
+fn archive_name(about: &About) -> String {
+    let name = about.name.as_deref().unwrap_or("catalog").replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
+    let version = about.version.as_ref().map(|version| format!("-{version}")).unwrap_or_default();
+    format!("{name}{version}.tar.gz")
 }

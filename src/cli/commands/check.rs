@@ -51,7 +51,7 @@ impl Check {
     }
 }
 
-fn describe(finding: &Finding, text: &mut Text) {
+pub fn describe(finding: &Finding, text: &mut Text) {
     let Finding { path, line, rule, message, excerpt } = finding;
     let style = if finding.is_error() { BAD } else { WARN };
     text.span(BOLD, format!("{path}:{line}: ")).span(style.bold(), format!("{}[{}]", rule.severity, rule.name));
@@ -63,7 +63,7 @@ fn describe(finding: &Finding, text: &mut Text) {
     text.span(ACCENT, "   fix: ").line(PLAIN, rule.fix).line(PLAIN, "");
 }
 
-fn summarize<'a>(findings: &[Finding], text: &'a mut Text) -> &'a Text {
+pub fn summarize<'a>(findings: &[Finding], text: &'a mut Text) -> &'a Text {
     if findings.is_empty() {
         return text.line(GOOD, "No findings.");
     }

@@ -1,15 +1,19 @@
 //! `config get`, `set` and `unset`.
 
-use clap::Subcommand;
+use std::path::Path;
+
+use clap::{Args, Subcommand};
 use serde_json::Value;
 
-use crate::catalog::source::Freshness;
+use crate::catalog::source::{self, Freshness};
 use crate::cli::Exit;
 use crate::cli::context::{Context, WriteFlags};
 use crate::cli::output::{self, PLAIN, Text};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::json;
+use crate::repo::Repo;
 use crate::run::{Edit, Intent, Request, Survey, edits, not_installed};
+use crate::settings::spec;
 use crate::{catalog, settings};
 
 #[derive(Debug, Subcommand)]
@@ -32,9 +36,27 @@ pub enum Config {
     },
 }
 
+#[derive(Debug, Args)]
+pub struct SetFlags {
+    /// Give a setting this value, whatever it would have otherwise; repeat it for more
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl SetFlags {
+    pub fn edits(&self) -> Result<Vec<Edit>> {
+        let edits = self.set.iter().map(|pair| pair.split_once('=').map(|(key, value)| Edit::typed(key, value)));
+        let malformed = || Error::new("`--set` takes KEY=VALUE", "for example `--set workflows.runner=linux-large`");
+        edits.collect::<Option<_>>().ok_or_else(malformed)
+    }
+}
+
 impl Config {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let (command, edit, write) = match self {
+            Self::Set { key, value, write } if key == settings::CATALOGS => {
+                (format!("config set {key}"), catalogs(&context.repo()?, &value)?, write)
+            }
             Self::Get { key } => return get(context, key.as_deref()),
             Self::Set { key, value, write } => (format!("config set {key}"), Edit::Typed(key, value), write),
             Self::Unset { key, write } => (format!("config unset {key}"), Edit::Set(key, Value::Null), write),
@@ -46,6 +68,17 @@ impl Config {
         request.edits.push(edit);
         context.perform(&context.repo()?, request, write, None)
     }
+}
+
+/// An absolute path is saved relative to the root, as `--catalog` saves it.
+fn catalogs(repo: &Repo, typed: &str) -> Result<Edit> {
+    let mut sources = spec::core()[settings::CATALOGS].value_of(typed);
+    for source in sources.as_array_mut().into_iter().flatten() {
+        if let Some(path) = source.as_str().filter(|path| Path::new(path).is_absolute()) {
+            *source = source::to_setting(repo, path)?.into();
+        }
+    }
+    Ok(Edit::set(settings::CATALOGS, sources))
 }
 
 fn get(context: &Context, key: Option<&str>) -> Result<Exit> {

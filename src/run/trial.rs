@@ -1,0 +1,76 @@
+//! Tries a catalog on an empty repository, in memory: the harness under each platform, and each item alone.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::{Edit, Intent, Request, load_catalog, prepare};
+use crate::catalog::{self, Catalog, HARNESS, ItemKind};
+use crate::check::{self, Finding, Locks};
+use crate::error::{Error, Result};
+use crate::lock::Lock;
+use crate::repo::Repo;
+use crate::settings::spec::{self, Spec, Type};
+use crate::settings::{self, SettingsFile};
+
+/// What `check` finds in any of the installations. Paths in `sources` are absolute, and `given` wins over samples.
+pub fn findings(sources: &[String], given: &[Edit]) -> Result<BTreeSet<Finding>> {
+    let empty = tempfile::tempdir().map_err(|error| Error::io("create a folder in", &std::env::temp_dir(), &error))?;
+    let root = empty.path().to_owned();
+    let repo = Repo { git_root: root.clone(), state: root.join(".git"), root };
+    let mut base = Request::new("trial", Intent::Install);
+    base.edits.push(Edit::set(settings::CATALOGS, sources));
+    let (catalog, _) = load_catalog(&repo, &mut SettingsFile::with_defaults()?, &Lock::default(), &base)?;
+    base.edits.extend(samples(&catalog, |spec| spec.required.is_some() && spec.default.is_null())?);
+    let filled = samples(&catalog, |spec| spec.default.is_null() || spec.default == "")?;
+
+    let install = |name: &str, edits: &[Edit]| {
+        let request = Request { edits: [&base.edits, edits, given].concat(), ..base.clone() };
+        let plan = prepare(&repo, &request).map_err(|error| Error { cause: format!("{name}: {error}"), ..error })?;
+        Ok::<_, Error>(check::check(&plan.tree, Locks::Ignored))
+    };
+    let variants = variants();
+    let mut findings = BTreeSet::from_iter(install(HARNESS, &[])?);
+    for variant in &variants {
+        findings.extend(install(HARNESS, variant)?);
+    }
+    for name in ItemKind::CHOSEN.into_iter().flat_map(|kind| catalog.names(kind)) {
+        // An item may refuse all platforms but its own, or a setting that is left empty.
+        let add = [Edit::Add(name.into())];
+        let settings =
+            variants.iter().flat_map(|variant| [[&variant[..], &add].concat(), [variant, &filled, &add[..]].concat()]);
+        let mut attempts = settings.map(|edits| install(name, &edits));
+        let first = attempts.next().expect("there is a platform");
+        findings.extend(first.or_else(|error| attempts.find(Result::is_ok).unwrap_or(Err(error)))?);
+    }
+    Ok(findings)
+}
+
+/// Every tool turned on, with each backlog and each repository platform at least once.
+fn variants() -> Vec<Vec<Edit>> {
+    let core = spec::core();
+    let tools = core.keys().filter(|key| key.starts_with(settings::TOOLS_PREFIX)).map(|key| Edit::set(key, true));
+    let platforms = core[settings::BACKLOG].choices.iter().zip(core[settings::REPO].choices.iter().cycle());
+    let variant = |(backlog, repo): (&String, &String)| {
+        tools.clone().chain([Edit::typed(settings::BACKLOG, backlog), Edit::typed(settings::REPO, repo)]).collect()
+    };
+    platforms.map(variant).collect()
+}
+
+fn samples(catalog: &Catalog, needs_one: fn(&Spec) -> bool) -> Result<Vec<Edit>> {
+    let specs = catalog::specs(&catalog.items()?);
+    Ok(specs.iter().filter(|(_, spec)| needs_one(spec)).map(|(key, spec)| Edit::set(key, sample(spec))).collect())
+}
+
+fn sample(spec: &Spec) -> Value {
+    match spec.kind {
+        Type::Boolean => true.into(),
+        Type::Integer | Type::Number => spec.min.or(spec.max).unwrap_or(1).into(),
+        Type::Choice => spec.choices.first().cloned().into(),
+        Type::Model => "sample/model".into(),
+        Type::Url => "https://sample.example.com/v1".into(),
+        Type::Cron => "17 6 * * 1".into(),
+        Type::Word | Type::Line | Type::Text => "sample".into(),
+        Type::Words | Type::Lines | Type::Paths => json!(["sample"]),
+    }
+}
