@@ -7,6 +7,7 @@ source scripts/tools.sh
 
 cargo fmt --check
 cargo clippy --locked --all-targets -- -D warnings
+scripts/check-windows.sh
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
 tests/real/node_modules/.bin/eslint --config tests/real/eslint.config.mjs --max-warnings 0 .
 tests/real/node_modules/.bin/tsc --project tests/real/tsconfig.json
