@@ -144,6 +144,15 @@ fn only_ticked_installs_run_and_the_end_says_which_failed() {
 }
 
 #[test]
+fn a_skill_is_offered_with_its_source_and_many_gaps_are_only_named() {
+    let bench = Bench::new();
+    let mut terminal = bench.start("init --tools rtk,caveman,codegraph");
+    terminal.enter_until("Also install").wait_for("JuliusBrussee/caveman").enter_to_the_end();
+    terminal.wait_for("Still to set up:\n  openspec, rtk, ").wait_for("join`");
+    assert_eq!(bench.npm_calls(), "");
+}
+
+#[test]
 fn a_file_that_changes_under_the_review_is_reviewed_again() {
     let bench = Bench::new();
     let mut terminal = bench.start(INIT);

@@ -131,14 +131,7 @@ impl Page {
 
     /// A paragraph, wrapped at spaces.
     pub fn say(&mut self, style: Style, text: impl Display) -> &mut Self {
-        let (mut line, width) = (String::new(), size().0);
-        for word in printable(&text.to_string()).split_inclusive(' ') {
-            if !line.is_empty() && line.width() + word.trim_end().width() >= width {
-                self.text.line(style, std::mem::take(&mut line).trim_end());
-            }
-            line += word;
-        }
-        self.text.line(style, line);
+        self.text.line(style, textwrap::fill(&printable(&text.to_string()), size().0.saturating_sub(1)));
         self
     }
 

@@ -3,17 +3,20 @@
 use anstyle::Style;
 
 use super::draft::Draft;
-use super::page::{Asked, Page, Stop, counted, in_turn, positions};
+use super::page::{Asked, Page, Stop, counted, in_turn, positions, size};
 use super::{platforms, tools};
 use crate::cli::context::Context;
 use crate::cli::output::{ACCENT, BAD, BOLD, PLAIN, Text, WARN};
 use crate::cli::{Exit, machine, report};
 use crate::error::Error;
-use crate::machine::Setup;
+use crate::machine::{Check, Setup, Step};
 use crate::path::RepoPath;
 use crate::plan::{Action, Entry};
 use crate::run::{self, Outcome};
 use crate::settings::{self, BACKLOG, GATEWAY, REPO, SOURCE_ROOTS};
+
+/// More would push the report of the files off a small screen.
+const MAX_FIXES: usize = 4;
 
 /// What a person has said yes to.
 pub struct Agreed {
@@ -42,7 +45,7 @@ pub fn ask(draft: &Draft, mut page: Page, only: Option<&[&str]>) -> Asked<Agreed
         setup.steps.retain(|step| is_wanted(&step.name));
     }
     let steps = setup.as_ref().map_or(&[][..], |setup| &setup.steps);
-    let commands: Vec<_> = steps.iter().map(|step| step.command.clone()).collect();
+    let commands: Vec<_> = steps.iter().map(Step::offer).collect();
     let mut ticked = Vec::new();
     let questions = 1 + usize::from(!commands.is_empty());
     in_turn(0, questions, |question| {
@@ -129,14 +132,23 @@ pub fn finish(context: &Context, outcome: &Outcome, setup: Option<Setup>, then: 
     let exit = context.report(outcome, None);
     let results = machine::install(&mut setup);
     let failed = results.iter().filter(|result| !result.is_fine()).count();
-    setup.checks.retain(|check| !check.is_fine() || results.iter().any(|result| result.name == check.name));
+    let is_open = |check: &&Check| !check.is_fine() && results.iter().all(|result| result.name != check.name);
+    let open: Vec<_> = setup.checks.iter().filter(is_open).cloned().collect();
     let mut text = Text::default();
-    if !setup.checks.is_empty() {
+    if !results.is_empty() {
         let failures = if failed > 0 { format!(" ({} failed)", counted(failed, "install")) } else { String::new() };
-        text.line(BOLD, format!("\nOn this machine{failures}:")).append(&machine::checks_text(&setup.checks));
+        text.line(BOLD, format!("On this machine{failures}:")).append(&machine::checks_text(&results));
+    }
+    if open.len() > MAX_FIXES {
+        let names: Vec<_> = open.iter().map(|check| check.name.as_str()).collect();
+        let gaps = format!("{}. `inspan join` shows the fix for each.", names.join(", "));
+        text.line(BOLD, "Still to set up:")
+            .line(PLAIN, textwrap::indent(&textwrap::fill(&gaps, size().0.saturating_sub(3)), "  "));
+    } else if !open.is_empty() {
+        text.line(BOLD, "Still to set up:").append(&machine::checks_text(&open));
     }
     if let Some(step) = then {
-        text.span(ACCENT, if setup.checks.is_empty() { "Next: " } else { "\nNext: " }).line(PLAIN, step);
+        text.span(ACCENT, "Next: ").line(PLAIN, step);
     }
     text.print();
     exit.max(Exit::needing_person(failed > 0 || !setup.steps.is_empty()))
