@@ -87,14 +87,15 @@ fn adding_and_removing_a_route_gives_the_bytes_of_the_commands() {
 }
 
 #[test]
-fn a_route_of_the_built_in_catalog_is_added_and_every_row_has_details() {
+fn bare_inspan_describes_every_built_in_item_and_adds_a_route() {
     let scratch = Scratch::new();
     scratch.install_program("gh", "exit 1");
     scratch.ok("init --yes --repo github --backlog github");
     let count = scratch.ok("list --json").json()["items"].as_array().unwrap().len() + 1;
-    let mut terminal = scratch.terminal_with("workflows", LARGE, &[]);
+    let mut terminal = scratch.terminal_with("", LARGE, &[]);
     for row in 1..=count {
-        terminal.wait_for(&format!(" {row} of {count} ")).wait_for("│ Files").send("j");
+        let place = format!(" {row} of {count} ");
+        terminal.wait_until("details", |screen| screen.contains(&place) && !screen.contains("error: ")).send("j");
     }
     terminal.send("/refine\r \r").wait_for("workflows.gateway").send("forge\r\r").wait_for(PLAN);
     terminal.send(ENTER).wait_for("Applied").send("\rq").exits(0);

@@ -89,7 +89,7 @@ const SCROLL_DETAIL: Binding = bind(
 );
 const SKIP: Binding = bind(
     "←→",
-    "file",
+    "diffs",
     "To the file before, or the next; so do h and l",
     &[("Left", Input::Skip(false)), ("h", Input::Skip(false)), ("Right", Input::Skip(true)), ("l", Input::Skip(true))],
 );
@@ -160,7 +160,7 @@ pub fn bindings(state: &State) -> Vec<Binding> {
         (None, Some(review)) => {
             let apply = review.has_work().then_some(enter("apply", "Apply this plan"));
             let merge = review.can_merge().then_some(MERGE);
-            apply.into_iter().chain(merge).chain([BACK, SCROLL, SKIP, PAGE, ENDS, HELP]).collect()
+            apply.into_iter().chain(merge).chain([SCROLL, SKIP, PAGE, ENDS, HELP, BACK]).collect()
         }
         (None, None) if state.filtering => vec![enter("keep", ""), ERASE_ALL, CANCEL, TYPING],
         (None, None) if state.tab == Tab::Catalog => {

@@ -20,7 +20,9 @@ pub fn draw(frame: &mut Frame, area: Rect, dialog: &mut Dialog, overview: &Overv
     match dialog {
         Dialog::Message { title, page, .. } => _ = draw_box(frame, area, title, page),
         Dialog::Settle { path, choices, current, .. } => {
-            draw_box(frame, area, path, &mut sides(choices, *current));
+            // A short box cannot hold every side, and the selected one must be in view.
+            let first = if area.height < 12 { *current } else { 0 };
+            draw_box(frame, area, path, &mut sides(&choices[first..], *current - first));
         }
         Dialog::Ask(form) => draw_form(frame, area, form, overview),
     }
