@@ -27,7 +27,7 @@ fn main() {
     let mut terminal = terminal::Terminal::start(&command, (columns.parse().unwrap(), rows.parse().unwrap()));
     for step in steps {
         match step.split_once('=') {
-            Some(("wait", text)) => drop(terminal.wait_for(text)),
+            Some(("wait", text)) => drop(terminal.wait_for(text).screen()),
             Some(("keys", keys)) => drop(terminal.send(keys).screen()),
             Some(("save", file)) => {
                 println!("{}", terminal.screen());

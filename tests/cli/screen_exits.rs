@@ -77,10 +77,11 @@ fn ctrl_c_works_while_a_plan_waits_and_an_early_enter_applies_nothing() {
 #[test]
 fn ctrl_c_during_a_slow_compile_gives_the_terminal_back_and_reports_the_run() {
     let scratch = with_items();
-    let gh = r#"[ "$2" = version ] || { echo compiling >/dev/tty; exec sleep 600; }"#;
+    let gh = r#"[ "$2" = version ] || { touch "$HOME/compiling"; exec sleep 600; }"#;
     scratch.install_program("gh", gh);
     let mut terminal = open(&scratch);
-    terminal.send(" \r").wait_for("Where prompts").send("house\r\r").wait_for(PLAN).send(ENTER).wait_for("compiling");
+    terminal.send(" \r").wait_for("Where prompts").send("house\r\r").wait_for(PLAN).send(ENTER);
+    terminal.wait_until("the compiler", |_| scratch.home().join("compiling").exists());
     terminal.send(CTRL_C).wait_for("Waiting for the run to end");
     terminal.send(CTRL_C).exits(1).wait_for("`gh aw compile` failed");
     assert!(scratch.exists(WORKER));
