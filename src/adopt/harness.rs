@@ -40,6 +40,12 @@ pub fn take(takeover: &mut Takeover) -> Result<()> {
             if skill.is_some_and(|(name, _)| LAYOUT.project_skills.iter().any(|own| own == name)) {
                 continue;
             }
+            // An edited skill stays, and needs the files that it refers to.
+            if let Some((name, _)) = skill.filter(|(_, file)| *file != "SKILL.md")
+                && is_untouched(&RepoPath::new(format!("{SKILLS}/{name}/SKILL.md"))?)? == Some(false)
+            {
+                continue;
+            }
             // Their manifest lists all that they put beside a SKILL.md, but for files with marker regions.
             let is_addition = || {
                 manifest.is_some()

@@ -137,6 +137,14 @@ fn what_their_manifest_shows_as_edited_or_added_stays() {
 }
 
 #[test]
+fn an_edited_skill_keeps_the_files_beside_it() {
+    let scratch = Scratch::with_node_tools();
+    scratch.append(".agents/skills/pc-plan-apply/SKILL.md", "See waves.md.\n");
+    scratch.ok(ADOPT);
+    assert!(scratch.exists(".agents/skills/pc-plan-apply/waves.md"));
+}
+
+#[test]
 fn an_edited_plugin_stays_with_its_packages_and_needs_a_person() {
     let scratch = Scratch::with_node_tools();
     let plugin = ".opencode/plugins/pc-subagent-tiers.js";
