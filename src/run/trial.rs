@@ -13,8 +13,9 @@ use crate::repo::Repo;
 use crate::settings::spec::{self, Spec, Type};
 use crate::settings::{self, SettingsFile};
 
-/// What `check` finds in any of the installations. Paths in `sources` are absolute, and `given` wins over samples.
-pub fn findings(sources: &[String], given: &[Edit]) -> Result<BTreeSet<Finding>> {
+/// The warnings of `check` on any of the installations; an error of the catalog's fails as it does in any run.
+/// Paths in `sources` are absolute, and `given` wins over samples.
+pub fn warnings(sources: &[String], given: &[Edit]) -> Result<BTreeSet<Finding>> {
     let empty = tempfile::tempdir().map_err(|error| Error::io("create a folder in", &std::env::temp_dir(), &error))?;
     let root = empty.path().to_owned();
     let repo = Repo { git_root: root.clone(), state: root.join(".git"), root };
@@ -43,6 +44,7 @@ pub fn findings(sources: &[String], given: &[Edit]) -> Result<BTreeSet<Finding>>
         let first = attempts.next().expect("there is a platform");
         findings.extend(first.or_else(|error| attempts.find(Result::is_ok).unwrap_or(Err(error)))?);
     }
+    findings.retain(|finding| !finding.is_error());
     Ok(findings)
 }
 

@@ -138,9 +138,7 @@ fn pack_refuses_a_catalog_that_does_not_load_or_render() {
 fn pack_writes_nothing_while_check_finds_an_error() {
     let beside = Scratch::beside_fixture().at("..");
     beside.write("layer/scaffolding/agents/broken.md", "---\ndescription: An agent.\ncolor: red\n---\n");
-    let before = beside.contents();
-    beside.inspan("catalog pack layer --over catalog").exits(1).says(".opencode/agents/broken.md:3");
-    beside.assert_contents(&before);
+    beside.refuses("catalog pack layer --over catalog", ".opencode/agents/broken.md:3");
 }
 
 #[test]

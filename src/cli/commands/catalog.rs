@@ -11,7 +11,6 @@ use crate::apply::write_untracked;
 use crate::catalog::archive::{self, Holds};
 use crate::catalog::layer::{About, FOLDERS, Layer};
 use crate::catalog::source::{self, BUILTIN};
-use crate::check::Finding;
 use crate::cli::context::Context;
 use crate::cli::output::{PLAIN, Text};
 use crate::cli::{Exit, output};
@@ -90,10 +89,9 @@ impl Pack {
             sources.push(BUILTIN.into());
         }
         sources.push(source::anchored_path(&self.folder)?);
-        let findings = Vec::from_iter(trial::findings(&sources, &self.set.edits()?)?);
+        let findings = Vec::from_iter(trial::warnings(&sources, &self.set.edits()?)?);
 
-        let passes = !findings.iter().any(Finding::is_error);
-        let applied = passes && !self.dry_run;
+        let applied = !self.dry_run;
         if applied {
             write_untracked(&path, &archive::pack(&layer))?;
         }
@@ -106,16 +104,10 @@ impl Pack {
             let mut text = Text::default();
             findings.iter().for_each(|finding| describe(finding, &mut text));
             summarize(&findings, &mut text);
-            let verb = if applied {
-                "Packed"
-            } else if passes {
-                "Would pack"
-            } else {
-                "Did not pack"
-            };
+            let verb = if applied { "Packed" } else { "Would pack" };
             text.line(PLAIN, format!("{verb} {} files into {}.", layer.files.len(), path.display())).print();
         }
-        Ok(Exit::needing_person(!passes))
+        Ok(Exit::Done)
     }
 }
 
