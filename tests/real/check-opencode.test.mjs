@@ -20,6 +20,8 @@ for (const files of [
   agent("color: #ff0000"),
   agent("tools: Read, Bash"),
   agent("steps: 0"),
+  // Mending the first colon turns the map into text as well.
+  agent("description: Use when: needed\npermission: { bash: ask }"),
   agent("permission:\n  bash: yes"),
   { ".opencode/commands/c.md": markdown("description:") },
   config({ command: { c: { description: "No template" } } }),
@@ -36,7 +38,7 @@ for (const files of [
 
 test("OpenCode starts on the near misses, and drops exactly what check reports", async (t) => {
   const { findings, opencode } = await both(t, {
-    ...agent('description: Use when: needed\ncolor: "#ff0000"\neffort: high\npermission: { bash: { "*": ask } }'),
+    ...agent('description: Use when: needed\ncolor: "#ff0000"\neffort: high\npermission:\n  bash: { "*": ask }'),
     ...config({ mcpServers: {}, mcp: { off: { enabled: false }, untyped: { command: ["true"], enabled: true } } }),
     ...skill("colon", "name: colon\ndescription: Use when: needed"),
     ...skill("nameless", "description: A skill"),
