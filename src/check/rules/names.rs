@@ -29,6 +29,8 @@ const BUILT_IN: [&str; 8] = [
     "pages",
     "running copilot",
 ];
+/// Environment variables by which a worker is told the name of CI.
+const CI_VARIABLES: &str = "CI_NAME CI_WORKFLOW_NAME";
 /// How much of one script is searched for names.
 const MAX_NAMES: usize = 50;
 
@@ -52,8 +54,7 @@ pub fn check(project: &Project, report: &mut Report) {
         all_known && !is_pattern && !names.contains_key(&name) && !BUILT_IN.iter().any(|start| name.starts_with(start))
     };
     for source in project.authored() {
-        let mut unknown =
-            |rule, line, name: &str| report.add(rule, source, line, format!("no workflow is named `{name}`"));
+        let mut unknown = |rule, line, name: &str| report.add(rule, source, line, none_named(name));
         for item in source["on"]["workflow_run"]["workflows"].items().iter().filter(|item| is_unknown(item.text())) {
             unknown(WORKFLOW_NAME, item.line, item.text());
         }
@@ -72,6 +73,29 @@ pub fn check(project: &Project, report: &mut Report) {
         }
         bot_workflow_run(source, &names, report);
     }
+    // Until some CI reports to the router, the name may be that of a workflow which is still to come.
+    if project.routers().any(|router| project.plain_workflows().any(|workflow| reports_to(workflow, router))) {
+        for worker in project.workers.values().filter(|worker| worker.is_routed) {
+            let variables = worker.source.root.walk().filter(|node| node.key == "env").flat_map(Node::entries);
+            let named = variables.filter(|variable| listed(CI_VARIABLES, &variable.key) && !variable.text().is_empty());
+            for variable in named.filter(|variable| is_unknown(variable.text())) {
+                report.add(WORKFLOW_NAME, &worker.source, variable.line, none_named(variable.text()));
+            }
+        }
+    }
+}
+
+fn none_named(name: &str) -> String {
+    format!("no workflow is named `{name}`")
+}
+
+fn runs_on_pulls(workflow: &Source) -> bool {
+    events(workflow).any(|(event, _)| listed("pull_request pull_request_target", event))
+}
+
+fn reports_to(workflow: &Source, router: &Source) -> bool {
+    let names_router = |node: &Node| node.key == "run" && node.text().contains(file_name(&router.path));
+    workflow.path != router.path && runs_on_pulls(workflow) && workflow.root.walk().any(names_router)
 }
 
 /// Without a `name`, compilers have used the first heading and the file's name in title case.
@@ -120,14 +144,10 @@ fn name_in_command(line: &str) -> Option<&str> {
 
 fn bot_workflow_run(source: &Source, names: &Names, report: &mut Report) {
     let trigger = &source["on"]["workflow_run"];
-    let runs_on_pulls = |item: &Node| {
-        let watched = names.get(&item.text().to_lowercase());
-        watched
-            .is_some_and(|watched| events(watched).any(|(event, _)| listed("pull_request pull_request_target", event)))
-    };
+    let is_ci = |item: &Node| names.get(&item.text().to_lowercase()).is_some_and(|watched| runs_on_pulls(watched));
     let fixed_branches =
         trigger["branches"].exists() && !trigger["branches"].walk().any(|branch| branch.text().contains('*'));
-    if fixed_branches || !trigger["workflows"].items().iter().any(runs_on_pulls) {
+    if fixed_branches || !trigger["workflows"].items().iter().any(is_ci) {
         return;
     }
     // Dependabot and Renovate push with tokens of their own.

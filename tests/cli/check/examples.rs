@@ -165,7 +165,9 @@ const EXAMPLES: &[Example] = &[
         (&[(CI, "", "    if: github.event.workflow_run.name == 'Test'\n")], E, CI, "'Test'"),
         (&[(CI, "run: make", "run: |\n          make\n          gh workflow run \"Front door\"")], W, CI, "door"),
         (&[(CI, "run: make", "run: gh api repos/$R/actions/runs -q '.workflow_runs[] | select(.name == \"Test\")'")], W, CI, "gh api"),
+        (&[(CI, "make", "gh workflow run front.yml"), (WORKER, "jobs:", "env: { CI_NAME: Test }\njobs:")], E, WORKER, "CI_NAME"),
     ], passes: &[
+        &[(WORKER, "jobs:", "env: { CI_NAME: Test }\njobs:")],
         &[(LISTENER, "", "on:\n  workflow_run:\n    workflows: [Tests, Fix, pages-build-deployment]\n")],
         &[(CI, "run: make", "run: |\n          gh workflow run front.yml\n          gh workflow run Other --repo a/b")],
     ] },
