@@ -119,9 +119,8 @@ impl Machine {
                 command.env_remove(key);
             }
         }
-        // Where gh believes that it runs in CI, it may install a missing extension unasked.
         if name == "gh" {
-            command.env_remove("CI").env_remove("BUILD_NUMBER").env_remove("RUN_ID");
+            hide_ci(&mut command);
         }
         command.args(&words[1..]).current_dir(folder).env("PWD", folder).env("PATH", &self.search_path).envs(QUIET);
         match finish(command, limit) {
@@ -132,6 +131,11 @@ impl Machine {
             Err(error) => Err(Failure::NotStarted(name, error)),
         }
     }
+}
+
+/// Where gh believes that it runs in CI, it installs a missing extension unasked, and at its newest release.
+pub fn hide_ci(gh: &mut Command) -> &mut Command {
+    gh.env_remove("CI").env_remove("BUILD_NUMBER").env_remove("RUN_ID")
 }
 
 /// An empty npm project, so that npm looks in no folder above it for settings or programs.

@@ -8,6 +8,7 @@ use crate::apply::Writer;
 use crate::apply::history::Run;
 use crate::error::Result;
 use crate::ghaw::{self, LockState};
+use crate::machine::hide_ci;
 use crate::path::{RepoPath, is_within};
 use crate::repo::{Change, Repo, Tree};
 
@@ -80,5 +81,5 @@ fn output_paths(tree: &Tree) -> Result<BTreeSet<RepoPath>> {
 }
 
 fn gh_aw<'a>(repo: &Repo, arguments: impl IntoIterator<Item = &'a str>) -> std::io::Result<Output> {
-    Command::new("gh").arg("aw").args(arguments).current_dir(&repo.root).stdin(Stdio::null()).output()
+    hide_ci(&mut Command::new("gh")).arg("aw").args(arguments).current_dir(&repo.root).stdin(Stdio::null()).output()
 }

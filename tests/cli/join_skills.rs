@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::Ran;
 use crate::support::teammate::Teammate;
+use crate::support::terminal::ENTER;
 
 const SKILL: &str = ".agents/skills/demo/SKILL.md";
 const FETCHES: &str = r#"cp skills-lock.json "$HOME/asked.json"
@@ -111,4 +112,17 @@ fn a_lock_that_does_not_parse_is_not_taken_for_empty() {
     let clone = demo("abc");
     clone.write("skills-lock.json", "{\n\"skills\": ]");
     clone.run("join --yes").exits(1).says("could not check: skills-lock.json:2");
+}
+
+#[test]
+fn whoever_turns_a_skill_on_in_the_wizard_sees_its_source_and_gets_it() {
+    let clone = Teammate::of("");
+    clone.ok("update --catalog builtin --allow-downgrade");
+    clone.install_program("npx", &FETCHES.replace("demo", "caveman"));
+    let mut terminal = clone.in_terminal("optimization --tools caveman");
+    terminal.wait_for("Turn on which?").send(ENTER).wait_for("[ ] skill caveman from JuliusBrussee/caveman");
+    terminal.send(" ").wait_for("[x] skill caveman").send(ENTER).wait_for("Apply this plan?").send(ENTER).exits(0);
+    assert_eq!(clone.read(".agents/skills/caveman/SKILL.md"), "fetched\n");
+    assert!(!clone.git(&["status", "--porcelain"]).contains("caveman"));
+    clone.ok("status --check");
 }

@@ -165,11 +165,20 @@ test("gh aw must be the pinned release, and is never installed unasked", async (
   assert.deepEqual(github.requests.filter(({ path }) => path.includes("gh-aw")), []);
 });
 
-test("GitHub accepts the labels of every built-in route", async (t) => {
-  const { github, doctor } = await setUp(t, (scratch) => scratch.init("--routes", "all", "--gateway", "forge", "--no-compile"));
+test("GitHub accepts the labels of every built-in route and of the loop", async (t) => {
+  const { scratch, github, doctor } = await setUp(t, (first) => first.init("--routes", "all", "--gateway", "forge", "--no-compile"));
+  scratch.inspan("add", "loop", "--no-compile");
   const fixed = await doctor({ args: ["--fix"] });
   assert.ok(fixed.labels.created.includes("bot-working"));
   assert.equal(fixed.check("secret OPENAI_API_KEY").state, "missing");
   github.organizationSecrets = Object.keys(faults(fixed)).map((name) => name.replace("secret ", ""));
   assert.equal((await doctor()).status, 0);
+});
+
+test("adding a route in CI does not make gh install the compiler", async (t) => {
+  const { github, extension, options } = await setUp(t, (scratch) => scratch.init());
+  fs.rmSync(extension, { recursive: true });
+  const added = await github.run(process.env.INSPAN_BIN, ["add", "refine", "--gateway", "forge"], options("maintainer", { CI: "true" }));
+  assert.match(added.stdout, /not compiled yet/);
+  assert.deepEqual(github.requests, []);
 });
