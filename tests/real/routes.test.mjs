@@ -14,12 +14,16 @@ const CLASSIFIER = ".github/actions/classify-route/classify-route.sh";
 const ROUTER = ".github/workflows/work-router.yml";
 
 // Keys that gh-aw gained after its schema of May 2026.
-const NEWER_KEYS = [["model"], ["max-turn-cache-misses"], ["models", "default-ai-credits-pricing"], ["safe-outputs", "report-failed-jobs"]];
+const NEWER_KEYS = [
+  ["model"], ["max-turn-cache-misses"], ["models", "default-ai-credits-pricing"],
+  ["safe-outputs", "report-failed-jobs"], ["safe-outputs", "threat-detection", "report-as-issue"],
+];
 
 function withoutNewerKeys(head) {
   const copy = structuredClone(head);
   for (const keys of NEWER_KEYS) {
     const parent = keys.slice(0, -1).reduce((table, key) => table[key], copy);
+    if (parent === false) continue;
     assert.ok(keys.at(-1) in parent, `${keys.join(".")} is listed and not used`);
     delete parent[keys.at(-1)];
   }
@@ -77,7 +81,11 @@ for (const [title, settings] of [["default settings", {}], ["unusual settings", 
 
     await t.test("carry the settings as they were given", () => {
       const { head, prompt } = readWorker(repo.path(".github/workflows/agent-merge-gate.md"));
-      assert.equal(head.jobs.prepare.env.CI_NAME, settings.ciName ?? "App: CI");
+      const lock = YAML.parse(repo.read(".github/workflows/agent-merge-gate.lock.yml"));
+      for (const job of [lock.jobs.prepare, lock.jobs.publish]) {
+        const env = { ...job.env, ...job.steps.find((step) => step.run).env };
+        assert.deepEqual([env.CI_NAME, env.BOT_LOGIN, env.MAX_REPAIRS], [settings.ciName ?? "App: CI", settings.botLogin ?? "", "2"]);
+      }
       assert.equal(head["safe-outputs"]["threat-detection"] === false, "ownScanners" in settings);
       for (const text of [settings.verify, settings.rules].filter(Boolean)) assert.ok(prompt.includes(text));
     });

@@ -23,6 +23,12 @@ export function agentSteps(file) {
   return { before: [...steps("steps"), ...steps("pre-agent-steps")], after: steps("post-steps") };
 }
 
+// gh-aw writes a custom job's `env` back as `KEY: value` with no quotes, so these are what GitHub would read.
+function asCompiled(job) {
+  const env = YAML.parse(Object.entries(job.env ?? {}).map(([key, value]) => `${key}: ${value}`).join("\n"));
+  return { ...job, ...(env && { env }) };
+}
+
 function standInLock(file) {
   const { head } = readWorker(file);
   const { before, after } = agentSteps(file);
@@ -47,7 +53,7 @@ function standInLock(file) {
     on: { workflow_call: head.on.workflow_call },
     permissions: {},
     jobs: {
-      ...head.jobs,
+      ...Object.fromEntries(Object.entries(head.jobs).map(([name, own]) => [name, asCompiled(own)])),
       activation: job(head.on.needs, [{ run: "echo activated" }], { if: head.if, outputs: { artifact_prefix: "1a2b3c4d-" } }),
       agent: job(["activation", ...head.on.needs], [...before, engine, ...after, upload]),
       ...(head["safe-outputs"]["threat-detection"] && { detection }),
