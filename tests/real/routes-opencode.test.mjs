@@ -8,8 +8,12 @@ import { ScriptedModel } from "./support/model.mjs";
 import { OpenCode1, VERSIONS } from "./support/opencode.mjs";
 import { Scratch } from "./support/scratch.mjs";
 
-const projectConfig = (shell) => `{
+// Each server leaves a file if it is started, which would then show in the patch.
+const server = (name) => JSON.stringify({ type: "local", command: ["touch", `started-${name}`] });
+
+const projectConfig = (shell) => `\uFEFF{
   // The team's own choices, which must not reach CI.
+  "mcp": { "ours": ${server("ours")}, "kept": ${server("kept")}, /* "old": {}, */ },
   "$schema": "https://opencode.ai/config.json",
   "model": "mock/base",
   "permission": { "webfetch": "allow", "*": "${shell}", "bash": "${shell}" },
@@ -47,6 +51,9 @@ for (const OpenCode of VERSIONS) {
       const repo = new Scratch(t, { "opencode.jsonc": projectConfig(OpenCode === OpenCode1 || forced ? "ask" : "allow") });
       const tiers = ["plan", "build", "fast"].flatMap((tier) => [`--${tier}-model`, `mock/team-${tier}`]);
       repo.init("--repo", "github", "--routes", "implement", "--gateway", gateway.url, "--model", "org/ci-model", "--tools", "codegraph", ...tiers);
+      repo.inspan("add", "autopilot");
+      repo.write(".opencode/opencode.json", `{ "$schema": "https://opencode.ai/config.json", "mcp": { "servers": { "newer": ${server("newer")} } } }`);
+      repo.write("opencode.ci.json", repo.read("opencode.ci.json").replace("{", `{ "mcp": { "kept": ${server("kept")} },`));
       repo.commit();
 
       const ghAw = path.join(repo.base, "gh-aw");
@@ -60,6 +67,8 @@ for (const OpenCode of VERSIONS) {
         repo.succeed("bash", ["-ec", local(step.run)], { env: { RUNNER_TEMP: repo.base } }));
 
       runSteps(before);
+      const { mcp } = JSON.parse(fs.readFileSync(path.join(ghAw, "opencode/opencode.json")));
+      for (const name of ["codegraph", "agentic-workflow-kit"]) assert.equal(mcp[name]?.enabled, false, name);
       const id = head.model.replace("openai/", "");
       const env = {
         ...JSON.parse(local(JSON.stringify(head.engine.env))), GITHUB_ACTIONS: "true", OPENAI_API_KEY: "team-key",
@@ -76,9 +85,9 @@ for (const OpenCode of VERSIONS) {
       assert.deepEqual(seen((turn) => turn.model), ["org/ci-model"]);
       assert.deepEqual(seen((turn) => turn.headers.authorization), [forced ? "Bearer awf-proxy" : "Bearer team-key"]);
       assert.deepEqual(seen((turn) => turn.tools).filter((tool) => /webfetch|websearch|question|codegraph/.test(tool)), []);
-      // Only the subagent's work is in the patch: starting OpenCode has changed nothing.
+      // Only the subagent's work and the one kept server's file are in the patch: starting OpenCode has changed nothing.
       const patch = fs.readFileSync(path.join(ghAw, "aw-published.patch"), "utf8");
-      assert.deepEqual(patch.match(/^diff .*/gm), ["diff --git a/built.txt b/built.txt"]);
+      assert.deepEqual(patch.match(/^diff .*/gm), ["built.txt", "started-kept"].map((name) => `diff --git a/${name} b/${name}`));
     });
   }
 }

@@ -7,16 +7,26 @@ gh_aw=$2
 private=$RUNNER_TEMP/agent-workspace
 
 open() {
+  local here file configs=()
+  here=$(dirname "${BASH_SOURCE[0]}")
   rm -rf "$private"
-  mkdir -p "$private" "$gh_aw/opencode"
+  mkdir -p "$private" "$gh_aw/opencode/plugins"
   # Taken from the default branch, before the task's commit can replace them.
-  cp "${BASH_SOURCE[0]}" "$private/workspace.sh"
-  cp opencode.ci.json "$gh_aw/opencode/opencode.json"
+  cp "$here/workspace.sh" "$here/config.jq" opencode.ci.json "$private"
+  cp "$here/mcp-off.js" "$gh_aw/opencode/plugins"
 
   git config user.name agent
   git config user.email agent@users.noreply.github.com
   git switch --quiet --force-create agent/work "$(<"$gh_aw/task/base")"
+  # Or a change could call its own files binary, and neither threat detection nor the gate would see their text.
+  mkdir -p .git/info
+  echo '* !diff' >.git/info/attributes
   cp -a .git "$private/git"
+
+  for file in {.,.opencode}/opencode.{json,jsonc}; do
+    [ ! -f "$file" ] || configs+=(--rawfile "$file" "$file")
+  done
+  jq -n --rawfile ci "$private/opencode.ci.json" "${configs[@]}" --from-file "$private/config.jq" >"$gh_aw/opencode/opencode.json"
 }
 
 # Git runs commands that a repository's config names, so the agent's .git and any submodule's are never opened.

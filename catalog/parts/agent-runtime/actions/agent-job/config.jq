@@ -1,0 +1,14 @@
+# opencode.ci.json ($ci), with each MCP server switched off that the other arguments, the project's configs, name.
+# gh-aw fails a run when a server does not start, and a runner lacks what a person's machine has.
+
+def outside_strings($unwanted): gsub("(?<text>\"([^\"\\\\]|\\\\.)*\")|" + $unwanted; .text // "");
+
+def from_jsonc: ltrimstr("\ufeff") | outside_strings("//[^\\n]*|/\\*[\\s\\S]*?\\*/") | outside_strings(",(?=\\s*[}\\]])") | fromjson;
+
+# OpenCode 2 also has them one level down.
+def servers: .mcp | objects | del(.servers, .timeout), (.servers | objects) | keys[];
+
+($ci | from_jsonc) as $config
+# A project's config that does not parse is left for OpenCode to report.
+| ([$ARGS.named | del(.ci)[] | try (from_jsonc | servers)] - [$config | servers]) as $unwanted
+| $config | .mcp[$unwanted[]] = {enabled: false}

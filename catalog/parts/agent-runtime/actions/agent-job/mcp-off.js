@@ -1,0 +1,21 @@
+// An OpenCode plugin for the agent's job. It switches off the MCP servers that the config beside its folder does.
+// OpenCode 1 obeys that config, but OpenCode 2 lets the project's win.
+import { readFileSync } from "node:fs";
+
+/** @typedef {{ set(name: string, server: object): void }} Editor */
+
+export default {
+  id: "pc-mcp-off",
+  server: async () => ({}),
+
+  /** @param {{ location?: object, mcp: { transform(change: (editor: Editor) => void): Promise<unknown> } }} ctx */
+  async setup(ctx) {
+    // OpenCode 1 calls this too, with less.
+    if (!ctx.location) return;
+    const { mcp = {} } = JSON.parse(readFileSync(new URL("../opencode.json", import.meta.url), "utf8"));
+    const names = Object.keys(mcp).filter((name) => mcp[name].enabled === false);
+    await ctx.mcp.transform((editor) => {
+      for (const name of names) editor.set(name, { type: "local", command: ["false"], disabled: true });
+    });
+  },
+};
