@@ -77,9 +77,28 @@ test("with routes, CI's last job calls the merge gate, and the checks and the up
 
   const { "dispatch-merge-gate": last, ...others } = workflow(repo, "app-ci").jobs;
   assert.deepEqual(last.needs, Object.keys(others));
+  assert.deepEqual([last.permissions, last.steps.at(-1).env.GH_TOKEN], [{ actions: "write" }, "${{ github.token }}"]);
+  assert.doesNotMatch(repo.read(".github/workflows/app-ci.yml"), /secrets\.|zizmor/);
   const github = await FakeGitHub.start(t, { from: repo.dir });
-  await github.run("bash", lastScript(last), { as: APP, env: { GITHUB_REPOSITORY: github.fullName, BRANCH: "main", NUMBER: "12" } });
-  assert.deepEqual(github.dispatches, [{ workflow: "work-router.yml", ref: "main", inputs: { operation: "merge-gate", "pr-number": "12" }, login: APP }]);
+  await github.run("bash", lastScript(last), { as: ACTIONS, env: { GITHUB_REPOSITORY: github.fullName, BRANCH: "main", NUMBER: "12" } });
+  assert.deepEqual(github.dispatches, [{ workflow: "work-router.yml", ref: "main", inputs: { operation: "merge-gate", "pr-number": "12" }, login: ACTIONS }]);
+});
+
+test("CI installs the pinned gh-aw, also on a runner that has another release", async (t) => {
+  const repo = installRoutes(t, "refine");
+  repo.inspan("add", "agentics-checks");
+  const step = workflow(repo, "agentics-checks").jobs.compiled.steps.find(({ name }) => name === "Install gh-aw");
+  const github = await FakeGitHub.start(t);
+  const assets = (tag) => ["amd64", "arm64"].map((arch) => ({ name: `linux-${arch}`, url: `https://api.github.com/assets/${tag}` }));
+  const release = (tag) => ({ tag_name: tag, assets: assets(tag) });
+  github.route("GET /repos/github/gh-aw/releases/latest", () => release("v9.0.0"));
+  github.route("GET /repos/github/gh-aw/releases/tags/:tag", ({ params }) => release(params.tag));
+  github.route("GET /assets/:tag", ({ params }) => `#!/bin/sh\necho ${params.tag}\n`);
+  for (const VERSION of ["v1.0.0", step.env.VERSION]) {
+    const { status, stderr } = await github.run("bash", ["-ec", step.run], { env: { VERSION } });
+    assert.equal(status, 0, stderr);
+    assert.equal((await github.run("gh", ["aw"])).stdout, `${VERSION}\n`);
+  }
 });
 
 test("templates that cannot work are refused, with the setting to change", (t) => {

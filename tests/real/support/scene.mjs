@@ -1,6 +1,6 @@
 // What people and CI do on a repository with the routes installed, and what an agent may answer.
 import { Actions, installRoutes } from "./act.mjs";
-import { APP, addRun } from "./github.mjs";
+import { ACTIONS, APP, addRun } from "./github.mjs";
 
 export const say = {
   comment: (body) => ({ type: "add_comment", body }),
@@ -93,7 +93,7 @@ export class Scene {
     return addRun(this.github, { name: "App: CI", head_sha: this.head(number).sha, ...fields });
   }
 
-  dispatch(inputs, login = APP) {
+  dispatch(inputs, login = ACTIONS) {
     this.github.api(login, "POST", "actions/workflows/work-router.yml/dispatches", { ref: "main", inputs });
   }
 

@@ -17,7 +17,7 @@ const STUBS = {
       [ -z "$SPARSE_CHECKOUT" ] || git sparse-checkout set $SPARSE_CHECKOUT 2>&1 | cat`,
   },
   "actions/create-github-app-token@bcd2ba49218906704ab6c1aa796996da409d3eb1": {
-    inputs: ["client-id", "private-key", ...["actions", "contents", "issues", "pull-requests"].map((name) => `permission-${name}`)],
+    inputs: ["client-id", "private-key", ...["contents", "issues", "pull-requests"].map((name) => `permission-${name}`)],
     outputs: ["token", "app-slug"],
     run: `
       [ -n "$CLIENT_ID" ] && [ -n "$PRIVATE_KEY" ] || exit 1
