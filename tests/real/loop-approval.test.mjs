@@ -122,6 +122,7 @@ test("merging waits for every check but the router's own, and for a person who o
     [() => fleet.ci(commit, "success", router), /checks are: none/],
     [() => fleet.ci(commit, null), /checks are: pending/],
     [() => fleet.ci(commit, "failure"), /checks are: failure/],
+    [() => fleet.ci(commit, "success", { head_repository: { full_name: "outsider/demo" } }), /checks are: failure/],
     [() => [fleet.ci(commit), status("error")], /checks are: failure/],
     [() => [status("success"), fleet.ci(commit, null, router)], /waits for maintainer/],
     [() => github.api("maintainer", "POST", `pulls/${pull}/reviews`, { event: "APPROVE" }), /Merged/],

@@ -181,3 +181,32 @@ test("the schedule finds a pull request whose call was lost", async (t) => {
   await scene.settle(approve);
   assert.equal(scene.get(`pulls/${lost}`).merged_by.login, APP);
 });
+
+test("the gate merges when only CI's call to it failed, and not when a check was cancelled beside that", async (t) => {
+  const scene = await Scene.start(t, "merge-gate");
+  const number = scene.pull(CHANGE);
+  scene.ci(number, { jobs: { "dispatch-merge-gate": "failure", lint: "success", test: "cancelled" } });
+  assert.deepEqual(await scene.gate(number), []);
+  scene.ci(number, { jobs: { "dispatch-merge-gate": "failure", lint: "success", test: "skipped" } });
+  await scene.gate(number, approve);
+  assert.equal(scene.merged(number), true);
+});
+
+test("the gate tries again later when another merge has just moved the base", async (t) => {
+  const scene = await Scene.start(t, "merge-gate");
+  const number = scene.pull(CHANGE);
+  scene.ci(number);
+  scene.github.fail("PUT pulls/:number/merge", 405, { times: 1, message: "Base branch was modified. Review and try the merge again." });
+  await scene.gate(number, approve);
+  assert.deepEqual([scene.merged(number), scene.labels(number)], [false, []]);
+  assert.deepEqual([await scene.gate(number), scene.merged(number)], [[], true]);
+});
+
+test("the gate and apply-review leave harness-update's pull request, which the same App opens", async (t) => {
+  const scene = await Scene.start(t, "merge-gate,apply-review");
+  scene.bare.commit("inspan/update", {});
+  const { number } = scene.github.api(APP, "POST", "pulls", { title: "Update", head: "inspan/update", base: "main" });
+  scene.ci(number);
+  scene.github.api("writer", "POST", `pulls/${number}/reviews`, { event: "COMMENT", body: "Keep our wording." });
+  assert.deepEqual([await scene.gate(number), scene.runs.length, scene.botSaid(number)], [[], 2, []]);
+});

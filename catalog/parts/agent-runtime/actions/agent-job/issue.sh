@@ -58,6 +58,8 @@ require_label() {
 outside_changes() {
   local number=${1:-$NUMBER}
   {
+    # A feature can mention a number that no issue had when it was labelled.
+    issue '{at: .created_at, user}' "$number"
     graphql edits "$number" issue.userContentEdits | jq '{at: .editedAt, user: {login: .editor.login, type: .editor.__typename}}'
     list "issues/$number/events" | jq '.[] | select(.event == "renamed") | {at: .created_at, user: .actor}'
   } | jq -s --arg since "$(recall since)" 'map(select(.at >= $since))' | mark_writers | jq 'map(select(.writer | not)) | length'

@@ -12,6 +12,8 @@ load_bot_pull() {
   [ "$(pull .state)" = open ] || idle "#$NUMBER is not open"
   [ "$(pull '(.user | is_bot) and .head.repo.full_name == .base.repo.full_name')" = true ] || idle "#$NUMBER is not the bot's"
   [[ $(pull .head.ref) != loop/issue-* ]] || idle "#$NUMBER belongs to the loop"
+  # The same App may open this one, and rebuilds its branch on each run.
+  [ "$(pull .head.ref)" != inspan/update ] || idle "#$NUMBER belongs to harness-update"
   load_issue
 }
 

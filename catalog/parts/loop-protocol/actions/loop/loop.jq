@@ -69,8 +69,10 @@ def brief: if . then del(.approvals, .labels) else . end;
 # From [workflow runs, check runs, latest statuses] of a commit: success, failure, pending or none.
 def checks_result:
   . as [$runs, $check_runs, $statuses]
-  # The router's runs check nothing, and of a workflow that ran again only the newest run counts.
-  | [$runs | map(select(.path | test("^\\.github/workflows/work-router\\.yml") | not)) | group_by([.path, .event])[] | max_by(.id)] as $counted
+  # The router's runs check nothing, and anyone can offer the same commit from a fork.
+  # Of a workflow that ran again, only the newest run counts.
+  | [$runs | map(select(.head_repository.full_name == env.GITHUB_REPOSITORY and (.path | test("^\\.github/workflows/work-router\\.yml") | not)))
+     | group_by([.path, .event])[] | max_by(.id)] as $counted
   | ([$runs[].check_suite_id] - [$counted[].check_suite_id]) as $ignored
   | [ ($counted[], ($check_runs[] | select(.check_suite.id | IN($ignored[]) | not)) | if .status == "completed" then .conclusion else "pending" end),
       $statuses[].state ]

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What CI said about one commit, read from GitHub. Whoever called the gate is not believed.
 
-# The job that calls the gate checks nothing.
+# The job that calls the gate checks nothing, and its failure is what the gate's schedule makes up for.
 CALLER_JOB=dispatch-merge-gate
 
 # ci_result SHA prints success, failure, pending or none. The jobs are left in ci-jobs.json.
@@ -17,10 +17,12 @@ ci_result() {
   fi
   for id in $(jq '.[].id' <<<"$runs"); do
     list "actions/runs/$id/jobs" jobs
-  done | jq -s --arg caller "$CALLER_JOB" 'add // [] | map(select(.name != $caller))' >"$WORK/ci-jobs.json"
-  jq -r --slurpfile jobs "$WORK/ci-jobs.json" '
+  done | jq -s 'add // []' >"$WORK/all-jobs.json"
+  jq --arg caller "$CALLER_JOB" 'map(select(.name != $caller))' "$WORK/all-jobs.json" >"$WORK/ci-jobs.json"
+  jq -r --arg caller "$CALLER_JOB" --slurpfile all "$WORK/all-jobs.json" --slurpfile jobs "$WORK/ci-jobs.json" '
     def red: .conclusion | IN("failure", "timed_out");
-    if all(.conclusion == "success") and any($jobs[0][]; .conclusion == "success") then "success"
+    def not_passed: .id as $run | [$all[0][] | select(.run_id == $run and (.conclusion | IN("success", "skipped") | not)).name];
+    if all(.conclusion == "success" or (red and not_passed == [$caller])) and any($jobs[0][]; .conclusion == "success") then "success"
     elif any(red) and any($jobs[0][]; red) then "failure"
     else "none" end' <<<"$runs"
 }

@@ -49,6 +49,7 @@ merge() {
   local reply issue
   if ! reply=$(as_bot api "pulls/$NUMBER/merge" --method PUT --raw-field "sha=$1" --raw-field "merge_method=$MERGE_METHOD" --silent 2>&1); then
     [[ $reply != *"(HTTP 409)"* ]] || idle "the head of #$NUMBER has moved"
+    [[ $reply != *"Base branch was modified"* ]] || idle "another merge came first, so the schedule will try #$NUMBER again"
     [[ $reply =~ \(HTTP\ (403|405|422)\) ]] || die "$reply"
     block "CI and the review passed, but GitHub refused the merge: ${reply#gh: }. Remove the label \`review\` to let me try again."
   fi
