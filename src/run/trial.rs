@@ -67,7 +67,7 @@ fn samples(catalog: &Catalog, needs_one: fn(&Spec) -> bool) -> Result<Vec<Edit>>
 fn sample(spec: &Spec) -> Value {
     match spec.kind {
         Type::Boolean => true.into(),
-        Type::Integer | Type::Number => spec.min.or(spec.max).unwrap_or(1).into(),
+        Type::Integer | Type::Number => spec.min.clone().or(spec.max.clone()).unwrap_or(1.into()).into(),
         Type::Choice => spec.choices.first().cloned().into(),
         Type::Model => "sample/model".into(),
         Type::Url => "https://sample.example.com/v1".into(),

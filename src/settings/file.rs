@@ -48,14 +48,16 @@ impl SettingsFile {
         if self.raw(key)? == value {
             return Ok(());
         }
-        let key = Key::dotted(key);
+        let place = Key::dotted(key);
         let mut document = Document::new(&self.text);
-        document.made = (1..key.at.len()).map(|depth| key.at[..depth].to_vec()).collect();
-        let edited = if value.is_null() { document.remove(&key) } else { document.set(&key, value) };
+        document.made = (1..place.at.len()).map(|depth| place.at[..depth].to_vec()).collect();
+        let edited = if value.is_null() { document.remove(&place) } else { document.set(&place, value) };
         edited.and_then(|()| document.prune(|_| false)).map_err(in_settings)?;
         self.json = json::parse(&document.text).map_err(in_settings)?;
+        // A key that is there twice would take its earlier value.
+        let again = value.is_null() && document.text != self.text;
         self.text = document.text;
-        Ok(())
+        if again { self.set(key, value) } else { Ok(()) }
     }
 
     /// The checked values of the settings in `specs`. Other keys are left alone.

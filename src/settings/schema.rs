@@ -28,7 +28,7 @@ pub fn of(specs: &Specs) -> Value {
 fn setting(spec: &Spec) -> Value {
     let mut schema = match spec.kind {
         Type::Boolean => json!({ "type": "boolean" }),
-        Type::Number => json!({ "type": "number" }),
+        Type::Number => json!({ "type": "number", "minimum": spec.min, "maximum": spec.max }),
         Type::Integer => json!({ "type": "integer", "minimum": spec.min, "maximum": spec.max }),
         Type::Choice => json!({ "enum": spec.choices }),
         Type::Text => json!({ "type": "string" }),

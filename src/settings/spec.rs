@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use crate::format::json;
 
@@ -31,8 +31,8 @@ pub struct Spec {
     pub required: Option<String>,
     #[serde(default)]
     pub choices: Vec<String>,
-    pub min: Option<i64>,
-    pub max: Option<i64>,
+    pub min: Option<Number>,
+    pub max: Option<Number>,
     #[serde(default)]
     pub presets: BTreeMap<String, BTreeMap<String, Value>>,
     #[serde(default)]
@@ -87,17 +87,15 @@ impl Spec {
 
     /// The value in its one spelling, or what it must be instead. Null means unset.
     pub fn check(&self, value: &Value) -> Result<Value, String> {
-        let (min, max) = (self.min.unwrap_or(i64::MIN), self.max.unwrap_or(i64::MAX));
         match (self.kind, value) {
-            (_, Value::Null) | (Type::Boolean, Value::Bool(_)) | (Type::Number, Value::Number(_)) => Ok(value.clone()),
+            (_, Value::Null) | (Type::Boolean, Value::Bool(_)) => Ok(value.clone()),
             (Type::Boolean, _) => Err("true or false".into()),
-            (Type::Number, _) => Err("a number".into()),
-            (Type::Integer, _) if value.as_i64().is_some_and(|number| (min..=max).contains(&number)) => {
-                Ok(value.clone())
-            }
-            (Type::Integer, _) => {
-                let bounds = [self.min.map(|min| format!(" from {min}")), self.max.map(|max| format!(" up to {max}"))];
-                Err(format!("a whole number{}", bounds.into_iter().flatten().collect::<String>()))
+            (Type::Integer | Type::Number, Value::Number(number)) if self.admits(number) => Ok(value.clone()),
+            (Type::Integer | Type::Number, _) => {
+                let whole = if self.kind == Type::Integer { " whole" } else { "" };
+                let from = self.min.as_ref().map(|min| format!(" from {min}")).unwrap_or_default();
+                let up_to = self.max.as_ref().map(|max| format!(" up to {max}")).unwrap_or_default();
+                Err(format!("a{whole} number{from}{up_to}"))
             }
             (kind, Value::Array(elements)) if kind.is_list() => {
                 elements.iter().map(|element| self.check_text(element.as_str().ok_or("a list of strings")?)).collect()
@@ -107,6 +105,12 @@ impl Spec {
             (_, Value::String(text)) => self.check_text(text),
             _ => Err("a string".into()),
         }
+    }
+
+    fn admits(&self, number: &Number) -> bool {
+        (self.kind == Type::Number || number.is_i64())
+            && self.min.as_ref().is_none_or(|min| number.as_f64() >= min.as_f64())
+            && self.max.as_ref().is_none_or(|max| number.as_f64() <= max.as_f64())
     }
 
     fn check_text(&self, text: &str) -> Result<Value, String> {

@@ -139,3 +139,24 @@ fn text_stays_text_in_yaml_json_and_shell() {
     assert_eq!(inspan::format::yaml::parse(&repo.read("motto.yml")).unwrap()["motto"], motto);
     assert_eq!(Ran::of(&mut repo.program("bash", &["motto.sh"])).stdout, motto);
 }
+
+#[test]
+fn a_number_stays_within_its_bounds() {
+    let repo = Scratch::beside_fixture();
+    repo.append(MANIFEST, "[settings.price]\ntype = \"number\"\ndescription = \"\"\nmin = 0\nmax = 9.5\n");
+    repo.install_fixture();
+    for price in ["-0.5", "9.75"] {
+        repo.refuses(&format!("config set price {price}"), "a number from 0 up to 9.5");
+    }
+    repo.ok("config set price 0");
+    repo.ok("config set price 9.5");
+    assert_eq!(repo.ok("schema").json()["properties"]["price"]["maximum"], 9.5);
+}
+
+#[test]
+fn a_key_that_is_there_twice_is_unset_whole() {
+    let repo = Scratch::with_fixture();
+    repo.replace(SETTINGS, "\"maxConcurrent\": 3", "\"maxConcurrent\": 5, \"maxConcurrent\": 6");
+    repo.ok("config unset agents.maxConcurrent");
+    assert_eq!(repo.ok("config get agents.maxConcurrent").stdout, "3\n");
+}
