@@ -111,6 +111,8 @@ fn next_steps(outcome: &Outcome) -> Vec<String> {
         Some(format!("`inspan resolve {path}` with --ours, --theirs or --markers"))
     } else if first(|entry| entry.action == Action::Behind).is_some() {
         Some("`inspan update --merge` keeps your edits and takes the catalog's; `inspan diff` shows both".into())
+    } else if let Some(Entry { path, .. }) = first(|entry| entry.action == Action::Keep && entry.holds_markers()) {
+        Some(format!("take the markers out, or reset the file with `inspan resolve {path} --theirs`"))
     } else {
         first(|entry| entry.unmet).map(|entry| format!("rename {}, then run `inspan update`", entry.path))
     };

@@ -1,12 +1,14 @@
 //! Line endings, byte order marks and hashes.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use sha2::{Digest, Sha256};
 
 use crate::error::Problem;
 
 pub const BOM: &str = "\u{feff}";
+pub const MAX_DIFFERING_LINES: usize = 10_000;
 
 pub fn decode(bytes: &[u8]) -> Result<&str, Problem> {
     std::str::from_utf8(bytes)
@@ -42,6 +44,15 @@ pub fn styled_like(content: &[u8], replaced: &[u8]) -> Vec<u8> {
         }
         _ => content.to_vec(),
     }
+}
+
+/// Whether to leave two texts uncompared. A diff takes time by the square of the lines that differ.
+pub fn too_different(one: &[u8], other: &[u8]) -> bool {
+    let mut surplus = HashMap::<_, isize>::new();
+    for (text, sign) in [(one, 1), (other, -1)] {
+        text.split(|&byte| byte == b'\n').for_each(|line| *surplus.entry(line).or_default() += sign);
+    }
+    surplus.values().map(|count| count.unsigned_abs()).sum::<usize>() > MAX_DIFFERING_LINES
 }
 
 pub fn is_script(content: &[u8]) -> bool {

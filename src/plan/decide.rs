@@ -8,11 +8,11 @@ use crate::lock::{Base, Kind};
 pub const RESTORED: &str = "was deleted; to do without it, list it in the setting `exclude`";
 pub const OWN: &str = "is the project's own, so the catalog's is not installed";
 pub const RELEASED: &str = "is edited and no longer installed, so it stays and is the project's";
-const MARKERS: &str = "holds conflict markers";
+pub const MARKERS: &str = "holds conflict markers";
 const BEHIND: &str = "is edited, and the catalog has a newer one";
 const SAME_LINES: &str = "is edited where the catalog changed too";
 const BROKEN: &str = "would no longer parse after a merge";
-const NOT_TEXT: &str = "is edited and is not UTF-8 text, so it cannot be merged";
+const MERGED_BROKEN: &str = "no longer parses after the merge";
 
 /// All content is normalized.
 #[derive(Clone, Copy)]
@@ -75,6 +75,7 @@ pub fn decide(case: Case) -> Option<Decision> {
     };
     let rebase = |action, note| Decision { action, effect: Effect::Nothing, base: Some(new_base()), note };
     let leave = |action, note| Decision::leave(action, case.base, note);
+    let breaks = |merged: &[u8]| !format::parses(case.path, merged) && format::parses(case.path, wanted);
     let starter = case.kind == Kind::Starter;
     let reset = case.resolution == Some(Resolution::Theirs) || (case.force && case.base.is_some() && !starter);
 
@@ -91,20 +92,18 @@ pub fn decide(case: Case) -> Option<Decision> {
         (Some(_), _) if case.resolution == Some(Resolution::Ours) => rebase(Action::Keep, None),
         (Some(disk), base) if case.resolution == Some(Resolution::Markers) => {
             match merge(base.map_or("", |base| &base.lines), disk, wanted) {
-                Merged::Clean(merged) => write(Action::Merge, &merged, None),
+                Merged::Clean(merged) => write(Action::Merge, &merged, breaks(&merged).then_some(MERGED_BROKEN)),
                 Merged::Conflict(marked) => write(Action::Merge, &marked, Some(MARKERS)),
-                Merged::NotText => leave(Action::Conflict, Some(NOT_TEXT)),
+                Merged::Impossible(why) => leave(Action::Conflict, Some(why)),
             }
         }
         (Some(_), None) => leave(Action::Keep, Some(OWN)),
         (Some(_), Some(_)) if !case.merge => leave(Action::Behind, Some(BEHIND)),
         (Some(disk), Some(base)) => match merge(&base.lines, disk, wanted) {
-            Merged::Clean(merged) if format::parses(case.path, &merged) || !format::parses(case.path, wanted) => {
-                write(Action::Merge, &merged, None)
-            }
+            Merged::Clean(merged) if !breaks(&merged) => write(Action::Merge, &merged, None),
             Merged::Clean(_) => leave(Action::Conflict, Some(BROKEN)),
             Merged::Conflict(_) => leave(Action::Conflict, Some(SAME_LINES)),
-            Merged::NotText => leave(Action::Conflict, Some(NOT_TEXT)),
+            Merged::Impossible(why) => leave(Action::Conflict, Some(why)),
         },
     })
 }

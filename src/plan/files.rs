@@ -10,7 +10,7 @@ use crate::format::text;
 use crate::ghaw;
 use crate::lock::{Base, Kind};
 use crate::path::RepoPath;
-use crate::repo::Tree;
+use crate::repo::{Node, Tree};
 
 /// A decision that is not staged yet, since the workflow files are held back together.
 pub struct Pending<'a> {
@@ -30,8 +30,8 @@ pub fn plan(inputs: &Inputs, plan: &mut Plan) -> Result<()> {
     for path in paths {
         pending.extend(decide_file(inputs, &plan.tree, path)?);
     }
+    settle_aliases(&plan.tree, &mut pending)?;
     wiring::hold_back(inputs, &mut pending);
-    refuse_aliases(&plan.tree, &pending)?;
     // Removals come first, so that a folder can take the place of a file.
     pending.sort_by_key(|file| file.wanted.is_some());
     pending.into_iter().try_for_each(|file| stage(inputs, plan, file))
@@ -42,6 +42,7 @@ fn decide_file<'a>(inputs: &Inputs<'a>, tree: &Tree, path: &'a RepoPath) -> Resu
     let on_disk = match tree.read(path) {
         // No longer wanted, and what is there now is not the file that was installed.
         Err(_) if file.is_none() && (!tree.has(path) || tree.is_link(path)) => return Ok(None),
+        Err(_) if is_emptied(inputs, tree, path) => None,
         read => read?,
     };
     let disk = on_disk.as_deref().map(text::normalize);
@@ -62,18 +63,29 @@ fn decide_file<'a>(inputs: &Inputs<'a>, tree: &Tree, path: &'a RepoPath) -> Resu
     Ok(Some(Pending { path, kind, base, wanted, by_setting, decision, on_disk }))
 }
 
-/// Links can make two paths one file, which can hold only one content.
-fn refuse_aliases(tree: &Tree, pending: &[Pending]) -> Result<()> {
+/// Whether `folder` holds nothing but untouched files of inspan's, which go when a file is wanted in its place.
+fn is_emptied(inputs: &Inputs, tree: &Tree, folder: &RepoPath) -> bool {
+    let untouched = |path: &RepoPath| match (tree.node(path), inputs.lock.files.get(path)) {
+        (Ok(Some(Node::File { bytes, .. })), Some(base)) => base.matches(&text::normalize(&bytes)),
+        _ => false,
+    };
+    !tree.has(folder) && tree.list(folder).is_ok_and(|files| !files.is_empty() && files.iter().all(untouched))
+}
+
+/// Links can make two paths one file, which can hold only one content, and stays while either is wanted.
+fn settle_aliases(tree: &Tree, pending: &mut Vec<Pending>) -> Result<()> {
     if tree.link_targets().is_empty() {
         return Ok(());
     }
     let mut real_paths = HashMap::new();
-    for file in pending {
+    for file in pending.iter().filter(|file| file.wanted.is_some()) {
         if let Some(other) = real_paths.insert(tree.real_path(file.path)?, file.path) {
             let cause = format!("through a link, {other} and {} are one file", file.path);
             return Err(Error::new(cause, "remove the link, or list one of them in the setting `exclude`"));
         }
     }
+    let is_taken = |path| tree.real_path(path).is_ok_and(|real| real_paths.contains_key(&real));
+    pending.retain(|file| file.wanted.is_some() || !is_taken(file.path));
     Ok(())
 }
 

@@ -124,6 +124,10 @@ impl Entry {
         self.note == Some(decide::OWN)
     }
 
+    pub fn holds_markers(&self) -> bool {
+        self.note == Some(decide::MARKERS)
+    }
+
     /// The path, with the part of a shared file.
     pub fn label(&self) -> String {
         self.part.as_ref().map_or_else(|| self.path.to_string(), |part| format!("{} ({part})", self.path))

@@ -13,6 +13,7 @@ use crate::format::{json, text};
 use crate::lock::{Base, OwnedKey, Shared};
 use crate::path::RepoPath;
 use crate::render::WantedParts;
+use crate::repo::Tree;
 
 pub fn plan(inputs: &Inputs, plan: &mut Plan) -> Result<()> {
     let locked = inputs.lock.sides().flat_map(|lock| lock.shared.keys());
@@ -23,7 +24,7 @@ pub fn plan(inputs: &Inputs, plan: &mut Plan) -> Result<()> {
 fn plan_file(inputs: &Inputs, plan: &mut Plan, path: &RepoPath) -> Result<()> {
     let nothing = WantedParts::default();
     let wanted = inputs.wanted.shared.get(path);
-    if wanted.is_none() && (plan.tree.real_path(path).is_err() || inputs.wanted.files.contains_key(path)) {
+    if wanted.is_none() && (is_displaced(&plan.tree, path) || inputs.wanted.files.contains_key(path)) {
         return Ok(());
     }
     let on_disk = plan.tree.read_text(path)?;
@@ -52,6 +53,11 @@ fn plan_file(inputs: &Inputs, plan: &mut Plan, path: &RepoPath) -> Result<()> {
         plan.lock.shared.insert(path.clone(), Shared { containers: made, ..lock });
     }
     Ok(())
+}
+
+/// Whether a folder or a link that cannot be followed stands where the file was.
+fn is_displaced(tree: &Tree, path: &RepoPath) -> bool {
+    tree.read(path).is_err() && (tree.real_path(path).is_err() || matches!(tree.node(path), Ok(None)))
 }
 
 struct SharedFile<'a> {
@@ -118,7 +124,8 @@ impl SharedFile<'_> {
         });
         let mut case =
             Case { disk: disk.as_deref(), base, wanted: wanted.as_deref(), ..self.inputs.case(path, by_setting) };
-        case.resolution = case.resolution.filter(|resolution| *resolution != Resolution::Markers);
+        // Settling a file settles inspan's keys in it, and never the project's own.
+        case.resolution = case.resolution.filter(|resolution| *resolution != Resolution::Markers && base.is_some());
         let Some(mut decision) = decide(case) else { return Ok(()) };
         match (&decision.effect, value) {
             (Effect::Write(_), Some(value)) => self.document.set(key, value)?,

@@ -2,7 +2,7 @@
 
 use super::decide::Decision;
 use super::files::Pending;
-use super::{Action, Inputs};
+use super::{Action, Inputs, Resolution};
 use crate::format::{text, yaml};
 use crate::lock::{fingerprint, lines_of};
 
@@ -21,7 +21,8 @@ pub fn hold_back(inputs: &Inputs, pending: &mut [Pending]) {
     }
     for file in pending.iter_mut().filter(|file| file.kind.is_wired()) {
         let leaves = file.decision.action == Action::Release;
-        if (moves(file) || leaves) && !inputs.policy.resolutions.contains_key(file.path) {
+        let is_asked_for = inputs.policy.resolutions.get(file.path).is_some_and(|side| *side != Resolution::Ours);
+        if (moves(file) || leaves) && !is_asked_for {
             file.decision = Decision::leave(Action::Behind, file.base, Some(HELD));
         }
     }

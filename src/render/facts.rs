@@ -25,19 +25,27 @@ impl Facts {
             let mut folders = repo.root.ancestors().skip(1).take_while(|folder| folder.starts_with(&repo.git_root));
             folders.any(|folder| path.under(folder).is_file())
         };
+        // A link to a file of inspan's, or to nothing, is no file of the project's.
+        let created: Vec<_> = lock.shared.keys().filter(|path| lock.created(path)).collect();
+        let is_ours = |path: &RepoPath| {
+            let real = tree.real_path(path).ok();
+            lock.created(path) || (real.is_some() && created.iter().any(|ours| tree.real_path(ours).ok() == real))
+        };
+        let exists = |path: &RepoPath| tree.has(path) && !matches!(tree.read(path), Ok(None));
         let found = items.iter().flat_map(|item| &item.manifest.find).map(|(name, find)| {
-            let is_own = |path: &&RepoPath| (tree.has(path) && !lock.created(path)) || (find.upward && above(path));
+            let is_own = |path: &&RepoPath| (exists(path) && !is_ours(path)) || (find.upward && above(path));
             (name.clone(), find.paths.iter().filter(is_own).cloned().collect())
         });
         Ok(Self { is_git_root: repo.is_git_root(), found: found.collect(), engineers: engineers_in(tree)? })
     }
 }
 
-pub fn engineers_in(tree: &Tree) -> Result<BTreeMap<RepoPath, Arc<[u8]>>> {
+fn engineers_in(tree: &Tree) -> Result<BTreeMap<RepoPath, Arc<[u8]>>> {
     let mut engineers = BTreeMap::new();
-    // A folder that links out of the root is not this repository's. Installing into it is refused later.
-    for folder in AGENT_FOLDERS.map(RepoPath::fixed).iter().filter(|folder| tree.real_path(folder).is_ok()) {
-        for path in tree.list(folder)?.into_iter().filter(|path| engineer_name(path).is_some()) {
+    // What links out of the root is not this repository's. Installing into it is refused later.
+    let is_inside = |path: &RepoPath| tree.real_path(path).is_ok();
+    for folder in AGENT_FOLDERS.map(RepoPath::fixed).iter().filter(|folder| is_inside(folder)) {
+        for path in tree.list(folder)?.into_iter().filter(|path| engineer_name(path).is_some() && is_inside(path)) {
             engineers.extend(tree.read(&path)?.map(|content| (path, content)));
         }
     }

@@ -14,6 +14,8 @@ use crate::repo::{Change, Repo, Tree};
 
 /// Where the compiler writes, beside `.gitattributes`.
 const OUTPUT_FOLDERS: [&str; 2] = [ghaw::WORKFLOWS, ".github/aw"];
+/// Where `gh aw logs` downloads to, which can be gigabytes.
+const LOGS: &str = ".github/aw/logs";
 pub const COMMAND: &str = "gh aw compile";
 
 pub fn touches_workers(changes: &[Change]) -> bool {
@@ -77,6 +79,7 @@ fn output_paths(tree: &Tree) -> Result<BTreeSet<RepoPath>> {
     for folder in OUTPUT_FOLDERS {
         paths.extend(tree.list(&RepoPath::fixed(folder))?);
     }
+    paths.retain(|path| !is_within(path, LOGS));
     Ok(paths)
 }
 

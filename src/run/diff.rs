@@ -19,12 +19,16 @@ pub struct FileDiff {
 }
 
 impl Prepared {
+    /// Whether `path` is at or below `place`, by these names or by those that links lead to.
+    pub fn is_within(&self, path: &RepoPath, place: &str) -> bool {
+        let real = |path: &RepoPath| self.tree.real_path(path).ok();
+        let real_place = || real(&RepoPath::new(place).ok()?);
+        is_within(path, place) || real(path).zip(real_place()).is_some_and(|(path, place)| is_within(&path, &place))
+    }
+
     /// What would be written, then what is stuck. Naming a path also shows plain edits, and the lock.
     pub fn diffs(&self, only: Option<&str>) -> Vec<FileDiff> {
-        let real = only.and_then(|only| self.tree.real_path(&RepoPath::new(only).ok()?).ok());
-        let named = |path: &str| {
-            only.is_some_and(|only| is_within(path, only)) || real.as_ref().is_some_and(|real| is_within(path, real))
-        };
+        let named = |path: &RepoPath| only.is_some_and(|only| self.is_within(path, only));
         let mut diffs = Vec::new();
         for change in &self.changes {
             let path = &change.path;
@@ -60,6 +64,9 @@ impl Prepared {
 
 fn patch(old_name: &str, old: &[u8], new_name: &str, new: &[u8]) -> String {
     let hunks = match (text::decode(old), text::decode(new)) {
+        (Ok(_), Ok(_)) if !old.is_empty() && !new.is_empty() && text::too_different(old, new) => {
+            format!("Files differ in over {} lines\n", text::MAX_DIFFERING_LINES)
+        }
         (Ok(old), Ok(new)) => {
             let patch = diffy::create_patch(old, new).to_string();
             patch.find("@@").map_or_else(String::new, |start| patch[start..].to_owned())

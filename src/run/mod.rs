@@ -183,7 +183,9 @@ impl Prepared {
             notices.extend(self.interrupted.then(|| Notice::info("Rolled back an earlier run that was interrupted.")));
             if writes {
                 let mut run = writer.commit(self.run.clone(), &self.tree)?;
-                if !no_compile && !workers.is_empty() && compile::touches_workers(&self.changes) {
+                // An undo returns the old locks, and a compiler would replace them.
+                let may_compile = !no_compile && self.intent != Intent::Undo;
+                if may_compile && !workers.is_empty() && compile::touches_workers(&self.changes) {
                     // The run is committed, so from here on a failure is a notice and not a refusal.
                     let failed = |error: Error| Some(Notice::problem(error.cause, compile::COMMAND));
                     compiled = compile::compile(repo, &writer, &mut run, &workers).unwrap_or_else(failed);
@@ -204,7 +206,10 @@ impl Prepared {
     /// The catalog's workers that are there after this run.
     fn workers(&self) -> Vec<RepoPath> {
         let from_catalog = self.entries.iter().filter(|entry| entry.item.is_some()).map(|entry| &entry.path);
-        from_catalog.filter(|path| ghaw::lock_of(path).is_some() && self.tree.has(path)).cloned().collect()
+        // An undo renders nothing, so it goes by the lock that it returns to.
+        let lock = if self.intent == Intent::Undo { Lock::read(&self.tree).unwrap_or_default() } else { Lock::new() };
+        let paths = from_catalog.chain(lock.files.keys());
+        paths.filter(|path| ghaw::lock_of(path).is_some() && self.tree.has(path)).cloned().collect()
     }
 }
 

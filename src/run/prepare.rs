@@ -4,11 +4,11 @@ use super::{Intent, Prepared, Request, UNDO_PREFIX, edits, gate, not_installed};
 use crate::apply::Reader;
 use crate::apply::history::{self, Run};
 use crate::catalog::source::{self, Freshness};
-use crate::catalog::{self, Catalog};
+use crate::catalog::{self, Catalog, ItemKind};
 use crate::error::{Error, Result};
-use crate::lock::{Lock, Pin};
+use crate::lock::{Applied, Kind, Lock, Pin};
 use crate::plan::{self, Action, Entry, Inputs, Plan, Policy};
-use crate::render::facts::{Facts, engineers_in};
+use crate::render::facts::Facts;
 use crate::render::{Wanted, render};
 use crate::repo::{Repo, Tree, stale};
 use crate::settings::{self, Settings, SettingsFile, spec};
@@ -68,9 +68,17 @@ pub fn load_catalog(
         source::refuse_downgrade(&pins, lock)?;
     }
     if request.freshness == Freshness::Pinned {
-        source::refuse_unpinned(&pins, lock)?;
+        // Where the new catalog refuses the settings as they are, no update can come before the change that mends them.
+        let mends = || !request.edits.is_empty() && render_as_saved(repo, &catalog, file).is_err();
+        source::refuse_unpinned(&pins, lock).or_else(|error| if mends() { Ok(()) } else { Err(error) })?;
     }
     Ok((catalog, pins))
+}
+
+fn render_as_saved<'a>(repo: &Repo, catalog: &'a Catalog, file: &SettingsFile) -> Result<Wanted<'a>> {
+    let items = catalog.installed(&file.settings(&spec::core())?)?;
+    let facts = Facts::gather(repo, &Tree::empty(), &Lock::new(), &items)?;
+    render(catalog, &file.settings(&catalog::specs(&items))?, &facts)
 }
 
 fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<Entry>, Tree)> {
@@ -100,15 +108,16 @@ fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<E
     let plan_with = |facts: &Facts| {
         let wanted = render(&catalog, &settings, facts)?;
         // Settings that no longer render count as having changed everything.
-        let previous = (applied != lock.settings).then(|| render_as_locked(&catalog, &lock, facts).unwrap_or_default());
+        let previous =
+            (applied != lock.settings).then(|| render_as_locked(&catalog, &lock, &settings, facts).unwrap_or_default());
         plan::plan(&Inputs { wanted: &wanted, previous: previous.as_ref(), lock: &lock, policy: &policy }, tree.clone())
     };
     let facts = Facts::gather(repo, &tree, &lock, &items)?;
     let mut plan = plan_with(&facts)?;
-    // Tiers follow their engineer as it will be after this run, merged or not.
-    let engineers = engineers_in(&plan.tree)?;
-    if engineers != facts.engineers {
-        plan = plan_with(&Facts { engineers, ..facts.clone() })?;
+    // A run can change the facts, as when it merges an engineer. The next run must find nothing left to do.
+    let afterwards = Facts::gather(repo, &plan.tree, &plan.lock, &items)?;
+    if afterwards != facts {
+        plan = plan_with(&afterwards)?;
     }
 
     let Plan { entries, mut tree, lock: mut new_lock } = plan;
@@ -127,9 +136,24 @@ fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<E
     Ok((entries, tree))
 }
 
-fn render_as_locked<'a>(catalog: &'a Catalog, lock: &Lock, facts: &Facts) -> Result<Wanted<'a>> {
-    let items = catalog.installed(&Settings::from_applied(&lock.settings, &spec::core()))?;
-    render(catalog, &Settings::from_applied(&lock.settings, &catalog::specs(&items)), facts)
+/// With the lock's settings, as far as this catalog can take them.
+fn render_as_locked<'a>(catalog: &'a Catalog, lock: &Lock, today: &Settings, facts: &Facts) -> Result<Wanted<'a>> {
+    let mut locked = lock.settings.clone();
+    for Applied { key, value } in &mut locked {
+        if let Some(names) = value.as_array_mut().filter(|_| ItemKind::CHOSEN.iter().any(|kind| kind.plural() == key)) {
+            names.retain(|name| name.as_str().is_some_and(|name| catalog.choice(name).is_ok()));
+        }
+    }
+    let lost_an_item = locked != lock.settings;
+    let items = catalog.installed(&Settings::from_applied(&locked, &spec::core()))?;
+    let specs = catalog::specs(&items);
+    // The first entry for a key counts, so these fill in only what the catalog has come to require.
+    let required = |new: &Applied| specs.get(new.key.as_str()).is_some_and(|spec| spec.required.is_some());
+    locked.retain(|old| !old.value.is_null());
+    locked.extend(today.applied().into_iter().filter(required));
+    let mut wanted = render(catalog, &Settings::from_applied(&locked, &specs), facts)?;
+    wanted.files.retain(|_, file| !(lost_an_item && file.kind == Kind::Derived));
+    Ok(wanted)
 }
 
 /// A setting that a person asks for takes effect everywhere, or the whole change is refused.

@@ -8,6 +8,7 @@ mod support;
 mod adopt;
 mod archive;
 mod check;
+mod dead_ends;
 mod fleet;
 mod generate;
 mod harness;

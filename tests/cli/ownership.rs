@@ -274,3 +274,35 @@ fn plans_read_as_a_few_lines() {
     let session = commands.map(|command| format!("$ inspan {command}\n{}", repo.inspan(command).stdout));
     snapshot("plan_session", &session.join("\n"));
 }
+
+#[test]
+fn resolve_leaves_the_projects_own_keys() {
+    let repo = Scratch::beside_fixture();
+    repo.append(MANIFEST, "[[key]]\nto = \"opencode.jsonc\"\nat = [\"share\"]\nvalue = \"manual\"\n");
+    repo.write("opencode.jsonc", "{\n  \"share\": \"disabled\"\n}\n");
+    repo.install_fixture();
+    let installed = repo.contents();
+    repo.replace("opencode.jsonc", "v1", "mine");
+    repo.ok("resolve opencode.jsonc --theirs");
+    repo.assert_contents(&installed);
+}
+
+#[test]
+fn resolve_and_diff_know_a_file_by_the_name_that_git_shows() {
+    let repo = Scratch::beside_fixture();
+    repo.link(".agents/skills", "../.claude/skills");
+    repo.install_fixture();
+    repo.append(SKILL, "mine\n");
+    repo.ok("diff .claude/skills/one").says("-mine");
+    repo.ok("resolve .claude/skills/one/SKILL.md --theirs");
+    assert_eq!(repo.read(SKILL), skill("one"));
+}
+
+#[test]
+fn resolve_says_when_its_merge_no_longer_parses() {
+    let repo = Scratch::with_fixture();
+    repo.replace(SKILL, "name: one", "license: mine\nname: one");
+    repo.replace(SKILL_SOURCE, "A skill.\n", "A skill.\nlicense: theirs\n");
+    repo.ok("update");
+    repo.ok(&format!("resolve {SKILL} --markers")).says("no longer parses").says("Next: edit");
+}

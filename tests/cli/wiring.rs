@@ -141,3 +141,32 @@ fn a_compiler_that_fails_is_shown() {
     repo.install_program("gh", "[ \"$2\" = version ] || { echo 'unknown key' >&2; exit 1; }");
     repo.inspan("add c").exits(1).says("unknown key");
 }
+
+#[test]
+fn an_undo_that_leaves_stale_locks_needs_a_person() {
+    let repo = with_two_routes();
+    rewire(&repo);
+    repo.ok("update");
+    install_compiler(&repo);
+    Ran::of(&mut repo.program("gh", &["aw", "compile", &worker("a"), &worker("b")])).exits(0);
+    repo.inspan("undo").exits(1).says("agent-a.md, agent-b.md").says("gh aw compile");
+}
+
+#[test]
+fn downloaded_logs_do_not_stop_the_compiler() {
+    let repo = with_two_routes();
+    install_compiler(&repo);
+    repo.write(".github/aw/logs/run-1/agent.log", vec![0; 33 << 20]);
+    repo.ok("add c").says("Compiled");
+}
+
+#[test]
+fn resolve_with_ours_keeps_a_file_that_is_held_back() {
+    let repo = with_two_routes();
+    repo.replace(&worker("a"), "line 3", "mine");
+    rewire(&repo);
+    repo.ok("update").says("held back");
+    let workflows = repo.at(".github").contents();
+    repo.refuses(&format!("resolve {} --ours", worker("b")), "is not edited");
+    repo.at(".github").assert_contents(&workflows);
+}

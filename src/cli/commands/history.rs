@@ -9,6 +9,7 @@ use crate::cli::context::{Context, WriteFlags};
 use crate::cli::output::{self, BOLD, DIM, PLAIN, Text};
 use crate::error::{Error, Result};
 use crate::plan::Action;
+use crate::repo::Repo;
 use crate::run::{Intent, Request};
 
 #[derive(Debug, Args)]
@@ -19,7 +20,7 @@ pub struct History {
 
 impl History {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let all = history::runs(&context.repo()?)?;
+        let all = history::runs(&last_changed(context)?)?;
         let shown: Vec<_> = all.iter().filter(|run| self.run.is_none_or(|number| number == run.number)).collect();
         if let Some(number) = self.run.filter(|_| shown.is_empty()) {
             return Err(Error::new(format!("there is no run {number}"), "`inspan history` lists them"));
@@ -71,5 +72,14 @@ fn action_of(step: &Step) -> Action {
 }
 
 pub fn undo(context: &Context, flags: WriteFlags) -> Result<Exit> {
-    context.perform(&context.repo()?, Request::new("undo", Intent::Undo), flags, None)
+    context.perform(&last_changed(context)?, Request::new("undo", Intent::Undo), flags, None)
+}
+
+/// A package that was just uninstalled has no settings to be found by, and its history is still the one meant.
+fn last_changed(context: &Context) -> Result<Repo> {
+    let found = context.repo()?;
+    let here = dunce::canonicalize(".").ok().filter(|_| context.root.is_none()).unwrap_or_default();
+    let roots = here.ancestors().take_while(|folder| folder.starts_with(&found.root)).flat_map(Repo::at);
+    let changed = |repo: &Repo| history::folder(repo).metadata().and_then(|folder| folder.modified()).ok();
+    Ok(roots.max_by_key(changed).unwrap_or(found))
 }

@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args};
 use crate::cli::Exit;
 use crate::cli::context::{Context, WriteFlags, typed_path};
 use crate::error::{Error, Result};
-use crate::plan::Resolution;
+use crate::plan::{Action, Entry, Resolution};
 use crate::run::{self, Request};
 
 #[derive(Debug, Args)]
@@ -30,20 +30,29 @@ pub struct Resolve {
 impl Resolve {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let repo = context.repo()?;
-        let path = typed_path(&repo, &self.path)?;
+        let typed = typed_path(&repo, &self.path)?;
         let resolution = match (self.ours, self.theirs) {
             (true, _) => Resolution::Ours,
             (_, true) => Resolution::Theirs,
             _ => Resolution::Markers,
         };
+        let mut planned = run::prepare(&repo, &Request::resolving(&typed, resolution))?;
+        // Git shows a file that lies behind a link by its real name.
+        let real = |path| planned.tree.real_path(path).ok();
+        let mut paths = planned.entries.iter().map(|entry| &entry.path);
+        let named =
+            paths.clone().find(|path| **path == typed).or_else(|| paths.find(|path| real(path) == real(&typed)));
+        let path = named.cloned().ok_or_else(|| {
+            Error::new(format!("inspan does not manage {typed}"), "`inspan status` lists the files that need you")
+        })?;
         let request = Request::resolving(&path, resolution);
-        let planned = run::prepare(&repo, &request)?;
+        if path != typed {
+            planned = run::prepare(&repo, &request)?;
+        }
         let parts = || planned.entries.iter().filter(|entry| entry.path == path);
-        if parts().next().is_none() {
-            return Err(Error::new(
-                format!("inspan does not manage {path}"),
-                "`inspan status` lists the files that need you",
-            ));
+        if parts().any(Entry::is_held) {
+            let cause = format!("{path} is not edited, and only waits for another workflow file");
+            return Err(Error::new(cause, "`inspan status` names that one"));
         }
         if let Some(stuck) = parts().find(|entry| entry.action.is_stuck()) {
             return Err(Error::new(
@@ -51,12 +60,9 @@ impl Resolve {
                 "pass `--ours` or `--theirs`",
             ));
         }
-        let marked = self.markers && parts().any(|entry| entry.note.is_some());
-        context.perform(
-            &repo,
-            request,
-            self.write,
-            marked.then(|| format!("edit {path} and take the markers out")).as_deref(),
-        )
+        let unfinished = parts().find(|entry| entry.action == Action::Merge && entry.note.is_some());
+        let goal =
+            unfinished.map(|entry| if entry.holds_markers() { "and take the markers out" } else { "until it parses" });
+        context.perform(&repo, request, self.write, goal.map(|goal| format!("edit {path} {goal}")).as_deref())
     }
 }

@@ -11,7 +11,6 @@ use crate::cli::context::{Context, WriteFlags, typed_path};
 use crate::cli::fleet::Fleet;
 use crate::cli::{Exit, output, report};
 use crate::error::{Error, Result};
-use crate::path::is_within;
 use crate::repo::Repo;
 use crate::run::{self, Edit, Intent, Outcome, Request};
 use crate::settings;
@@ -147,7 +146,9 @@ impl Diff {
         let mut outcome = self.plan.preview(&repo, &Shelf::default())?;
         let diffs = outcome.plan.diffs(only.as_deref());
         if let Some(only) = &only {
-            outcome.plan.entries.retain(|entry| is_within(&entry.path, only));
+            let mut entries = std::mem::take(&mut outcome.plan.entries);
+            entries.retain(|entry| outcome.plan.is_within(&entry.path, only));
+            outcome.plan.entries = entries;
             if outcome.plan.entries.is_empty() && diffs.is_empty() {
                 return Err(Error::new(
                     format!("inspan installs nothing at {only}"),
