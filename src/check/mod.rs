@@ -6,7 +6,7 @@ mod rules;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
-use read::{Project, Source};
+use read::Source;
 pub use rules::RULES;
 use serde::Serialize;
 
@@ -80,10 +80,7 @@ pub enum Locks {
 
 /// Every finding that no comment waives, sorted by file and line.
 pub fn check(tree: &Tree, locks: Locks) -> Vec<Finding> {
-    let mut report = Report::default();
-    let project = Project::read(tree, locks, &mut report);
-    rules::apply(&project, &mut report);
-    let mut findings: Vec<_> = report.into_findings().collect();
+    let mut findings: Vec<_> = rules::apply(tree, locks).into_findings().collect();
     findings.sort();
     findings
 }

@@ -7,7 +7,8 @@ const MAX_BYTES: usize = 21_000;
 pub fn expressions(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let (mut from, mut quotes_pair) = (0, true);
     std::iter::from_fn(move || {
-        let start = from + text[from..].find("${{")?;
+        let start =
+            text[from..].match_indices('$').map(|(at, _)| from + at).find(|&at| text[at..].starts_with("${{"))?;
         let rest = &text[start..];
         let mut quoted = false;
         let closes = |pair: &[u8]| {

@@ -276,13 +276,15 @@ impl Tree {
     }
 
     fn disk_entry(&self, real: &str) -> Result<Entry> {
-        let mut disk = self.disk();
+        let disk = self.disk();
         if let Some(entry) = disk.entries.get(real) {
             return Ok(entry.clone());
         }
-        let entry = if disk.is_empty { Entry::Absent } else { Entry::read(&self.root.join(real))? };
-        disk.entries.insert(real.to_owned(), entry.clone());
-        Ok(entry)
+        let is_empty = disk.is_empty;
+        // Another thread may go on meanwhile. If both read one path, the first reading stands.
+        drop(disk);
+        let entry = if is_empty { Entry::Absent } else { Entry::read(&self.root.join(real))? };
+        Ok(self.disk().entries.entry(real.to_owned()).or_insert(entry).clone())
     }
 
     fn entry(&self, real: &str) -> Result<Entry> {

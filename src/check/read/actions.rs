@@ -14,7 +14,7 @@ const EVENTS: &str = "branch_protection_rule check_run check_suite command creat
 
 /// Whether `word` is among the blank-separated words of `list`.
 pub fn listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|other| other == word)
+    list.as_bytes().split(|&byte| byte == b' ').any(|other| other == word.as_bytes())
 }
 
 /// The triggers of a workflow or worker. A worker's `on` can also be a phrase, such as `daily`.

@@ -1,6 +1,7 @@
 //! Reads a repository's workflows once, into what the rules ask about.
 
 mod actions;
+mod files;
 mod node;
 pub mod parse;
 mod source;
@@ -10,22 +11,16 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
 pub use actions::{events, listed, local_path, nested_jobs};
+pub use files::{SYNTAX, files_in, parsed};
 pub use node::{ABSENT, Node, Value};
 pub use source::Source;
 pub use worker::Worker;
 use worker::{engine_id, import_names};
 
-use super::{Locks, Report, Rule};
-use crate::error::Problem;
+use super::{Locks, Report};
 use crate::ghaw::{self, WORKFLOWS};
 use crate::path::RepoPath;
 use crate::repo::Tree;
-
-pub const SYNTAX: Rule = Rule::error(
-    "syntax",
-    "What reads this file rejects it or ignores what it says, and no other rule can look inside it.",
-    "Mend the file at that line.",
-);
 
 type Sources = BTreeMap<RepoPath, Rc<Source>>;
 
@@ -46,13 +41,13 @@ impl<'a> Project<'a> {
     pub fn read(tree: &'a Tree, locks: Locks, report: &mut Report) -> Self {
         let (workflows, workers, markdown, actions) = Default::default();
         let mut project = Self { tree, locks, workflows, workers, markdown, actions };
-        let paths = project.files_in(WORKFLOWS, report);
+        let paths = files_in(project.tree, WORKFLOWS, report);
         let sources_locks: BTreeSet<_> = paths.iter().filter_map(|path| ghaw::lock_of(path)).collect();
         for path in &paths {
             let is_yaml = path.ends_with(".yml") || path.ends_with(".yaml");
             let is_ignored = locks == Locks::Ignored && sources_locks.contains(path);
             if is_yaml && path.folders().next() == Some(WORKFLOWS) && !is_ignored {
-                let source = project.parsed(path, Source::as_yaml, report);
+                let source = parsed(project.tree, path, Source::as_yaml, report);
                 project.workflows.extend(source.map(|source| (path.clone(), source.into())));
             } else if path.ends_with(".md") {
                 let source = project.markdown_at(path, report).filter(|source| events(source).next().is_some());
@@ -84,43 +79,9 @@ impl<'a> Project<'a> {
         self.plain_workflows().chain(self.markdown.values().map(Rc::as_ref))
     }
 
-    /// The files below a folder, also through one link to a folder, as skills are often installed.
-    pub fn files_in(&self, folder: &str, report: &mut Report) -> Vec<RepoPath> {
-        let Some(folder) = RepoPath::new(folder).ok().filter(|folder| self.tree.real_path(folder).is_ok()) else {
-            return Vec::new();
-        };
-        let mut paths = self.tree.list(&folder).unwrap_or_else(|error| {
-            report.add(SYNTAX, &Source::new(&folder, String::new(), None), 1, error.cause);
-            Vec::new()
-        });
-        paths.retain(|path| !path.contains("/node_modules/"));
-        let links = paths.iter().filter(|path| self.tree.is_link(path));
-        let linked: Vec<_> = links.flat_map(|link| self.tree.list(link).unwrap_or_default()).collect();
-        [paths, linked].concat()
-    }
-
-    /// Reads and parses a file. One that does not parse is reported, and comes back with nothing in its root.
-    pub fn parsed(
-        &self,
-        path: &RepoPath,
-        parser: impl FnOnce(&Source) -> Result<Node, Problem>,
-        report: &mut Report,
-    ) -> Option<Source> {
-        let mut source = Source::read(self.tree, path)?.parsed(parser);
-        // JSON lets the last of two keys win. A job that slipped into another repeats its keys, and has its own rule.
-        let repeated =
-            source.root.repeated_key().filter(|_| !path.contains(".json") && nested_jobs(&source).is_empty());
-        if let Some(entry) = repeated {
-            source.problem = Some(Problem { line: entry.line, cause: format!("the key `{}` is repeated", entry.key) });
-            source.root = ABSENT.clone();
-        }
-        source.problem.iter().for_each(|problem| report.add(SYNTAX, &source, problem.line, &problem.cause));
-        Some(source)
-    }
-
     fn markdown_at(&mut self, path: &RepoPath, report: &mut Report) -> Option<Rc<Source>> {
         if !self.markdown.contains_key(path) {
-            let source = self.parsed(path, Source::as_frontmatter, report)?;
+            let source = parsed(self.tree, path, Source::as_frontmatter, report)?;
             self.markdown.insert(path.clone(), source.into());
         }
         self.markdown.get(path).cloned()
@@ -157,7 +118,7 @@ impl<'a> Project<'a> {
             uses.filter_map(local_path).map(|folder| folder.to_string()).collect::<Vec<_>>()
         };
         let mut waiting: Vec<_> = self.authored().flat_map(used).chain([String::new()]).collect();
-        for path in self.files_in(".github/actions", report) {
+        for path in files_in(self.tree, ".github/actions", report) {
             let folder = path.strip_suffix("/action.yml").or(path.strip_suffix("/action.yaml"));
             waiting.extend(folder.map(String::from));
         }
@@ -167,7 +128,7 @@ impl<'a> Project<'a> {
             }
             let names = ["yml", "yaml"].map(|ending| format!("{folder}/action.{ending}"));
             let mut paths = names.iter().filter_map(|name| RepoPath::new(name.trim_start_matches('/')).ok());
-            if let Some(source) = paths.find_map(|path| self.parsed(&path, Source::as_yaml, report)) {
+            if let Some(source) = paths.find_map(|path| parsed(self.tree, &path, Source::as_yaml, report)) {
                 waiting.extend(used(&source));
                 self.actions.insert(folder, source);
             }

@@ -1,6 +1,5 @@
 //! A YAML or JSON value that knows its line. An alias shares its anchor's memory.
 
-use std::collections::HashSet;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -119,9 +118,10 @@ impl Node {
 
     /// The second of two entries with one key, anywhere below.
     pub fn repeated_key(&self) -> Option<&Self> {
-        self.walk().filter(|node| node.entries().len() > 1).find_map(|map| {
-            let mut seen = HashSet::new();
-            map.entries().iter().find(|entry| !seen.insert(&entry.key))
+        self.walk().map(Self::entries).filter(|entries| entries.len() > 1).find_map(|entries| {
+            let mut sorted: Vec<_> = entries.iter().collect();
+            sorted.sort_by_key(|entry| (entry.key.len(), &entry.key));
+            sorted.windows(2).find(|pair| pair[0].key == pair[1].key).map(|pair| pair[1])
         })
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Index;
 use super::{ABSENT, Node, parse};
 use crate::check::RULES;
 use crate::error::Problem;
-use crate::format::text::{conflict_marker, decode, normalize_str};
+use crate::format::text::{conflict_marker, decode, normalize};
 use crate::format::yaml::split_frontmatter;
 use crate::path::RepoPath;
 use crate::repo::Tree;
@@ -25,6 +25,7 @@ pub struct Source {
     /// The document, or the frontmatter. Absent while it is not parsed, and where it does not parse.
     pub root: Node,
     pub problem: Option<Problem>,
+    body_start: OnceCell<usize>,
     line_starts: OnceCell<Vec<usize>>,
     /// For a line, a bit for each rule that is waived there.
     waivers: OnceCell<BTreeMap<usize, u64>>,
@@ -40,8 +41,8 @@ impl Index<&str> for Source {
 
 impl Source {
     pub fn new(path: &RepoPath, text: String, problem: Option<Problem>) -> Self {
-        let (line_starts, waivers) = Default::default();
-        Self { path: path.clone(), text, root: ABSENT.clone(), problem, line_starts, waivers }
+        let (body_start, line_starts, waivers) = Default::default();
+        Self { path: path.clone(), text, root: ABSENT.clone(), problem, body_start, line_starts, waivers }
     }
 
     /// None where there is no file, or only a link that leads to none inside the root.
@@ -51,8 +52,10 @@ impl Source {
             Ok(Some(bytes)) if bytes.len() > MAX_FILE_BYTES => {
                 Some(unread(format!("the file is past the limit of {} MiB", MAX_FILE_BYTES >> 20)))
             }
-            Ok(bytes) => bytes
-                .map(|bytes| Self::new(path, normalize_str(&String::from_utf8_lossy(&bytes)), decode(&bytes).err())),
+            Ok(bytes) => bytes.map(|bytes| match decode(&normalize(&bytes)) {
+                Ok(text) => Self::new(path, text.to_owned(), None),
+                Err(problem) => Self::new(path, String::from_utf8_lossy(&bytes).into_owned(), Some(problem)),
+            }),
             Err(error) if error.cause.starts_with("cannot read") => Some(unread(error.cause)),
             Err(_) => None,
         }
@@ -74,7 +77,10 @@ impl Source {
 
     pub fn as_frontmatter(&self) -> Result<Node, Problem> {
         match split_frontmatter(&self.text) {
-            Some((header, _)) => parse::yaml(header, 2),
+            Some((header, body)) => {
+                self.body_start.get_or_init(|| self.text.len() - body.len());
+                parse::yaml(header, 2)
+            }
             None if self.line(1).trim_end() == "---" && self.line(2).contains(':') => {
                 Err(Problem { line: 1, cause: "the frontmatter has no closing `---`".into() })
             }
@@ -84,12 +90,13 @@ impl Source {
 
     /// The Markdown below the frontmatter, in pieces between its HTML comments, each with its offset.
     pub fn prose(&self) -> impl Iterator<Item = (usize, &str)> {
-        let body = split_frontmatter(&self.text).map_or(self.text.as_str(), |(_, body)| body);
-        let mut from = Some(self.text.len() - body.len());
+        let find_body = || split_frontmatter(&self.text).map_or(0, |(_, body)| self.text.len() - body.len());
+        let mut from = Some(*self.body_start.get_or_init(find_body));
         std::iter::from_fn(move || {
             let start = from?;
             let rest = &self.text[start..];
-            let (piece, comment) = rest.split_once("<!--").unwrap_or((rest, ""));
+            let opening = rest.match_indices('<').map(|(at, _)| at).find(|&at| rest[at..].starts_with("<!--"));
+            let (piece, comment) = rest.split_at(opening.unwrap_or(rest.len()));
             from = comment.split_once("-->").map(|(_, after)| self.text.len() - after.len());
             Some((start, if from.is_some() { piece } else { rest }))
         })
@@ -112,7 +119,8 @@ impl Source {
     }
 
     pub fn waives(&self, rule: &str, line: usize) -> bool {
-        self.waivers.get_or_init(|| self.find_waivers()).get(&line).is_some_and(|rules| rules & bit_of(rule) != 0)
+        let find = || if self.text.contains(WAIVER) { self.find_waivers() } else { BTreeMap::new() };
+        self.waivers.get_or_init(find).get(&line).is_some_and(|rules| rules & bit_of(rule) != 0)
     }
 
     /// A waiver covers its own line. From a comment on a line of its own, it carries on to the next line of code.

@@ -1,5 +1,6 @@
 //! How jobs depend on each other: guards that stop nothing, outputs that come too late, and jobs that vanish.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::check::read::{Node, Project, Source, Worker, is_router, listed, nested_jobs, routes};
@@ -78,11 +79,13 @@ fn verdict(job: &Node, is_read: bool) -> Option<&Node> {
 
 fn workflow_guards(workflow: &Source, report: &mut Report) {
     let jobs = &workflow["jobs"];
-    let read = jobs_read([&workflow.root]);
+    let read = LazyCell::new(|| jobs_read([&workflow.root]));
     let needed: BTreeSet<_> =
         jobs.entries().iter().flat_map(|job| job["needs"].items()).map(|name| name.text().to_lowercase()).collect();
     let rule = UNUSED_GUARD.error_if(is_router(workflow));
-    for job in jobs.entries().iter().filter(|job| includes(&needed, job) && !includes(&read, job)) {
+    for job in
+        jobs.entries().iter().filter(|job| job["outputs"].exists() && includes(&needed, job) && !includes(&read, job))
+    {
         if let Some(output) = verdict(job, false) {
             let message = format!("other jobs wait for `{}`, but no condition reads its `{}`", job.key, output.key);
             report.add(rule, workflow, output.line, message);
@@ -128,7 +131,7 @@ fn worker_guards(worker: &Worker, jobs: &Jobs, report: &mut Report) {
     let gates = jobs.iter().filter(|(name, _)| !late.contains(*name) || *name == "agent").map(|(_, (_, job))| *job);
     let mut heeded = jobs_read(settings.chain(gates));
     heeded.extend(prompt_reads(worker).into_iter().map(|(_, _, path)| path[1].clone()));
-    let read = jobs_read(worker.parts().map(|part| &part.root));
+    let read = LazyCell::new(|| jobs_read(worker.parts().map(|part| &part.root)));
     for (source, job) in before().filter(|(_, job)| !includes(&heeded, job)) {
         if let Some(output) = verdict(job, includes(&read, job)) {
             let message =

@@ -18,7 +18,8 @@ mod workers;
 pub use unicode::is_invisible;
 
 use super::read::{Project, SYNTAX};
-use super::{Report, Rule};
+use super::{Locks, Report, Rule};
+use crate::repo::Tree;
 
 pub const RULES: &[Rule] = &[
     SYNTAX,
@@ -53,7 +54,14 @@ pub const RULES: &[Rule] = &[
     unicode::HIDDEN_UNICODE,
 ];
 
-pub(super) fn apply(project: &Project, report: &mut Report) {
+/// The harness and the workflows are read side by side. Only the skills that prompts name need both.
+pub(super) fn apply(tree: &Tree, locks: Locks) -> Report {
+    let of_harness = || {
+        let mut report = Report::default();
+        let harness = opencode::check(tree, &mut report);
+        unicode::check_harness(tree, &harness, &mut report);
+        (harness, report)
+    };
     let families = [
         permissions::check,
         calls::check,
@@ -65,9 +73,16 @@ pub(super) fn apply(project: &Project, report: &mut Report) {
         composite::check,
         workers::check,
         names::check,
+        unicode::check_workers,
     ];
-    families.iter().for_each(|check| check(project, report));
-    let harness = opencode::check(project, report);
-    skills::check(project, &harness, report);
-    unicode::check(project, &harness, report);
+    std::thread::scope(|scope| {
+        let beside = std::thread::Builder::new().spawn_scoped(scope, of_harness);
+        let mut report = Report::default();
+        let project = Project::read(tree, locks, &mut report);
+        families.iter().for_each(|check| check(&project, &mut report));
+        let (harness, found) = beside.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(of_harness);
+        found.into_findings().for_each(|finding| report.insert(finding));
+        skills::check(&project, &harness, &mut report);
+        report
+    })
 }

@@ -58,7 +58,8 @@ pub fn check(project: &Project, report: &mut Report) {
         for item in source["on"]["workflow_run"]["workflows"].items().iter().filter(|item| is_unknown(item.text())) {
             unknown(WORKFLOW_NAME, item.line, item.text());
         }
-        for node in source.root.walk() {
+        for node in source.root.walk().filter(|node| node.text().contains("workflow") || node.text().contains("gh run"))
+        {
             for name in compared_names(node.text()).take(MAX_NAMES).filter(|name| is_unknown(name)) {
                 unknown(WORKFLOW_NAME, source.line_with(node, name), name);
             }

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::opencode_schema::{AGENT, COMMAND, CONFIG, MCP_SERVER, SUBSTITUTED, Shape};
-use crate::check::read::{Node, Project, Source, Value, file_name, listed, parse};
+use crate::check::read::{Node, Source, Value, file_name, files_in, listed, parse, parsed};
 use crate::check::{Finding, Report, Rule};
 use crate::error::Problem;
 use crate::format::yaml::split_frontmatter;
-use crate::path::RepoPath;
+use crate::path::{RepoPath, is_within};
+use crate::repo::Tree;
 
 pub const OPENCODE_INVALID: Rule = Rule::error(
     "opencode-invalid",
@@ -21,7 +22,7 @@ pub const OPENCODE_DROPPED: Rule = Rule::error(
 );
 
 const CONFIGS: &str = "opencode.json opencode.jsonc opencode.ci.json .opencode/opencode.json .opencode/opencode.jsonc";
-const SKILL_FOLDERS: &str = ".agents/skills .opencode/skill .opencode/skills .claude/skills";
+const SKILL_FOLDERS: &str = ".agents .opencode/skill .opencode/skills .claude/skills";
 /// Keys of other tools, and what OpenCode calls them.
 const FOREIGN_KEYS: [(&str, &str); 4] =
     [("mcpServers", "mcp"), ("mcp_servers", "mcp"), ("env", "environment"), ("args", "command")];
@@ -31,16 +32,18 @@ const FOREIGN_KEYS: [(&str, &str); 4] =
 pub struct Harness {
     pub configs: Vec<Source>,
     pub commands: Vec<Source>,
+    /// Every file in the folders of commands, agents and skills.
+    pub files: Vec<RepoPath>,
     /// With those of the commands that a config defines.
     pub command_names: BTreeSet<String>,
     /// Each skill under its `name` and under that of its folder.
     pub skill_names: BTreeSet<String>,
 }
 
-pub fn check(project: &Project, report: &mut Report) -> Harness {
+pub fn check(tree: &Tree, report: &mut Report) -> Harness {
     let mut harness = Harness::default();
     for path in CONFIGS.split(' ').map(RepoPath::fixed) {
-        let Some(source) = project.parsed(&path, as_config, report) else { continue };
+        let Some(source) = parsed(tree, &path, as_config, report) else { continue };
         config(&source, report);
         let defined = source["command"].entries().iter().chain(source["commands"].entries());
         harness.command_names.extend(defined.map(|command| command.key.clone()));
@@ -48,8 +51,10 @@ pub fn check(project: &Project, report: &mut Report) -> Harness {
     }
     for (folder, shape) in [("agent", AGENT), ("agents", AGENT), ("command", COMMAND), ("commands", COMMAND)] {
         let folder = format!(".opencode/{folder}");
-        for path in project.files_in(&folder, report).iter().filter(|path| path.ends_with(".md")) {
-            let Some(source) = project.parsed(path, as_frontmatter, report) else { continue };
+        let paths = files_in(tree, &folder, report);
+        harness.files.extend(paths.iter().cloned());
+        for path in paths.iter().filter(|path| path.ends_with(".md")) {
+            let Some(source) = parsed(tree, path, as_frontmatter, report) else { continue };
             if source.root.is_map() {
                 invalid(&source, &source.root, shape, report);
             }
@@ -64,16 +69,20 @@ pub fn check(project: &Project, report: &mut Report) -> Harness {
     let configured = harness.configs.iter().flat_map(|config| config["skills"]["paths"].or(&config["skills"]).items());
     let configured = configured.map(|folder| folder.text().trim_start_matches("./").trim_end_matches('/'));
     for folder in SKILL_FOLDERS.split(' ').chain(configured) {
-        for path in project.files_in(folder, report) {
+        for path in files_in(tree, folder, report) {
+            harness.files.push(path.clone());
+            if folder == ".agents" && !is_within(&path, ".agents/skills") {
+                continue;
+            }
             if file_name(&path) == "SKILL.md" {
                 // Claude Code asks less of its skills, so a fault there counts only beside OpenCode, and as a warning.
                 let mut aside = Report::default();
                 let is_claudes = folder.starts_with(".claude");
-                harness.skill_names.extend(skill(project, &path, if is_claudes { &mut aside } else { report }));
+                harness.skill_names.extend(skill(tree, &path, if is_claudes { &mut aside } else { report }));
                 for finding in aside.into_findings().filter(|_| uses_opencode) {
                     report.insert(Finding { rule: finding.rule.as_warning(), ..finding });
                 }
-            } else if project.tree.is_link(&path) && project.tree.real_path(&path).is_err() {
+            } else if tree.is_link(&path) && tree.real_path(&path).is_err() {
                 harness.skill_names.insert(file_name(&path).to_owned());
             }
         }
@@ -170,8 +179,8 @@ fn config(source: &Source, report: &mut Report) {
 }
 
 /// Gives the names by which the skill can be loaded.
-fn skill(project: &Project, path: &RepoPath, report: &mut Report) -> Vec<String> {
-    let Some(source) = project.parsed(path, as_frontmatter, report) else { return Vec::new() };
+fn skill(tree: &Tree, path: &RepoPath, report: &mut Report) -> Vec<String> {
+    let Some(source) = parsed(tree, path, as_frontmatter, report) else { return Vec::new() };
     let (name, description) = (&source["name"], &source["description"]);
     let is_text = |node: &Node| matches!(node.value, Value::Text(_));
     if source.problem.is_some() {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::check::read::{Node, Project, Source, listed, local_path, routes};
+use crate::check::read::{Node, Project, Source, files_in, listed, local_path, routes};
 use crate::check::{Report, Rule};
 use crate::format::expression::strings;
 use crate::path::RepoPath;
@@ -73,9 +73,9 @@ impl Routing {
                 }));
             }
         }
-        let files = folders
-            .iter()
-            .flat_map(|folder| [project.files_in(folder, report), Vec::from_iter(RepoPath::new(folder).ok())].concat());
+        let files = folders.iter().flat_map(|folder| {
+            [files_in(project.tree, folder, report), Vec::from_iter(RepoPath::new(folder).ok())].concat()
+        });
         let files = files.filter(|path| is_script(path) && !project.workflows.contains_key(path));
         let scripts: Vec<_> = files.filter_map(|path| Source::read(project.tree, &path)).collect();
         Self {

@@ -36,7 +36,8 @@ pub fn check(project: &Project, harness: &Harness, report: &mut Report) {
 fn check_prompt(source: &Source, harness: &Harness, missing_command: Rule, report: &mut Report) {
     let is_skill = |name: &str| harness.skill_names.contains(name) || listed(BUILT_IN, name);
     let is_own_trigger = |name: &str| source["on"].walk().any(|node| node.text().trim_start_matches('/') == name);
-    for sentence in sentences(source) {
+    let may_name_one = |word: &Word| word.bare.starts_with('/') || word.bare.contains("skill");
+    for sentence in sentences(source).into_iter().filter(|sentence| sentence.iter().any(may_name_one)) {
         let has = |list, words: &[Word]| words.iter().position(|word| listed(list, &word.bare.to_lowercase()));
         let Some(verb) = has(VERBS, &sentence) else { continue };
         let is_hedged =
@@ -75,18 +76,20 @@ fn sentences(source: &Source) -> Vec<Vec<Word<'_>>> {
             if in_code || start.is_empty() || start.starts_with(['-', '#', '|']) {
                 sentences.push(std::mem::take(&mut sentence));
             }
-            for raw in line.split_inclusive(char::is_whitespace) {
+            let mut offset_of_word = offset;
+            offset += line.len();
+            for raw in line.split_inclusive([' ', '\t']).filter(|_| !in_code) {
                 let bare = raw
                     .trim_end()
-                    .trim_start_matches(|c| "`\"'*([".contains(c))
-                    .trim_end_matches(|c| "`\"'*)].,:;!?".contains(c));
-                if !in_code && !bare.is_empty() {
-                    sentence.push(Word { offset, bare, is_quoted: raw.contains(['`', '"', '*']) });
+                    .trim_start_matches(['`', '"', '\'', '*', '(', '['])
+                    .trim_end_matches(['`', '"', '\'', '*', ')', ']', '.', ',', ':', ';', '!', '?']);
+                if !bare.is_empty() {
+                    sentence.push(Word { offset: offset_of_word, bare, is_quoted: raw.contains(['`', '"', '*']) });
                     if raw.trim_end().ends_with(['.', '!', '?']) && bare != "e.g" {
                         sentences.push(std::mem::take(&mut sentence));
                     }
                 }
-                offset += raw.len();
+                offset_of_word += raw.len();
             }
         }
     }

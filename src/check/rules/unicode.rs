@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::opencode::Harness;
-use crate::check::read::{Project, SYNTAX, Source};
+use crate::check::read::{Project, SYNTAX, Source, files_in};
 use crate::check::{Report, Rule};
 use crate::path::RepoPath;
+use crate::repo::Tree;
 
 pub const HIDDEN_UNICODE: Rule = Rule::error(
     "hidden-unicode",
@@ -15,15 +16,20 @@ pub const HIDDEN_UNICODE: Rule = Rule::error(
 
 const FILES: &str =
     "AGENTS.md ARCHITECTURE.md CLAUDE.md DESIGN.md GEMINI.md .cursorrules .github/copilot-instructions.md";
-const FOLDERS: &str = ".agents .claude/agents .claude/commands .claude/rules .claude/skills .cursor/rules .github/agents \
-    .github/aw/imports .github/instructions .github/prompts .github/skills .opencode/agent .opencode/agents \
-    .opencode/command .opencode/commands .opencode/skill .opencode/skills openspec";
+/// Besides those that OpenCode loads.
+const FOLDERS: &str = ".claude/agents .claude/commands .claude/rules .cursor/rules .github/agents .github/aw/imports \
+    .github/instructions .github/prompts .github/skills openspec";
 const BLACK_FLAG: char = '\u{1f3f4}';
 
-pub fn check(project: &Project, harness: &Harness, report: &mut Report) {
+pub fn check_workers(project: &Project, report: &mut Report) {
+    project.markdown.values().for_each(|source| scan(source, report));
+}
+
+pub fn check_harness(tree: &Tree, harness: &Harness, report: &mut Report) {
     let mut paths: BTreeSet<_> = FILES.split(' ').map(RepoPath::fixed).collect();
-    paths.extend(FOLDERS.split(' ').flat_map(|folder| project.files_in(folder, report)));
-    paths.extend(project.markdown.keys().chain(harness.configs.iter().map(|config| &config.path)).cloned());
+    paths.extend(FOLDERS.split(' ').flat_map(|folder| files_in(tree, folder, report)));
+    paths.extend(harness.files.iter().cloned());
+    paths.extend(harness.configs.iter().map(|config| config.path.clone()));
     for named in harness.configs.iter().flat_map(|config| config["instructions"].items()) {
         let named = named.text().trim_start_matches("./");
         paths.extend(RepoPath::new(named).ok());
@@ -31,10 +37,11 @@ pub fn check(project: &Project, harness: &Harness, report: &mut Report) {
         if let Some(((folder, _), pattern)) =
             named.split_once('*').and_then(|(start, _)| start.rsplit_once('/')).zip(glob::Pattern::new(named).ok())
         {
-            paths.extend(project.files_in(folder, report).into_iter().filter(|path| pattern.matches(path)));
+            paths.extend(files_in(tree, folder, report).into_iter().filter(|path| pattern.matches(path)));
         }
     }
-    for source in paths.iter().filter_map(|path| Source::read(project.tree, path)) {
+    paths.retain(|path| !matches!(tree.read(path), Ok(Some(bytes)) if bytes.is_ascii()));
+    for source in paths.iter().filter_map(|path| Source::read(tree, path)) {
         let is_markdown = source.path.ends_with(".md");
         match &source.problem {
             // Images and other assets of a skill.
@@ -46,6 +53,9 @@ pub fn check(project: &Project, harness: &Harness, report: &mut Report) {
 }
 
 fn scan(source: &Source, report: &mut Report) {
+    if source.text.is_ascii() {
+        return;
+    }
     for (text, number) in source.text.lines().zip(1..).filter(|(text, _)| !text.is_ascii()) {
         let line: Vec<_> = text.chars().collect();
         let is_right_to_left = line.iter().any(|&c| {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::check::read::{ABSENT, Node, Project, Source, Worker, listed, parse};
+use crate::check::read::{ABSENT, Node, Project, Source, Worker, listed, parse, parsed};
 use crate::check::{Report, Rule};
 use crate::ghaw::WORKFLOWS;
 use crate::path::{RepoPath, is_within};
@@ -36,7 +36,7 @@ const KNOWN_HOSTS: &str =
     "api.anthropic.com api.openai.com github.ai github.com githubcopilot.com host.docker.internal localhost";
 
 pub fn check(project: &Project, report: &mut Report) {
-    let settings = project.parsed(&RepoPath::fixed(".github/workflows/aw.json"), parse::json, report);
+    let settings = parsed(project.tree, &RepoPath::fixed(".github/workflows/aw.json"), parse::json, report);
     let has_maintenance = project.workflows.contains_key(".github/workflows/agentics-maintenance.yml");
     for worker in project.workers.values() {
         let (source, engine) = worker.setting("engine");

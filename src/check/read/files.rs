@@ -1,0 +1,54 @@
+//! Listing and parsing, where a failure is a finding and never the end of the check.
+
+use super::{ABSENT, Node, Source, nested_jobs};
+use crate::check::{Report, Rule};
+use crate::error::Problem;
+use crate::path::RepoPath;
+use crate::repo::Tree;
+
+pub const SYNTAX: Rule = Rule::error(
+    "syntax",
+    "What reads this file rejects it or ignores what it says, and no other rule can look inside it.",
+    "Mend the file at that line.",
+);
+
+/// The files below a folder, also through links to folders, as skills are often installed.
+pub fn files_in(tree: &Tree, folder: &str, report: &mut Report) -> Vec<RepoPath> {
+    let Some(folder) = RepoPath::new(folder).ok().filter(|folder| tree.real_path(folder).is_ok()) else {
+        return Vec::new();
+    };
+    let mut paths = tree.list(&folder).unwrap_or_else(|error| {
+        report.add(SYNTAX, &Source::new(&folder, String::new(), None), 1, error.cause);
+        Vec::new()
+    });
+    paths.retain(|path| !path.contains("/node_modules/"));
+    // Asking about a link reads the file, which most callers have no use for.
+    let is_plainly_file = |path: &str| [".md", ".sh", ".yml"].iter().any(|ending| path.ends_with(ending));
+    // A linked folder of skills can hold links to single skills.
+    let mut unseen = 0;
+    for _ in 0..2 {
+        let links = paths[unseen..].iter().filter(|path| !is_plainly_file(path) && tree.is_link(path));
+        let linked: Vec<_> = links.flat_map(|link| tree.list(link).unwrap_or_default()).collect();
+        unseen = paths.len();
+        paths.extend(linked);
+    }
+    paths
+}
+
+/// Reads and parses a file. One that does not parse is reported, and comes back with nothing in its root.
+pub fn parsed(
+    tree: &Tree,
+    path: &RepoPath,
+    parser: impl FnOnce(&Source) -> Result<Node, Problem>,
+    report: &mut Report,
+) -> Option<Source> {
+    let mut source = Source::read(tree, path)?.parsed(parser);
+    // JSON lets the last of two keys win. A job that slipped into another repeats its keys, and has its own rule.
+    let repeated = source.root.repeated_key().filter(|_| !path.contains(".json") && nested_jobs(&source).is_empty());
+    if let Some(entry) = repeated {
+        source.problem = Some(Problem { line: entry.line, cause: format!("the key `{}` is repeated", entry.key) });
+        source.root = ABSENT.clone();
+    }
+    source.problem.iter().for_each(|problem| report.add(SYNTAX, &source, problem.line, &problem.cause));
+    Some(source)
+}
