@@ -85,6 +85,9 @@ pub fn prepare(repo: &Repo, mut request: Request) -> Result<Option<Adoption>> {
         shared::clean(&mut takeover)?;
     }
     let found = workflows::take(&mut takeover, &catalog)?;
+    if !found.workers.is_empty() {
+        old_settings::require_github(old.as_ref(), &request.edits)?;
+    }
     carried.extend(workers::carry(&mut takeover, &found.workers, &catalog, &request.edits)?);
     carried.retain(|edit| !request.edits.iter().any(|given| given.key() == edit.key()));
     request.edits.splice(0..0, carried);

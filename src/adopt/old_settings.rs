@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{LAYOUT, Takeover, shared};
-use crate::error::{Problem, Result};
+use crate::error::{Error, Problem, Result};
 use crate::format::json;
 use crate::format::json_edit::{Document, Key, identity};
 use crate::path::with_slashes;
@@ -64,6 +64,17 @@ pub fn carry(takeover: &mut Takeover, old: Option<&OldSettings>) -> Result<Vec<E
     Ok(edits)
 }
 
+/// The two Node tools shared no settings, so workers can stand beside another platform. The catalog would refuse that
+/// too, but with commands that work only after adopting.
+pub fn require_github(old: Option<&OldSettings>, given: &[Edit]) -> Result<()> {
+    let is_given = given.iter().any(|edit| edit.key() == Some(settings::REPO));
+    if is_given || old.is_none_or(|old| old.json["platform"]["repo"] == "github") {
+        return Ok(());
+    }
+    let cause = format!("the workers run on GitHub Actions, and {} is not github", settings::REPO);
+    Err(Error::new(cause, format!("pass `--set {}=github`", settings::REPO)))
+}
+
 fn upgraded(text: &str) -> Result<String, Problem> {
     let mut document = Document::new(text);
     document.set(&Key::dotted("version"), &settings::VERSION.into())?;
@@ -95,6 +106,6 @@ fn relative_root(old: &str, mode: &str, root: &Path) -> String {
     if relative.is_empty() { ".".into() } else { relative }
 }
 
-fn in_settings(problem: Problem) -> crate::error::Error {
+fn in_settings(problem: Problem) -> Error {
     problem.in_file(settings::PATH)
 }

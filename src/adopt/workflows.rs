@@ -32,7 +32,16 @@ pub fn find_marked_workflow(tree: &Tree) -> Option<RepoPath> {
 pub fn take(takeover: &mut Takeover, catalog: &Catalog) -> Result<Found> {
     let tree = takeover.tree;
     let mut found = Found::default();
+    let is_known = |route: &&str| catalog.names(ItemKind::Route).any(|known| known == *route);
     if find_marked_workflow(tree).is_none() {
+        let mut workers = tree.list(&RepoPath::fixed(WORKFLOWS)).unwrap_or_default();
+        workers.retain(|path| route_of(path).filter(is_known).is_some());
+        takeover.notices.extend((!workers.is_empty()).then(|| {
+            Notice::info(format!(
+                "No route is carried over: {} and the router lack the comment `{MARK}`, so all workflows are kept.",
+                listed(&workers)
+            ))
+        }));
         return Ok(found);
     }
     let mut paths = BTreeSet::from_iter(LAYOUT.workflow_files.iter().filter(|path| takeover.is_file(path)).cloned());
@@ -42,8 +51,7 @@ pub fn take(takeover: &mut Takeover, catalog: &Catalog) -> Result<Found> {
     }
     let mut templates = Vec::new();
     for path in paths {
-        let route = route_of(&path).filter(|route| catalog.names(ItemKind::Route).any(|known| known == *route));
-        if let Some(route) = route {
+        if let Some(route) = route_of(&path).filter(is_known) {
             let lock = ghaw::lock_of(&path).filter(|lock| tree.has(lock));
             found.was_compiled |= lock.is_some();
             lock.iter().for_each(|lock| takeover.remove(lock));

@@ -248,6 +248,43 @@ fn workers_that_differ_lose_no_rule_and_leave_the_gateway_to_a_person() {
 }
 
 #[test]
+fn a_line_that_forgives_its_own_failure_hides_no_other() {
+    for (lines, passes) in [
+        ("false\n    false || true", false),
+        ("false\n    cd .; true", false),
+        ("false;\n    true", false),
+        ("true\n    false ||\n    true", true),
+    ] {
+        let scratch = Scratch::with_node_tools();
+        for worker in [REFINE, ".github/workflows/agent-implement.md"] {
+            scratch.replace(worker, "make lint\n    make test", lines);
+        }
+        scratch.ok(ADOPT);
+        let verify = settings(&scratch)["workflows"]["verify"].as_str().unwrap().to_owned();
+        let status = std::process::Command::new("bash").args(["-c", &verify]).status().unwrap();
+        assert_eq!(status.code(), Some(i32::from(!passes)), "{verify}");
+    }
+}
+
+#[test]
+fn workers_beside_another_platform_name_a_flag_that_works() {
+    let scratch = Scratch::with_node_tools();
+    scratch.write(SETTINGS, json!({ "version": 2, "platform": { "backlog": "jira", "repo": "none" } }).to_string());
+    scratch.refuses(ADOPT, "--set platform.repo=github");
+    scratch.ok(&format!("{ADOPT} --set platform.repo=github"));
+    assert_eq!(settings(&scratch)["platform"], json!({ "backlog": "jira", "repo": "github" }));
+}
+
+#[test]
+fn workers_without_their_comment_are_kept_and_named() {
+    let scratch = Scratch::new();
+    scratch.write(SETTINGS, json!({ "version": 2 }).to_string());
+    scratch.write(REFINE, "Ours.\n");
+    scratch.ok(ADOPT).says(&format!("No route is carried over: {REFINE}"));
+    assert_eq!(scratch.read(REFINE), "Ours.\n");
+}
+
+#[test]
 fn what_cannot_be_carried_over_is_refused_by_name() {
     for (path, old, new, cause) in [
         (REFINE, "acme-linux", "[self-hosted, linux]", "--set workflows.runner="),
