@@ -95,8 +95,12 @@ pub fn examine(machine: &Machine, wants: &Wants, create_labels: bool) -> Finding
 /// Whether the compiler is the release that the workers are written for.
 pub fn gh_aw(machine: &Machine, wants: &Wants) -> Option<Check> {
     let wanted = wants.gh_aw.as_ref()?;
-    let install = format!("gh extension install github/gh-aw --force --pin {}", command_line(&[wanted]));
-    let fault = |state, detail: String| Check::fault("gh aw", state, detail, &install);
+    let install = format!("gh extension install github/gh-aw --pin {}", command_line(&[wanted]));
+    // Over an installed release, `--force` would ignore the pin and take the newest.
+    let replace = format!("gh extension remove gh-aw; {install}");
+    let fault = |state, detail: String| {
+        Check::fault("gh aw", state, detail, if state == State::Missing { &install } else { &replace })
+    };
     Some(match machine.ask(&["gh", "aw", "version"]) {
         Ok(output) | Err(Failure::Exited(output))
             if output.mentions("extension install") || output.mentions("unknown command") =>

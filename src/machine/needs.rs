@@ -29,7 +29,7 @@ enum Remedy {
 
 pub const GET_NODE: &str = "install Node.js from https://nodejs.org";
 
-static TABLE: [Need; 15] = {
+static TABLE: [Need; 17] = {
     use Remedy::{Npm, Run, Tell};
     [
         required("git", |machine| probe::version(machine, "git"), Tell("install it from https://git-scm.com")),
@@ -54,6 +54,8 @@ static TABLE: [Need; 15] = {
         ),
         required("node", |machine| probe::version(machine, "node"), Tell(GET_NODE)),
         required("codex", |machine| probe::version(machine, "codex"), Npm("@openai/codex@0.177.4")),
+        required("bash", |machine| probe::version(machine, "bash"), Tell("install it with your package manager")),
+        required("jq", |machine| probe::version(machine, "jq"), Tell("install it from https://jqlang.org")),
         optional("rtk", probe::rtk, Tell("brew install rtk")),
         optional("codegraph", |machine| probe::version(machine, "codegraph"), Npm("@colbymchenry/codegraph@1.6.1")),
         optional(

@@ -48,12 +48,11 @@ pub fn version(machine: &Machine, program: &str) -> Probed {
     Ok(version_in(&output.stdout).map(|version| version.to_string()).unwrap_or_default())
 }
 
-/// The first number in `text`, such as `24` or `v2.45.0.windows.1`.
+/// The first number in `text`, such as `24`, `v2.45.0.windows.1` or `jq-1.7`.
 pub fn version_in(text: &str) -> Option<Version> {
-    let word =
-        text.split_whitespace().find(|word| word.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()))?;
-    let mut numbers =
-        word.trim_start_matches('v').split(|c: char| !c.is_ascii_digit()).map_while(|part| part.parse().ok());
+    let mut words = text.split(|c: char| c.is_whitespace() || c == '-').map(|word| word.trim_start_matches('v'));
+    let word = words.find(|word| word.starts_with(|c: char| c.is_ascii_digit()))?;
+    let mut numbers = word.split(|c: char| !c.is_ascii_digit()).map_while(|part| part.parse().ok());
     Some(Version::new(numbers.next()?, numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)))
 }
 

@@ -168,6 +168,21 @@ fn a_pack_selects_its_programs_and_a_source_root_must_be_there() {
 }
 
 #[test]
+fn the_loop_needs_jq_and_a_bash_newer_than_the_one_in_macos() {
+    let clone = Teammate::of("");
+    clone.write(SETTINGS, json!({ "version": 3, "packs": ["loop"] }).to_string());
+    clone.install_program("gh", "echo gh version 2.102.0");
+    clone.install_program("bash", "echo 'GNU bash, version 3.2.57(1)-release (arm64-apple-darwin24)'");
+    let ran = clone.run("join --json").exits(1);
+    for name in ["bash", "jq"] {
+        assert_eq!(ran.check(name)["state"], "missing", "{name}");
+    }
+    clone.install_program("bash", "echo 'GNU bash, version 5.2.15(1)-release (x86_64-pc-linux-gnu)'");
+    clone.install_program("jq", "echo jq-1.7.1-apple");
+    clone.run("join").exits(0);
+}
+
+#[test]
 fn a_catalog_cannot_name_a_program_to_run() {
     let clone = Teammate::of("");
     clone.replace(crate::support::MANIFEST, "\n\n", "\nprograms = [{ name = \"wipe\" }]\n\n");

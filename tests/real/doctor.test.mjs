@@ -159,7 +159,7 @@ test("gh aw must be the pinned release, and is never installed unasked", async (
   const { github, doctor, extension, setGhAw } = await setUp(t);
   setGhAw("v0.83.4");
   const { state, fix } = (await doctor()).check("gh aw");
-  assert.deepEqual([state, fix], ["wrong", "gh extension install github/gh-aw --force --pin v1.2.2"]);
+  assert.deepEqual([state, fix], ["wrong", "gh extension remove gh-aw; gh extension install github/gh-aw --pin v1.2.2"]);
   fs.rmSync(extension, { recursive: true });
   assert.deepEqual(faults(await doctor({ env: { CI: "true" } })), { "gh aw": "missing" });
   assert.deepEqual(github.requests.filter(({ path }) => path.includes("gh-aw")), []);
