@@ -23,6 +23,13 @@ fn with_no_answer_a_step_changes_nothing() {
 }
 
 #[test]
+fn none_unsets_a_model_as_it_does_in_join() {
+    let bench = Bench::installed(SAVED);
+    bench.ok("models --yes --plan-model none");
+    assert!(!bench.repo.read(".opencode/harness.json").contains("a/b"));
+}
+
+#[test]
 fn a_step_needs_an_install_and_brings_no_upgrade() {
     let bench = Bench::new();
     for step in STEPS {

@@ -22,6 +22,7 @@ use crate::run::trial;
 pub enum Catalog {
     /// Write the built-in catalog into a folder, to change it or to learn from it
     Export {
+        /// Where to create catalog/ and scaffolding/
         #[arg(value_name = "DIR")]
         folder: PathBuf,
         /// Write nothing
@@ -34,6 +35,7 @@ pub enum Catalog {
 
 #[derive(Debug, Args)]
 pub struct Pack {
+    /// The folder that holds catalog/, scaffolding/ or both
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// Where to write the archive [default: NAME-VERSION.tar.gz]

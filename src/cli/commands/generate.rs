@@ -15,6 +15,7 @@ use crate::settings::schema;
 
 #[derive(Debug, Args)]
 pub struct Completions {
+    /// The shell to complete in
     shell: clap_complete::Shell,
 }
 

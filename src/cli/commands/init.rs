@@ -44,13 +44,13 @@ pub struct Answers {
     /// Move the files of earlier AI tools into the history, from where `undo` brings them back
     #[arg(long)]
     clean: bool,
-    /// The model that explores and plans
+    /// The model that explores and plans; or none
     #[arg(long, value_name = "PROVIDER/ID")]
     plan_model: Option<String>,
-    /// The model that writes code
+    /// The model that writes code; or none
     #[arg(long, value_name = "PROVIDER/ID")]
     build_model: Option<String>,
-    /// The model for small tasks
+    /// The model for small tasks; or none
     #[arg(long, value_name = "PROVIDER/ID")]
     fast_model: Option<String>,
     /// The tools to turn on, of rtk, quota, caveman, codegraph, memory, humanizer and browser; or none
@@ -116,15 +116,11 @@ pub fn all_tools() -> Vec<&'static str> {
 
 impl Answers {
     fn fill(&self, repo: &Repo, request: &mut Request, tools: &[&str]) -> Result<()> {
-        let typed = [
-            (settings::BACKLOG, &self.backlog),
-            (settings::REPO, &self.repo),
-            (settings::MODELS[0], &self.plan_model),
-            (settings::MODELS[1], &self.build_model),
-            (settings::MODELS[2], &self.fast_model),
-            ("routes", &self.routes),
-        ];
+        let typed = [(settings::BACKLOG, &self.backlog), (settings::REPO, &self.repo), ("routes", &self.routes)];
         request.edits.extend(typed.into_iter().filter_map(|(key, text)| Some(Edit::typed(key, text.as_ref()?))));
+        for (key, id) in settings::MODELS.into_iter().zip([&self.plan_model, &self.build_model, &self.fast_model]) {
+            request.edits.extend(id.as_deref().map(|id| Edit::typed(key, if id == "none" { "" } else { id })));
+        }
         request.edits.extend(self.gateway.edits());
         if !self.source_root.is_empty() {
             let roots = self.source_root.iter().map(|root| repo.relative(root)).collect::<Result<Vec<_>>>()?;

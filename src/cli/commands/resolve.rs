@@ -13,6 +13,7 @@ use crate::run::{self, Request};
 #[derive(Debug, Args)]
 #[command(group(ArgGroup::new("side").required(true)))]
 pub struct Resolve {
+    /// The file, as `inspan status` names it
     path: PathBuf,
     /// Keep the file as it is, and count the catalog's change as seen
     #[arg(long, group = "side")]

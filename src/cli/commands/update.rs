@@ -17,8 +17,8 @@ use crate::settings;
 
 #[derive(Debug, Default, Args)]
 pub struct CatalogFlags {
-    /// Use this catalog from now on: builtin, a folder, a .tar.gz, an https:// URL or github:OWNER/REPO[@REF].
-    /// Repeat it for layers, where the later wins
+    /// The catalog: builtin, a folder, a .tar.gz, an https:// URL or github:OWNER/REPO[@REF].
+    /// Repeat it for layers, where the later wins. A run that writes saves the choice
     #[arg(long, value_name = "SOURCE")]
     catalog: Vec<String>,
     /// Use the cached pin of a remote catalog instead of its newest content
