@@ -108,8 +108,7 @@ export class FakeGitHub {
   env(login = "maintainer") {
     return {
       GH_CONFIG_DIR: this.configDir, GH_TOKEN: this.token(login), GH_REPO: this.fullName,
-      // Most of a test's time goes on starting gh, and a quarter of that on collecting garbage.
-      GOGC: "off", GH_NO_UPDATE_NOTIFIER: "1", GH_TELEMETRY: "false", GIT_ALLOW_PROTOCOL: "file", GIT_CONFIG_COUNT: "2",
+      GH_NO_UPDATE_NOTIFIER: "1", GH_TELEMETRY: "false", GIT_ALLOW_PROTOCOL: "file", GIT_CONFIG_COUNT: "2",
       GIT_CONFIG_KEY_0: `url.${this.bare.dir}.insteadOf`, GIT_CONFIG_VALUE_0: `${this.url}.git`,
       GIT_CONFIG_KEY_1: `url.${this.bare.dir}.insteadOf`, GIT_CONFIG_VALUE_1: this.url,
     };
