@@ -136,7 +136,7 @@ impl Entry {
 
 pub struct Inputs<'a> {
     pub wanted: &'a Wanted<'a>,
-    /// The same catalog rendered with the lock's settings, if those differ from today's.
+    /// The same catalog rendered with the earlier settings, if those differ from today's.
     pub previous: Option<&'a Wanted<'a>>,
     pub lock: &'a Lock,
     pub policy: &'a Policy,

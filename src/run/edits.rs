@@ -71,7 +71,7 @@ pub fn apply(file: &mut SettingsFile, catalog: &Catalog, edits: &[Edit]) -> Resu
         match edit {
             Edit::Add(name) => add(file, catalog, name)?,
             Edit::Remove(name) => remove(file, catalog, name)?,
-            Edit::Set(key, Value::Null) if !specs.contains_key(key.as_str()) && is_unknown_leaf(file, key)? => {
+            Edit::Set(key, Value::Null) if !specs.contains_key(key.as_str()) && is_unknown_leaf(file, key) => {
                 file.set(key, &Value::Null)?;
             }
             Edit::Set(key, _) | Edit::Typed(key, _) => {
@@ -112,8 +112,8 @@ pub fn spec_of<'a>(specs: &Specs<'a>, key: &str) -> Result<&'a Spec> {
     })
 }
 
-fn is_unknown_leaf(file: &SettingsFile, key: &str) -> Result<bool> {
-    Ok(key != "version" && !matches!(file.raw(key)?, Value::Null | Value::Object(_)))
+fn is_unknown_leaf(file: &SettingsFile, key: &str) -> bool {
+    key != "version" && !matches!(file.raw(key), Err(_) | Ok(Value::Null | Value::Object(_)))
 }
 
 fn set(file: &mut SettingsFile, specs: &Specs, key: &str, value: &Value) -> Result<()> {

@@ -90,6 +90,7 @@ fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<E
     let mut lock = Lock::read(&tree)?;
     request.clean.iter().try_for_each(|path| stale::remove(&mut tree, &mut lock, path))?;
     let (catalog, pins) = load_catalog(repo, &mut file, &lock, request)?;
+    let saved = file.clone();
     edits::apply(&mut file, &catalog, &request.edits)?;
     let items = catalog.installed(&file.settings(&spec::core())?)?;
     let specs = catalog::specs(&items);
@@ -104,12 +105,20 @@ fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<E
         merge_settings: asked && !request.edits.is_empty(),
         ..request.policy.clone()
     };
+    let earlier = if applied != lock.settings {
+        Some(lock.settings.clone())
+    } else if policy.merge_settings && saved.text != file.text {
+        // This may take back a change by hand that reached only some files, and so never entered the lock.
+        saved.settings(&catalog::specs(&catalog.items()?)).ok().map(|saved| saved.applied())
+    } else {
+        None
+    };
 
     let plan_with = |facts: &Facts| {
         let wanted = render(&catalog, &settings, facts)?;
         // Settings that no longer render count as having changed everything.
         let previous =
-            (applied != lock.settings).then(|| render_as_locked(&catalog, &lock, &settings, facts).unwrap_or_default());
+            earlier.as_ref().map(|earlier| render_earlier(&catalog, earlier, &settings, facts).unwrap_or_default());
         plan::plan(&Inputs { wanted: &wanted, previous: previous.as_ref(), lock: &lock, policy: &policy }, tree.clone())
     };
     let facts = Facts::gather(repo, &tree, &lock, &items)?;
@@ -136,22 +145,27 @@ fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<E
     Ok((entries, tree))
 }
 
-/// With the lock's settings, as far as this catalog can take them.
-fn render_as_locked<'a>(catalog: &'a Catalog, lock: &Lock, today: &Settings, facts: &Facts) -> Result<Wanted<'a>> {
-    let mut locked = lock.settings.clone();
-    for Applied { key, value } in &mut locked {
+/// With earlier settings, as far as this catalog can take them.
+fn render_earlier<'a>(
+    catalog: &'a Catalog,
+    earlier: &[Applied],
+    today: &Settings,
+    facts: &Facts,
+) -> Result<Wanted<'a>> {
+    let mut usable = earlier.to_vec();
+    for Applied { key, value } in &mut usable {
         if let Some(names) = value.as_array_mut().filter(|_| ItemKind::CHOSEN.iter().any(|kind| kind.plural() == key)) {
             names.retain(|name| name.as_str().is_some_and(|name| catalog.choice(name).is_ok()));
         }
     }
-    let lost_an_item = locked != lock.settings;
-    let items = catalog.installed(&Settings::from_applied(&locked, &spec::core()))?;
+    let lost_an_item = usable != earlier;
+    let items = catalog.installed(&Settings::from_applied(&usable, &spec::core()))?;
     let specs = catalog::specs(&items);
     // The first entry for a key counts, so these fill in only what the catalog has come to require.
     let required = |new: &Applied| specs.get(new.key.as_str()).is_some_and(|spec| spec.required.is_some());
-    locked.retain(|old| !old.value.is_null());
-    locked.extend(today.applied().into_iter().filter(required));
-    let mut wanted = render(catalog, &Settings::from_applied(&locked, &specs), facts)?;
+    usable.retain(|old| !old.value.is_null());
+    usable.extend(today.applied().into_iter().filter(required));
+    let mut wanted = render(catalog, &Settings::from_applied(&usable, &specs), facts)?;
     wanted.files.retain(|_, file| !(lost_an_item && file.kind == Kind::Derived));
     Ok(wanted)
 }

@@ -28,6 +28,8 @@ fn bad_values_and_keys_are_refused() {
         ("config set source.roots /abs", "relative"),
         ("config set tool.rtk true", "did you mean `tools.rtk`"),
         ("config get nothing", "no setting"),
+        ("config get agents.maxConcurrent.x", "no setting"),
+        ("config unset agents.maxConcurrent.x", "no setting"),
         ("config unset version", "no setting"),
         ("init --yes --tools rkt", "did you mean `rtk`"),
     ] {
@@ -159,4 +161,18 @@ fn a_key_that_is_there_twice_is_unset_whole() {
     repo.replace(SETTINGS, "\"maxConcurrent\": 3", "\"maxConcurrent\": 5, \"maxConcurrent\": 6");
     repo.ok("config unset agents.maxConcurrent");
     assert_eq!(repo.ok("config get agents.maxConcurrent").stdout, "3\n");
+}
+
+#[test]
+fn taking_back_a_setting_that_reached_only_some_files_takes_effect() {
+    let repo = Scratch::beside_fixture();
+    repo.write("../catalog/scaffolding/files/limit.txt.j2", "<%= agents.maxConcurrent %>\n");
+    repo.install_fixture();
+    repo.write("limit.txt", "mine\n");
+    repo.replace(OTHER_SKILL, "line 2", "mine");
+    repo.replace(SETTINGS, "\"maxConcurrent\": 3", "\"maxConcurrent\": 5");
+    repo.inspan("update --merge").exits(1);
+    assert!(repo.read(OTHER_SKILL).ends_with("at most 5\n"));
+    repo.ok("config set agents.maxConcurrent 3");
+    assert!(repo.read(OTHER_SKILL).ends_with("at most 3\n"));
 }

@@ -90,7 +90,7 @@ fn get(context: &Context, key: Option<&str>) -> Result<Exit> {
     let all = survey.settings.nested();
     let known = key.into_iter().flat_map(|key| key.split('.')).try_fold(&all, |parent, name| parent.get(name));
     let key = key.unwrap_or_default();
-    let value = known.map_or_else(|| survey.file.raw(key), Ok)?;
+    let value = known.or_else(|| survey.file.raw(key).ok()).unwrap_or(&Value::Null);
     if known.is_none() && value.is_null() {
         edits::spec_of(&catalog::specs(&survey.catalog.items()?), key)?;
     }
