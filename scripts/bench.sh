@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures the release build against its yardsticks, as ratios in one run, and fails if one misses its target.
-# usage: scripts/bench.sh [harness] [scale] [routes] [fleet]     (default: all; needs strace)
+# usage: scripts/bench.sh [harness] [scale] [routes] [check] [fleet]     (default: all)
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/tools.sh
@@ -18,12 +18,16 @@ cp "$INSPAN_BIN" "$work/bin/inspan"
 export PATH="$work/bin:$PATH" HOME="$work/home"
 missed=0
 
-# new_repo NAME INIT_FLAG...: installs into a new repository, enters it and lists its files in $files.
+# new_repo NAME INIT_FLAG...: installs into a new repository and enters it.
 new_repo() {
   git init -q "$work/$1"
   cd "$work/$1"
   shift
   inspan init --yes --backlog github --repo github --no-compile "$@" >/dev/null
+}
+
+# Sets $files, and says how much they are.
+list_files() {
   files=$(git ls-files --others | tr '\n' ' ')
   echo "  $(wc -w <<<"$files") files, $(($(git ls-files -z --others | xargs -0 cat | wc -c) / 1024)) KiB"
 }
@@ -64,6 +68,7 @@ peak_memory() {
 }
 
 no_op_update() {
+  list_files
   measure 10 30 "inspan update" "sha256sum $files"
   ratio "update / sha256sum" "${ms[0]}" "${ms[1]}" '<=' 3
   peak_memory "inspan update" 20
@@ -96,7 +101,9 @@ scale() {
   done
   sed -i "1i requires = [$(printf '"copy-%s", ' 1 2 3 4 5 6 7 8 9)]" "$work/large/scaffolding/harness.toml"
   new_repo small-repo --catalog "$work/small"
+  list_files
   new_repo large-repo --catalog "$work/large"
+  list_files
   measure 5 20 "inspan --root $work/large-repo update" "inspan --root $work/small-repo update"
   ratio "large / small" "${ms[0]}" "${ms[1]}" '<=' 12
 }
@@ -111,9 +118,16 @@ routes() {
   $chezmoi add --secrets ignore $files
   measure 5 10 "$chezmoi apply" "inspan update"
   ratio "chezmoi apply / update" "${ms[0]}" "${ms[1]}" '>=' 3
+}
 
+check() {
+  echo "Every route, template and pack"
+  with_all_routes everything
+  inspan config set workflows.installInspan true >/dev/null
+  inspan list --json | jq -r '.items[].name' | xargs inspan add --no-compile >/dev/null
+  list_files
   # Both exit with 1, for the compiled locks that are missing here.
-  EXIT_CODES=1 measure 5 20 "actionlint -shellcheck= -pyflakes=" "inspan check"
+  EXIT_CODES=1 measure 10 30 "actionlint -shellcheck= -pyflakes=" "inspan check"
   ratio "actionlint / check" "${ms[0]}" "${ms[1]}" '>' 1
 }
 
@@ -131,12 +145,13 @@ fleet() {
   peak_memory "$together" 100
 }
 
-[ $# -gt 0 ] || set -- harness scale routes fleet
+[ $# -gt 0 ] || set -- harness scale routes check fleet
 for name in "$@"; do
   case $name in
     harness) harness ;;
     scale) scale ;;
     routes) routes ;;
+    check) check ;;
     fleet) fleet ;;
     *) echo "there is no benchmark named $name" >&2 && exit 2 ;;
   esac
