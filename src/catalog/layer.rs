@@ -17,7 +17,7 @@ use crate::path::{RepoPath, is_within, with_slashes};
 pub const FOLDERS: [&str; 2] = ["catalog", "scaffolding"];
 pub const MAX_FILES: usize = 10_000;
 pub const MAX_BYTES: u64 = 32 << 20;
-const ABOUT: &str = "catalog/catalog.toml";
+pub(super) const ABOUT: &str = "catalog/catalog.toml";
 /// File managers leave these on some machines and not on others.
 const LITTER: [&str; 2] = [".DS_Store", "Thumbs.db"];
 

@@ -7,6 +7,7 @@ pub mod manifest;
 pub mod remote;
 pub mod shelf;
 pub mod source;
+pub mod unused;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};

@@ -145,7 +145,19 @@ fn pack_writes_nothing_while_check_finds_an_error() {
 fn the_built_in_catalog_packs() {
     let scratch = Scratch::new();
     scratch.ok("catalog export exported");
-    scratch.ok("catalog pack exported");
+    assert_eq!(scratch.ok("catalog pack exported --json").json()["unused"], serde_json::json!([]));
+}
+
+#[test]
+fn pack_names_the_files_that_nothing_would_install() {
+    let beside = Scratch::beside_fixture().at("..");
+    let strays = ["catalog/route/a/route.toml", "catalog/routes/b/workflows/b.yml", "scaffolding/skill/c/SKILL.md"];
+    for path in strays.into_iter().chain(["catalog/README.md", "catalog/shared/text.j2"]) {
+        beside.write(&format!("layer/{path}"), "");
+    }
+    beside.write("layer/scaffolding/files/d.txt.j2", "<% include 'catalog/shared/text.j2' %>");
+    assert_eq!(beside.ok("catalog pack layer --over catalog --json").json()["unused"], serde_json::json!(strays));
+    beside.ok("catalog pack layer --over catalog").says(strays[2]);
 }
 
 #[test]

@@ -10,11 +10,14 @@ use super::config::SetFlags;
 use crate::apply::write_untracked;
 use crate::catalog::archive::{self, Holds};
 use crate::catalog::layer::{About, FOLDERS, Layer};
-use crate::catalog::source::{self, BUILTIN};
+use crate::catalog::shelf::Shelf;
+use crate::catalog::source::{self, BUILTIN, Freshness};
+use crate::catalog::unused::unused_files;
 use crate::cli::context::Context;
-use crate::cli::output::{PLAIN, Text};
+use crate::cli::output::{PLAIN, Text, WARN};
 use crate::cli::{Exit, output};
 use crate::error::{Error, Result};
+use crate::lock::Lock;
 use crate::plan::Action;
 use crate::run::trial;
 
@@ -92,6 +95,9 @@ impl Pack {
         }
         sources.push(source::anchored_path(&self.folder)?);
         let findings = Vec::from_iter(trial::warnings(&sources, &self.set.edits()?)?);
+        let layers: Vec<_> = sources.iter().map(String::as_str).collect();
+        let (catalog, _) = source::load(&self.folder, &layers, &Lock::default(), Freshness::Newest, &Shelf::default())?;
+        let unused = unused_files(&catalog, &layer)?;
 
         let applied = !self.dry_run;
         if applied {
@@ -99,13 +105,17 @@ impl Pack {
         }
         if context.json {
             let archive = path.to_string_lossy();
-            output::json(
-                &json!({ "archive": archive, "digest": layer.digest, "applied": applied, "findings": findings }),
-            );
+            output::json(&json!({
+                "archive": archive, "digest": layer.digest, "applied": applied, "findings": findings, "unused": unused
+            }));
         } else {
             let mut text = Text::default();
             findings.iter().for_each(|finding| describe(finding, &mut text));
             summarize(&findings, &mut text);
+            if !unused.is_empty() {
+                text.line(WARN, "Nothing installs or includes these. Is a folder misspelled, or a manifest missing?");
+                unused.iter().for_each(|path| _ = text.line(PLAIN, format!("  {path}")));
+            }
             let verb = if applied { "Packed" } else { "Would pack" };
             text.line(PLAIN, format!("{verb} {} files into {}.", layer.files.len(), path.display())).print();
         }

@@ -1,0 +1,30 @@
+//! Finds a layer's files that can never reach a repository, as after a slip in a folder's name.
+
+use std::collections::BTreeSet;
+
+use super::layer::{ABOUT, Layer, is_content};
+use super::{Catalog, TEMPLATE_SUFFIX, item_of};
+use crate::error::Result;
+use crate::render::placement::placements;
+
+/// Those that are no manifest, have no destination, and are named by no block or template. `catalog` holds `layer`.
+pub fn unused_files<'a>(catalog: &Catalog, layer: &'a Layer) -> Result<Vec<&'a str>> {
+    let mut used = BTreeSet::from([ABOUT.to_owned()]);
+    for item in catalog.items()? {
+        used.extend(placements(catalog, &item)?.iter().map(|placement| placement.file.key().to_owned()));
+        let blocks = item.manifest.block.iter().map(|block| block.path.trim_end_matches(TEMPLATE_SUFFIX));
+        used.extend(blocks.map(|path| format!("{}/{path}", item.folder)));
+    }
+    let all = catalog.0.layers.iter().flat_map(|layer| &layer.files);
+    let templates: Vec<_> = all
+        .filter(|(path, _)| path.ends_with(TEMPLATE_SUFFIX) || item_of(path).is_some())
+        .map(|(_, content)| String::from_utf8_lossy(content))
+        .collect();
+    // A template can put a name together, so the start of one counts.
+    let quoted = templates.iter().flat_map(|text| text.split(['"', '\'']));
+    let names: Vec<_> = quoted.filter(|name| name.contains('/') && is_content(name)).collect();
+    let is_named = |path: &str| names.iter().any(|name| path.starts_with(name.trim_end_matches(TEMPLATE_SUFFIX)));
+    let is_used = |path: &str| item_of(path).is_some() || used.contains(path) || is_named(path);
+    let paths = layer.files.keys().map(String::as_str);
+    Ok(paths.filter(|path| !path.ends_with("/README.md") && !is_used(path.trim_end_matches(TEMPLATE_SUFFIX))).collect())
+}
