@@ -1,4 +1,4 @@
-//! Finds what would leave a workflow or an agent green and dead. Pure: it reads a [`Tree`] and nothing else.
+//! Finds what would leave a workflow or an agent green and dead. It reads the repository's files and nothing else.
 
 mod read;
 mod rules;

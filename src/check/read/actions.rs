@@ -5,12 +5,13 @@ use crate::path::RepoPath;
 
 const JOB_KEYS: &str = "name needs if runs-on permissions environment concurrency outputs env defaults steps \
     timeout-minutes strategy continue-on-error container services uses with secrets snapshot";
-/// GitHub's events, and those that gh-aw adds. Any other key of a worker's `on` is an option.
-const EVENTS: &str = "branch_protection_rule check_run check_suite command create delete deployment \
-    deployment_status discussion discussion_comment fork gollum image_version issue_comment issues label \
-    label_command merge_group milestone page_build public pull_request pull_request_review \
+pub const GITHUB_EVENTS: &str = "branch_protection_rule check_run check_suite create delete deployment \
+    deployment_status discussion discussion_comment fork gollum image_version issue_comment issues label merge_group \
+    milestone page_build project project_card project_column public pull_request pull_request_review \
     pull_request_review_comment pull_request_target push registry_package release repository_dispatch schedule \
-    slash_command status watch workflow_call workflow_dispatch workflow_run";
+    status watch workflow_call workflow_dispatch workflow_run";
+/// Any other key of a worker's `on` is an option.
+const GH_AW_EVENTS: &str = "command label_command slash_command";
 
 /// Whether `word` is among the blank-separated words of `list`.
 pub fn listed(list: &str, word: &str) -> bool {
@@ -20,7 +21,7 @@ pub fn listed(list: &str, word: &str) -> bool {
 /// The triggers of a workflow or worker. A worker's `on` can also be a phrase, such as `daily`.
 pub fn events(source: &Source) -> impl Iterator<Item = (&str, &Node)> {
     let on = &source["on"];
-    on.names().filter(move |(name, _)| !on.is_map() || listed(EVENTS, name))
+    on.names().filter(move |(name, _)| !on.is_map() || listed(GITHUB_EVENTS, name) || listed(GH_AW_EVENTS, name))
 }
 
 /// What a `uses` names in this repository.

@@ -10,7 +10,7 @@ mod worker;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
-pub use actions::{events, listed, local_path, nested_jobs};
+pub use actions::{GITHUB_EVENTS, events, listed, local_path, nested_jobs};
 pub use files::{SYNTAX, files_in, parsed};
 pub use node::{ABSENT, Node, Value};
 pub use source::Source;

@@ -15,6 +15,7 @@ pub const ARTIFACT_SWALLOWED: Rule = Rule::error(
 );
 
 const PREFIX: &str = "needs.activation.outputs.artifact_prefix";
+const BARE_NAME: &str = "the agent's artifact is fetched by its bare name";
 
 /// A step that downloads from this run, with the file and the steps that it is among.
 struct Download<'a> {
@@ -41,6 +42,9 @@ pub fn check(project: &Project, report: &mut Report) {
 
 fn check_job(project: &Project, source: &Source, job: &Node, is_called: bool, sees_prefix: bool, report: &mut Report) {
     for outer in job["steps"].items() {
+        if is_called && outer["run"].text().replace("\\\n", " ").lines().any(fetches_bare_name) {
+            report.add(ARTIFACT_NAME, source, outer["run"].line, BARE_NAME);
+        }
         for download in downloads(project, source, &job["steps"], outer) {
             let (named_in, name) = download.name;
             let is_prefixed = name.text().contains(PREFIX) && name.text().ends_with("}}agent");
@@ -48,7 +52,7 @@ fn check_job(project: &Project, source: &Source, job: &Node, is_called: bool, se
                 continue;
             }
             if is_called && !is_prefixed {
-                report.add(ARTIFACT_NAME, named_in, name.line, "the agent's artifact is fetched by its bare name");
+                report.add(ARTIFACT_NAME, named_in, name.line, BARE_NAME);
             } else if is_called && !sees_prefix {
                 let message = format!("job `{}` does not need `activation`, so the prefix is empty", job.key);
                 report.add(ARTIFACT_NAME, named_in, name.line, message);
@@ -56,13 +60,23 @@ fn check_job(project: &Project, source: &Source, job: &Node, is_called: bool, se
             for (source, steps, step) in
                 [(download.source, download.steps, download.step), (source, &job["steps"], outer)]
             {
-                if step["continue-on-error"].is(true) && !outcome_is_read(steps, step) {
+                let goes_on = step["continue-on-error"].text().trim_matches(['$', '{', '}', ' ']) == "true";
+                if goes_on && !outcome_is_read(steps, step) {
                     let message = "a failed download of the agent's artifact is ignored";
                     report.add(ARTIFACT_SWALLOWED.error_if(is_called), source, step["continue-on-error"].line, message);
                 }
             }
         }
     }
+}
+
+/// Reads `gh run download THIS_RUN --name agent`. Another run may be of a worker that is not called.
+fn fetches_bare_name(line: &str) -> bool {
+    let words: Vec<_> = line.split([' ', '=', '"', '\'', ';']).filter(|word| !word.is_empty()).collect();
+    words.first() != Some(&"#")
+        && words.windows(3).any(|command| command == ["gh", "run", "download"])
+        && (line.contains("GITHUB_RUN_ID") || line.contains("github.run_id"))
+        && words.windows(2).any(|flag| matches!(flag, ["-n" | "--name", "agent"]))
 }
 
 /// The step itself if it is a download, else those in the local action that it uses.

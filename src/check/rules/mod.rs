@@ -27,6 +27,7 @@ pub const RULES: &[Rule] = &[
     calls::CALL_TARGET,
     calls::CALL_INPUT,
     calls::CALL_SECRET,
+    routed::UNKNOWN_EVENT,
     routed::WORKER_TRIGGER,
     routed::ROLE_CHECK,
     routed::SHARED_SLOT,
@@ -59,7 +60,7 @@ pub(super) fn apply(tree: &Tree, locks: Locks) -> Report {
     let of_harness = || {
         let mut report = Report::default();
         let harness = opencode::check(tree, &mut report);
-        unicode::check_harness(tree, &harness, &mut report);
+        unicode::check_harness(tree, locks, &harness, &mut report);
         (harness, report)
     };
     let families = [

@@ -1,8 +1,13 @@
 //! What a worker needs in order to work behind a router.
 
-use crate::check::read::{Node, Project, Source, Worker, events, listed, routes};
+use crate::check::read::{GITHUB_EVENTS, Node, Project, Source, Worker, events, listed, routes};
 use crate::check::{Report, Rule};
 
+pub const UNKNOWN_EVENT: Rule = Rule::error(
+    "unknown-event",
+    "GitHub rejects the router, so no event reaches any route.",
+    "Name one of GitHub's events, such as `issues` or `issue_comment`.",
+);
 pub const WORKER_TRIGGER: Rule = Rule::error(
     "worker-trigger",
     "The event starts this worker directly, past the router's checks and its lock, and may start it twice.",
@@ -22,6 +27,9 @@ pub const SHARED_SLOT: Rule = Rule::error(
 
 pub fn check(project: &Project, report: &mut Report) {
     for router in project.routers() {
+        for (event, node) in router["on"].names().filter(|(event, _)| !listed(GITHUB_EVENTS, event)) {
+            report.add(UNKNOWN_EVENT, router, node.line, format!("GitHub has no event `{event}`"));
+        }
         for (job, lock) in routes(router) {
             let worker = project.workers.get(&lock);
             let source = worker.map(|worker| &worker.source).or(project.workflows.get(&lock));

@@ -119,7 +119,18 @@ fn skill_at<'a>(sentence: &[Word<'a>], index: usize) -> Option<&'a str> {
     let precedes_noun =
         neighbour(sentence, Some(index + 1)) == "skill" && neighbour(sentence, Some(index + 2)) != "tool";
     let name = word.bare.trim_start_matches('@');
-    (word.is_quoted && is_name(name) && name != "skill" && (follows_noun || precedes_noun)).then_some(name)
+    let is_named = (word.is_quoted && (follows_noun || precedes_noun)) || is_loaded_unquoted(sentence, index);
+    (is_named && is_name(name) && name != "skill").then_some(name)
+}
+
+/// Reads "load the skill a-b". With another verb or no hyphen, the word is as likely prose.
+fn is_loaded_unquoted(sentence: &[Word], index: usize) -> bool {
+    let before = |distance| neighbour(sentence, index.checked_sub(distance)).to_lowercase();
+    let word = sentence[index].bare;
+    word.contains('-')
+        && !listed("as-is as-needed just-in-time on-demand up-front", word)
+        && before(1) == "skill"
+        && (before(2) == "load" || (before(2) == "the" && before(3) == "load"))
 }
 
 /// Reads "run `/a`" and "the `/a` command". Without a hyphen in it, "use `/a`" is as likely a folder or a URL.

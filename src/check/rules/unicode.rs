@@ -1,11 +1,14 @@
 //! Characters that a model reads and a reviewer does not see.
 
 use std::collections::BTreeSet;
+use std::path::Path;
+
+use walkdir::{DirEntry, WalkDir};
 
 use super::opencode::Harness;
-use crate::check::read::{Project, SYNTAX, Source, files_in};
-use crate::check::{Report, Rule};
-use crate::path::RepoPath;
+use crate::check::read::{Project, SYNTAX, Source, files_in, listed};
+use crate::check::{Locks, Report, Rule};
+use crate::path::{RepoPath, with_slashes};
 use crate::repo::Tree;
 
 pub const HIDDEN_UNICODE: Rule = Rule::error(
@@ -19,21 +22,27 @@ const FILES: &str =
 /// Besides those that OpenCode loads.
 const FOLDERS: &str = ".claude/agents .claude/commands .claude/rules .cursor/rules .github/agents .github/aw/imports \
     .github/instructions .github/prompts .github/skills openspec";
+const INSTRUCTIONS: &str = "AGENTS.md CLAUDE.md GEMINI.md";
+const NOT_SOURCE: &str = "node_modules target vendor venv";
 const BLACK_FLAG: char = '\u{1f3f4}';
 
 pub fn check_workers(project: &Project, report: &mut Report) {
     project.markdown.values().for_each(|source| scan(source, report));
 }
 
-pub fn check_harness(tree: &Tree, harness: &Harness, report: &mut Report) {
+pub fn check_harness(tree: &Tree, locks: Locks, harness: &Harness, report: &mut Report) {
     let mut paths: BTreeSet<_> = FILES.split(' ').map(RepoPath::fixed).collect();
     paths.extend(FOLDERS.split(' ').flat_map(|folder| files_in(tree, folder, report)));
     paths.extend(harness.files.iter().cloned());
     paths.extend(harness.configs.iter().map(|config| config.path.clone()));
+    // A run that installs is judged by the catalog's files alone, and must not wait for a walk of the repository.
+    if locks == Locks::Checked {
+        paths.extend(nested_instructions(tree.root()));
+    }
     for named in harness.configs.iter().flat_map(|config| config["instructions"].items()) {
         let named = named.text().trim_start_matches("./");
         paths.extend(RepoPath::new(named).ok());
-        // A pattern counts below a named folder. To search the whole repository would take too long.
+        // A pattern counts below a named folder.
         if let Some(((folder, _), pattern)) =
             named.split_once('*').and_then(|(start, _)| start.rsplit_once('/')).zip(glob::Pattern::new(named).ok())
         {
@@ -50,6 +59,18 @@ pub fn check_harness(tree: &Tree, harness: &Harness, report: &mut Report) {
             _ => scan(&source, report),
         }
     }
+}
+
+/// An agent reads these when it opens a file beside or below them.
+fn nested_instructions(root: &Path) -> impl Iterator<Item = RepoPath> {
+    let is_source = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !(name.starts_with('.') || listed(NOT_SOURCE, &name))
+    };
+    let entries = WalkDir::new(root).into_iter().filter_entry(is_source).flatten();
+    entries
+        .filter(|entry| listed(INSTRUCTIONS, &entry.file_name().to_string_lossy()))
+        .filter_map(|entry| RepoPath::new(with_slashes(entry.relative_path())).ok())
 }
 
 fn scan(source: &Source, report: &mut Report) {

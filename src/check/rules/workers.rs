@@ -25,7 +25,7 @@ pub const RUNNER_MISMATCH: Rule = Rule::error(
 pub const GATEWAY_BLOCKED: Rule = Rule::error(
     "gateway-blocked",
     "The firewall refuses every request to the model.",
-    "Add the host to `network.allowed`.",
+    "Have the host in `network.allowed`, and not in `network.blocked`.",
 );
 
 /// The compiler says nothing about these, and the worker behaves differently for it.
@@ -129,8 +129,10 @@ fn gateway(worker: &Worker, report: &mut Report) {
     for address in ["OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"].map(|name| &engine["env"][name]) {
         let url = url::Url::parse(address.text()).ok().filter(|_| !address.text().contains("${{"));
         let Some(host) = url.as_ref().and_then(url::Url::domain) else { continue };
-        let own = worker.parts().flat_map(|part| part["network"]["allowed"].items()).map(Node::text);
-        if !own.chain(KNOWN_HOSTS.split(' ')).any(|allowed| covers(allowed, host)) {
+        let list = |name| worker.parts().flat_map(move |part| part["network"][name].items()).map(Node::text);
+        if list("blocked").any(|blocked| !blocked.contains("${{") && covers(blocked, host)) {
+            report.add(GATEWAY_BLOCKED, source, address.line, format!("`{host}` is in `network.blocked`"));
+        } else if !list("allowed").chain(KNOWN_HOSTS.split(' ')).any(|allowed| covers(allowed, host)) {
             report.add(GATEWAY_BLOCKED, source, address.line, format!("`{host}` is not in `network.allowed`"));
         }
     }

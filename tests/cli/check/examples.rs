@@ -68,6 +68,9 @@ const EXAMPLES: &[Example] = &[
         &[(ROUTER, "\n      APP_KEY: ${{ secrets.APP_KEY }}", " inherit")],
         &[(ROUTER, "", "      OTHER: x\n"), (WORKER, "./look", "./look ${{ secrets.OTHER }}")],
     ] },
+    Example { rule: "unknown-event", fails: &[
+        (&[(ROUTER, "  issues:\n", "  isues:\n")], E, ROUTER, "isues"),
+    ], passes: &[&[(ROUTER, "  issues:\n", "  discussion:\n")]] },
     Example { rule: "worker-trigger", fails: &[
         (&[(WORKER, "  roles: all", "  roles: all\n  workflow_dispatch:")], E, WORKER, "workflow_dispatch"),
     ], passes: &[&[(WORKER, "  roles: all", "  roles: all\n  stale-check: full")]] },
@@ -123,13 +126,17 @@ const EXAMPLES: &[Example] = &[
         (&[(WORKER, PREFIXED, "name: agent")], E, WORKER, "name: agent"),
         (&[(WORKER, "[activation, agent]", "[agent]")], E, WORKER, PREFIXED),
         (&[(WORKER, DOWNLOAD, "- uses: ./.github/actions/apply")], E, ACTION, "default"),
+        (&[(WORKER, "}}agent", "}}agent\n      - run: gh run download \"$GITHUB_RUN_ID\" -n agent")], E, WORKER, "gh run"),
     ], passes: &[
+        &[(WORKER, "}}agent", "}}agent\n      - run: gh run download $OTHER -n agent")],
+        &[(WORKER, "}}agent", "}}agent\n      - run: gh run download $GITHUB_RUN_ID --name ${PREFIX}agent")],
         &[(WORKER, PREFIXED, "name: agent\n          run-id: 7")],
         &[(WORKER, DOWNLOAD, "- uses: ./.github/actions/apply"), (WORKER, "name: ${{", "artifact: ${{")],
         &[(".github/workflows/daily.md", "", "---\non: daily\njobs:\n  a:\n    steps: [{ uses: actions/download-artifact@v8, with: { name: agent } }]\n---\n")],
     ] },
     Example { rule: "artifact-swallowed", fails: &[
         (&[(WORKER, "@v8", "@v8\n        continue-on-error: true")], E, WORKER, "continue"),
+        (&[(WORKER, "@v8", "@v8\n        continue-on-error: ${{ true }}")], E, WORKER, "continue"),
     ], passes: &[
         &[(WORKER, "@v8", "@v8\n        continue-on-error: true"), (WORKER, PREFIXED, "name: screenshots")],
         &[(WORKER, "@v8", "@v8\n        id: get\n        continue-on-error: true"), (WORKER, "}}agent", "}}agent\n      - if: steps.get.outcome == 'failure'\n        run: ./report")],
@@ -156,6 +163,7 @@ const EXAMPLES: &[Example] = &[
     ] },
     Example { rule: "gateway-blocked", fails: &[
         (&[(IMPORT, "llm.example.com", "m.example.com")], E, WORKER, "BASE_URL"),
+        (&[(WORKER, "engine:", "network: { blocked: [example.com] }\nengine:")], E, WORKER, "BASE_URL"),
     ], passes: &[
         &[(IMPORT, "llm.example.com", "\"*.example.com\"")],
         &[(WORKER, "shared/base.md", "acme/shared/base.md@v1")],
@@ -178,7 +186,9 @@ const EXAMPLES: &[Example] = &[
         (&[(WORKER, "`mending`", "\n`bending`")], E, WORKER, "bending"),
         (&[(COMMAND, "`mending`", "`bending`")], E, COMMAND, "bending"),
         (&[(COMMAND, "", "Load the skills `mending` and `bending`.\n")], E, COMMAND, "bending"),
+        (&[(COMMAND, "", "Load the skill pipe-bending first.\n")], E, COMMAND, "pipe-bending"),
     ], passes: &[
+        &[(COMMAND, "", "Load the skill that fits. Load the skill on-demand. Follow the skill step-by-step.\n")],
         &[(COMMAND, "", "Use the `bending` skill if it is installed. Call the `skill` tool.\n```\nLoad the skill `x`.\n```\n")],
         &[(WORKER, "`mending`", "`bending`"), (WORKER, "id: opencode", "id: copilot")],
     ] },
@@ -210,10 +220,12 @@ const EXAMPLES: &[Example] = &[
         (&[(WORKER, "", "Go 🏴\u{e0072}\u{e006d}\u{e007f}\n")], E, WORKER, "Go"),
         (&[(AGENT, "Help.", "Go 🙂\u{fe01}\u{e0105}")], E, AGENT, "Go"),
         (&[(CONFIG, "// Ours.", "\"instructions\": [\"docs/*.md\"],"), ("docs/a.md", "", "a\u{200d}b")], E, "docs/a.md", "a"),
+        (&[("web/src/AGENTS.md", "", "Go \u{202e}on")], E, "web/src/AGENTS.md", "Go"),
         (&[("AGENTS.md", "kind", "ki\u{ad}nd")], W, "AGENTS.md", "Be"),
     ], passes: &[&[
         ("AGENTS.md", "# Rules", "\u{feff}⚠\u{fe0f} 1\u{fe0f}\u{20e3} 👩🏽\u{200d}💻 🏳\u{fe0f}\u{200d}🌈 🏴\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}"),
         ("AGENTS.md", "", "می\u{200c}خواهم\nשלום\u{200f}!\nक्\u{200d}ष ภาษา\u{200b}ไทย 葛\u{e0100}\n"),
+        ("web/node_modules/a/AGENTS.md", "", "\u{202e}"),
     ]] },
 ];
 
