@@ -29,7 +29,7 @@ async function setUp(t, init = usePack) {
   const github = await FakeGitHub.start(t);
   for (const name of LABELS) github.api("maintainer", "POST", "labels", { name });
   github.secrets = ["KEY", "BOT_ID"];
-  const bin = programs(scratch, []);
+  const bin = programs(scratch, ["bash", "jq"]);
   const script = (file, text) => fs.writeFileSync(file, `#!/bin/sh\n${text}\n`, { mode: 0o755 });
   // join.test.mjs has the real two, which are slow to start. gh-aw cannot be downloaded here.
   for (const name of ["opencode", "openspec"]) script(`${bin}/${name}`, "echo 1.0.0");
