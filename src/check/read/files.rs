@@ -1,5 +1,7 @@
 //! Listing and parsing, where a failure is a finding and never the end of the check.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use super::{ABSENT, Node, Source, nested_jobs};
 use crate::check::{Report, Rule};
 use crate::error::Problem;
@@ -42,7 +44,26 @@ pub fn parsed(
     parser: impl FnOnce(&Source) -> Result<Node, Problem>,
     report: &mut Report,
 ) -> Option<Source> {
-    let mut source = Source::read(tree, path)?.parsed(parser);
+    Source::read(tree, path).map(|source| reported(source.parsed(parser), report))
+}
+
+/// Like [`parsed`] for YAML files and Markdown frontmatter, on two threads, since parsing is half of a check's time.
+pub fn all_parsed(tree: &Tree, paths: &[&RepoPath], report: &mut Report) -> Vec<Source> {
+    let next = AtomicUsize::new(0);
+    let take_turns = || {
+        let mine = std::iter::from_fn(|| paths.get(next.fetch_add(1, Ordering::Relaxed)));
+        let parser = |path: &str| if path.ends_with(".md") { Source::as_frontmatter } else { Source::as_yaml };
+        mine.filter_map(|path| Some(Source::read(tree, path)?.parsed(parser(path)))).collect::<Vec<_>>()
+    };
+    let sources = std::thread::scope(|scope| {
+        let beside = scope.spawn(take_turns);
+        [take_turns(), beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))]
+    });
+    sources.into_iter().flatten().map(|source| reported(source, report)).collect()
+}
+
+fn reported(mut source: Source, report: &mut Report) -> Source {
+    let path = &source.path;
     // JSON lets the last of two keys win. A job that slipped into another repeats its keys, and has its own rule.
     let repeated = source.root.repeated_key().filter(|_| !path.contains(".json") && nested_jobs(&source).is_empty());
     if let Some(entry) = repeated {
@@ -50,5 +71,5 @@ pub fn parsed(
         source.root = ABSENT.clone();
     }
     source.problem.iter().for_each(|problem| report.add(SYNTAX, &source, problem.line, &problem.cause));
-    Some(source)
+    source
 }

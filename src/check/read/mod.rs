@@ -11,6 +11,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
 pub use actions::{GITHUB_EVENTS, events, listed, local_path, nested_jobs};
+use files::all_parsed;
 pub use files::{SYNTAX, files_in, parsed};
 pub use node::{ABSENT, Node, Value};
 pub use source::Source;
@@ -43,18 +44,20 @@ impl<'a> Project<'a> {
         let mut project = Self { tree, locks, workflows, workers, markdown, actions };
         let paths = files_in(project.tree, WORKFLOWS, report);
         let sources_locks: BTreeSet<_> = paths.iter().filter_map(|path| ghaw::lock_of(path)).collect();
-        for path in &paths {
+        let is_workflow = |path: &RepoPath| {
             let is_yaml = path.ends_with(".yml") || path.ends_with(".yaml");
             let is_ignored = locks == Locks::Ignored && sources_locks.contains(path);
-            if is_yaml && path.folders().next() == Some(WORKFLOWS) && !is_ignored {
-                let source = parsed(project.tree, path, Source::as_yaml, report);
-                project.workflows.extend(source.map(|source| (path.clone(), source.into())));
-            } else if path.ends_with(".md") {
-                let source = project.markdown_at(path, report).filter(|source| events(source).next().is_some());
-                if let Some((lock, source)) = ghaw::lock_of(path).zip(source) {
-                    let worker = project.with_imports(source, report);
-                    project.workers.insert(lock, worker);
-                }
+            is_yaml && path.folders().next() == Some(WORKFLOWS) && !is_ignored
+        };
+        let wanted: Vec<_> = paths.iter().filter(|path| path.ends_with(".md") || is_workflow(path)).collect();
+        for source in all_parsed(tree, &wanted, report) {
+            let sources = if source.path.ends_with(".md") { &mut project.markdown } else { &mut project.workflows };
+            sources.insert(source.path.clone(), source.into());
+        }
+        for (path, source) in project.markdown.clone() {
+            if let Some(lock) = ghaw::lock_of(&path).filter(|_| events(&source).next().is_some()) {
+                let worker = project.with_imports(source, report);
+                project.workers.insert(lock, worker);
             }
         }
         let routed: Vec<_> = project.routers().flat_map(calls).map(|(_, target)| target).collect();
