@@ -85,6 +85,13 @@ pub fn check(tree: &Tree, locks: Locks) -> Vec<Finding> {
     findings
 }
 
+fn side_by_side<T: Send>(here: impl FnOnce() -> T, beside: impl FnOnce() -> T + Send) -> [T; 2] {
+    std::thread::scope(|scope| {
+        let beside = scope.spawn(beside);
+        [here(), beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))]
+    })
+}
+
 /// By file and rule. A shared import is found once for each worker that has it, hence the sets.
 #[derive(Default)]
 struct Report(BTreeMap<(RepoPath, Rule), BTreeSet<Finding>>);

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{ABSENT, Node, Source, nested_jobs};
-use crate::check::{Report, Rule};
+use crate::check::{Report, Rule, side_by_side};
 use crate::error::Problem;
 use crate::path::RepoPath;
 use crate::repo::Tree;
@@ -55,11 +55,7 @@ pub fn all_parsed(tree: &Tree, paths: &[&RepoPath], report: &mut Report) -> Vec<
         let parser = |path: &str| if path.ends_with(".md") { Source::as_frontmatter } else { Source::as_yaml };
         mine.filter_map(|path| Some(Source::read(tree, path)?.parsed(parser(path)))).collect::<Vec<_>>()
     };
-    let sources = std::thread::scope(|scope| {
-        let beside = scope.spawn(take_turns);
-        [take_turns(), beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))]
-    });
-    sources.into_iter().flatten().map(|source| reported(source, report)).collect()
+    side_by_side(take_turns, take_turns).into_iter().flatten().map(|source| reported(source, report)).collect()
 }
 
 fn reported(mut source: Source, report: &mut Report) -> Source {

@@ -18,7 +18,7 @@ mod workers;
 pub use unicode::is_invisible;
 
 use super::read::{Project, SYNTAX};
-use super::{Locks, Report, Rule};
+use super::{Locks, Report, Rule, side_by_side};
 use crate::repo::Tree;
 
 pub const RULES: &[Rule] = &[
@@ -57,11 +57,14 @@ pub const RULES: &[Rule] = &[
 
 /// The harness and the workflows are read side by side. Only the skills that prompts name need both.
 pub(super) fn apply(tree: &Tree, locks: Locks) -> Report {
-    let of_harness = || {
+    let (announce, announced) = std::sync::mpsc::channel();
+    let of_harness = move || {
         let mut report = Report::default();
         let harness = opencode::check(tree, &mut report);
+        let _ = announce.send(harness.names.clone());
+        skills::check_commands(&harness, &mut report);
         unicode::check_harness(tree, locks, &harness, &mut report);
-        (harness, report)
+        report
     };
     let families = [
         permissions::check,
@@ -76,14 +79,14 @@ pub(super) fn apply(tree: &Tree, locks: Locks) -> Report {
         names::check,
         unicode::check_workers,
     ];
-    std::thread::scope(|scope| {
-        let beside = std::thread::Builder::new().spawn_scoped(scope, of_harness);
+    let of_workflows = move || {
         let mut report = Report::default();
         let project = Project::read(tree, locks, &mut report);
         families.iter().for_each(|check| check(&project, &mut report));
-        let (harness, found) = beside.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(of_harness);
-        found.into_findings().for_each(|finding| report.insert(finding));
-        skills::check(&project, &harness, &mut report);
+        skills::check_workers(&project, &announced.recv().unwrap_or_default(), &mut report);
         report
-    })
+    };
+    let [mut report, rest] = side_by_side(of_workflows, of_harness);
+    rest.into_findings().for_each(|finding| report.insert(finding));
+    report
 }

@@ -34,10 +34,15 @@ pub struct Harness {
     pub commands: Vec<Source>,
     /// Every file in the folders of commands, agents and skills.
     pub files: Vec<RepoPath>,
-    /// With those of the commands that a config defines.
-    pub command_names: BTreeSet<String>,
-    /// Each skill under its `name` and under that of its folder.
-    pub skill_names: BTreeSet<String>,
+    pub names: Names,
+}
+
+#[derive(Clone, Default)]
+pub struct Names {
+    /// With those that a config defines.
+    pub commands: BTreeSet<String>,
+    /// Each under its `name` and under that of its folder.
+    pub skills: BTreeSet<String>,
 }
 
 pub fn check(tree: &Tree, report: &mut Report) -> Harness {
@@ -46,7 +51,7 @@ pub fn check(tree: &Tree, report: &mut Report) -> Harness {
         let Some(source) = parsed(tree, &path, as_config, report) else { continue };
         config(&source, report);
         let defined = source["command"].entries().iter().chain(source["commands"].entries());
-        harness.command_names.extend(defined.map(|command| command.key.clone()));
+        harness.names.commands.extend(defined.map(|command| command.key.clone()));
         harness.configs.push(source);
     }
     for (folder, shape) in [("agent", AGENT), ("agents", AGENT), ("command", COMMAND), ("commands", COMMAND)] {
@@ -60,7 +65,7 @@ pub fn check(tree: &Tree, report: &mut Report) -> Harness {
             }
             if folder.contains("command") {
                 unknown_keys(&source, &source.root, shape, report);
-                harness.command_names.insert(path[folder.len() + 1..path.len() - ".md".len()].to_owned());
+                harness.names.commands.insert(path[folder.len() + 1..path.len() - ".md".len()].to_owned());
                 harness.commands.push(source);
             }
         }
@@ -78,12 +83,12 @@ pub fn check(tree: &Tree, report: &mut Report) -> Harness {
                 // Claude Code asks less of its skills, so a fault there counts only beside OpenCode, and as a warning.
                 let mut aside = Report::default();
                 let is_claudes = folder.starts_with(".claude");
-                harness.skill_names.extend(skill(tree, &path, if is_claudes { &mut aside } else { report }));
+                harness.names.skills.extend(skill(tree, &path, if is_claudes { &mut aside } else { report }));
                 for finding in aside.into_findings().filter(|_| uses_opencode) {
                     report.insert(Finding { rule: finding.rule.as_warning(), ..finding });
                 }
             } else if tree.is_link(&path) && tree.real_path(&path).is_err() {
-                harness.skill_names.insert(file_name(&path).to_owned());
+                harness.names.skills.insert(file_name(&path).to_owned());
             }
         }
     }

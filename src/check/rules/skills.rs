@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::opencode::Harness;
+use super::opencode::{Harness, Names};
 use crate::check::read::{Project, Source, listed};
 use crate::check::{Report, Rule};
 
@@ -18,23 +18,26 @@ const VERBS: &str = "apply call execute follow invoke load read run use using";
 /// Words by which a sentence allows for the thing to be absent, or does not ask for it.
 const HEDGES: &str = "available don't e.g exists installed never not optional suggest";
 
-pub fn check(project: &Project, harness: &Harness, report: &mut Report) {
+pub fn check_commands(harness: &Harness, report: &mut Report) {
     for command in &harness.commands {
         // A command often tells the person which one to type next, and that may be their own.
-        check_prompt(command, harness, MISSING_COMMAND.as_warning(), report);
+        check_prompt(command, &harness.names, MISSING_COMMAND.as_warning(), report);
     }
+}
+
+pub fn check_workers(project: &Project, names: &Names, report: &mut Report) {
     // Other engines get skills from places that the repository does not show.
     let workers = project.workers.values().filter(|worker| worker.engine() == "opencode" && worker.is_whole);
     let mut seen = BTreeSet::new();
     for worker in workers.filter(|worker| !worker.setting("skills").1.exists()) {
         for part in worker.parts().filter(|part| seen.insert(&part.path)) {
-            check_prompt(part, harness, MISSING_COMMAND, report);
+            check_prompt(part, names, MISSING_COMMAND, report);
         }
     }
 }
 
-fn check_prompt(source: &Source, harness: &Harness, missing_command: Rule, report: &mut Report) {
-    let is_skill = |name: &str| harness.skill_names.contains(name) || listed(BUILT_IN, name);
+fn check_prompt(source: &Source, names: &Names, missing_command: Rule, report: &mut Report) {
+    let is_skill = |name: &str| names.skills.contains(name) || listed(BUILT_IN, name);
     let is_own_trigger = |name: &str| source["on"].walk().any(|node| node.text().trim_start_matches('/') == name);
     let may_name_one = |word: &Word| word.bare.starts_with('/') || word.bare.contains("skill");
     for sentence in sentences(source).into_iter().filter(|sentence| sentence.iter().any(may_name_one)) {
@@ -49,7 +52,7 @@ fn check_prompt(source: &Source, harness: &Harness, missing_command: Rule, repor
             }
             // Every skill also runs as a command.
             if let Some(name) = command_at(&sentence, index)
-                && !(is_skill(name) || harness.command_names.contains(name) || is_own_trigger(name))
+                && !(is_skill(name) || names.commands.contains(name) || is_own_trigger(name))
             {
                 report.add(missing_command, source, line, format!("the command `/{name}` is not installed"));
             }
@@ -70,7 +73,12 @@ fn sentences(source: &Source) -> Vec<Vec<Word<'_>>> {
     let mut sentence = Vec::new();
     let mut in_code = false;
     for (mut offset, piece) in source.prose() {
-        for line in piece.split_inclusive('\n') {
+        let lines = piece.split_inclusive("\n\n").flat_map(|paragraph| {
+            // Splitting words is the costly part, and most paragraphs name nothing.
+            let matters = paragraph.contains("skill") || paragraph.contains('/');
+            paragraph.split_inclusive('\n').map(move |line| (line, matters))
+        });
+        for (line, matters) in lines {
             let start = line.trim_start();
             in_code ^= start.starts_with("```") || start.starts_with("~~~");
             if in_code || start.is_empty() || start.starts_with(['-', '#', '|']) {
@@ -78,7 +86,10 @@ fn sentences(source: &Source) -> Vec<Vec<Word<'_>>> {
             }
             let mut offset_of_word = offset;
             offset += line.len();
-            for raw in line.split_inclusive([' ', '\t']).filter(|_| !in_code) {
+            if in_code || !matters {
+                continue;
+            }
+            for raw in line.split_inclusive([' ', '\t']) {
                 let bare = raw
                     .trim_end()
                     .trim_start_matches(['`', '"', '\'', '*', '(', '['])
