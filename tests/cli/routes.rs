@@ -174,6 +174,21 @@ fn two_routes_cannot_claim_one_event() {
 }
 
 #[test]
+fn a_misspelled_word_in_a_teams_route_is_refused() {
+    let repo = with_routes("none");
+    for (table, word) in [
+        ("input = []", "`input`"),
+        (r#"on = [{ event = "issues", mach = { label = "a" } }]"#, "`mach`"),
+        (r#"on = [{ event = "issues", match = { lable = "a" } }]"#, "`lable`"),
+        (r#"on = [{ event = "issues", allow = "all" }]"#, "`all`"),
+    ] {
+        let manifest = format!("description = \"\"\nrequires = [\"router\"]\n[route]\n{table}\n");
+        repo.write("../layer/catalog/routes/ours/route.toml", manifest);
+        repo.refuses("init --yes --catalog builtin --catalog ../layer --routes ours", word);
+    }
+}
+
+#[test]
 fn the_route_matrix_fails_on_a_broken_rule_or_a_missing_worker() {
     let repo = with_routes("all");
     let verify = || Ran::of(&mut repo.program("bash", &[MATRIX]));
