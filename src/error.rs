@@ -18,12 +18,20 @@ pub enum ErrorKind {
     Refused,
     /// The disk moved on between plan and apply, so planning again may succeed.
     Outdated,
+    /// The lock does not pin the catalog as it is now, so an update must come first.
+    Unpinned,
+    /// A required setting has no value.
+    Unset,
     Cancelled,
 }
 
 impl Error {
     pub fn new(cause: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Refused, cause: cause.into(), hint: hint.into() }
+    }
+
+    pub fn unpinned(cause: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Unpinned, ..Self::new(cause, "run `inspan update` first") }
     }
 
     pub fn cancelled() -> Self {

@@ -51,7 +51,7 @@ impl<'a> Repository<'a> {
 
     /// Where the repository's files are, given what [`Self::resolve`] gave now or once.
     pub fn archive_url(&self, resolved: Option<&str>) -> Result<String> {
-        let unpinned = || Error::new(format!("the lock pins no release of {}", self.name), "run `inspan update` first");
+        let unpinned = || Error::unpinned(format!("the lock pins no release of {}", self.name));
         let reference = resolved.or(self.reference).filter(|name| is_reference(name)).ok_or_else(unpinned)?;
         self.url(&format!("tarball/{reference}"))
     }

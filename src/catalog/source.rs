@@ -134,5 +134,5 @@ pub fn refuse_unpinned(pins: &[Pin], lock: &Lock) -> Result<()> {
     if pins.iter().map(|pin| &pin.digest).eq(lock.catalogs.iter().map(|pin| &pin.digest)) {
         return Ok(());
     }
-    Err(Error::new("the catalog has changed since the last update", "run `inspan update` first"))
+    Err(Error::unpinned("the catalog has changed since the last update"))
 }

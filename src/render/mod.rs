@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 pub use wanted::{Exclusions, Wanted, WantedFile, WantedParts};
 
 use crate::catalog::{self, Catalog, File, Item};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::json_edit::{Key, identity};
 use crate::lock::Kind;
 use crate::path::{RepoPath, is_within};
@@ -101,7 +101,8 @@ fn apply_refusals(item: &Item, engine: &Engine, scope: &Scope) -> Result<()> {
 fn refuse_unset(items: &[Item], settings: &Settings) -> Result<()> {
     for (key, spec) in catalog::specs(items) {
         if let Some(hint) = spec.required.as_ref().filter(|_| settings.get(key).is_null()) {
-            return Err(Error::new(format!("the setting `{key}` has no value and no default"), hint));
+            let error = Error::new(format!("the setting `{key}` has no value and no default"), hint);
+            return Err(Error { kind: ErrorKind::Unset, ..error });
         }
     }
     Ok(())

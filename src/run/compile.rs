@@ -67,7 +67,7 @@ pub fn review(tree: &Tree, workers: &[RepoPath], excused: bool) -> Result<Option
         return Ok(None);
     }
     if states.iter().all(|state| *state == LockState::Missing) {
-        let text = "The workers are not compiled yet (`gh extension install github/gh-aw` installs the compiler).";
+        let text = "The workers are not compiled yet (`inspan doctor` shows how to install the compiler).";
         return Ok(Some(Notice { needs_person: false, ..Notice::problem(text, COMMAND) }));
     }
     let text = format!("The compiled lock is stale or missing for {}.", names.join(", "));

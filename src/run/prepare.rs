@@ -198,7 +198,7 @@ fn plan_uninstall(repo: &Repo, tree: Tree) -> Result<(Vec<Entry>, Tree)> {
     }
     if !tree.has(&Lock::path()) {
         let cause = format!("{} is missing, so nothing tells inspan's files from the project's", Lock::path());
-        return Err(Error::new(cause, "run `inspan update` first"));
+        return Err(Error::unpinned(cause));
     }
     let inputs =
         Inputs { wanted: &Wanted::default(), previous: None, lock: &Lock::read(&tree)?, policy: &Policy::default() };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::catalog::source::Freshness;
 use crate::catalog::{self, HARNESS, ItemKind};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::text;
 use crate::lock::Kind;
 use crate::path::RepoPath;
@@ -74,8 +74,7 @@ impl Overview {
         let added = names.filter_map(|name| catalog.item(name).ok()).collect();
         let mut specs = catalog::specs(&catalog.with_requirements(added).unwrap_or_default());
         specs.retain(|key, spec| spec.required.is_some() && settings.get(key).is_null());
-        let is_cause = specs.values().any(|spec| spec.required.as_ref() == Some(&refusal.hint));
-        specs.into_keys().filter(|_| is_cause).map(String::from).collect()
+        specs.into_keys().filter(|_| refusal.kind == ErrorKind::Unset).map(String::from).collect()
     }
 }
 

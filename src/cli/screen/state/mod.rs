@@ -15,7 +15,7 @@ use super::jobs::Job;
 use super::keys::{self, Input};
 use super::overview::Overview;
 use super::page::{Motion, Page, WARN};
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::path::RepoPath;
 use crate::plan::Resolution;
 use crate::run::{Intent, Outcome, Request};
@@ -126,7 +126,7 @@ impl State {
     }
 
     pub fn fail(&mut self, error: &Error) {
-        let offers_update = error.hint.starts_with("run `inspan update` ");
+        let offers_update = error.kind == ErrorKind::Unpinned;
         self.dialog = Some(Dialog::Message { title: "Cannot do that", page: content::error(error), offers_update });
     }
 
