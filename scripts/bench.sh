@@ -126,9 +126,16 @@ check() {
   inspan config set workflows.installInspan true >/dev/null
   inspan list --json | jq -r '.items[].name' | xargs inspan add --no-compile >/dev/null
   list_files
-  # Both exit with 1, for the compiled locks that are missing here.
-  EXIT_CODES=1 measure 10 30 "actionlint -shellcheck= -pyflakes=" "inspan check"
-  ratio "actionlint / check" "${ms[0]}" "${ms[1]}" '>' 1
+  # Both exit with 1 while the locks are missing, and actionlint afterwards too, for the key `queue`.
+  local both=("actionlint -shellcheck= -pyflakes=" "inspan check")
+  EXIT_CODES=1 measure 30 10 "${both[@]}"
+  ratio "actionlint / check, not compiled" "${ms[0]}" "${ms[1]}" '>' 1
+  # actionlint reads a worker only through its lock. These are the stand-ins that the tests run under act.
+  node --input-type=module --eval '
+    const { writeStandInLocks } = await import(process.argv[1]);
+    writeStandInLocks({ path: (name) => name });' "$project/tests/real/support/act/worker.mjs"
+  EXIT_CODES=1 measure 30 10 "${both[@]}"
+  ratio "actionlint / check, with locks" "${ms[0]}" "${ms[1]}" '>' 1
 }
 
 fleet() {

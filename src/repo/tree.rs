@@ -199,8 +199,12 @@ impl Tree {
         if !self.disk().is_empty && top.is_dir() {
             for entry in walkdir::WalkDir::new(&top).min_depth(1) {
                 let entry = entry.map_err(|error| Error::io("list", &top, &error.into()))?;
-                if !entry.file_type().is_dir() {
-                    paths.insert(format!("{real}/{}", with_slashes(entry.relative_path())));
+                let path = format!("{real}/{}", with_slashes(entry.relative_path()));
+                if entry.file_type().is_dir() {
+                    // Reading a file below it then need not ask the disk about it again.
+                    self.disk().entries.entry(path).or_insert(Entry::Folder);
+                } else {
+                    paths.insert(path);
                 }
             }
         }

@@ -28,8 +28,9 @@ struct Open {
     line: usize,
     anchor: usize,
     is_map: bool,
-    /// For a map, keys and values in turn.
     children: Vec<Node>,
+    /// In a map, a key that waits for its value, with its line.
+    key: Option<(String, usize)>,
     before: Size,
     depth: usize,
 }
@@ -50,13 +51,14 @@ pub fn yaml(text: &str, first_line: usize) -> Result<Node, Problem> {
         let is_map = matches!(event, Event::MappingStart { .. });
         let (node, anchor, size) = match event {
             Event::SequenceStart { anchor_id: anchor, .. } | Event::MappingStart { anchor_id: anchor, .. } => {
-                open.push(Open { line, anchor, is_map, children: Vec::new(), before: total, depth: 0 });
+                open.push(Open { line, anchor, is_map, children: Vec::new(), key: None, before: total, depth: 0 });
                 within_limits(Size { depth: open.len(), ..total }, line)?;
                 continue;
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some(Open { line, anchor, is_map, children, before, depth }) = open.pop() else { continue };
-                let value = if is_map { Value::Map(entries(children).into()) } else { Value::List(children.into()) };
+                let Some(Open { line, anchor, is_map, children, before, depth, .. }) = open.pop() else { continue };
+                let value =
+                    if is_map { Value::Map(with_merges(children).into()) } else { Value::List(children.into()) };
                 let (values, bytes) = (total.values - before.values + 1, total.bytes - before.bytes);
                 total = before;
                 (Node::new(line, value), anchor, Size { values, bytes, depth: depth + 1 })
@@ -83,7 +85,11 @@ pub fn yaml(text: &str, first_line: usize) -> Result<Node, Problem> {
         match open.last_mut() {
             Some(parent) => {
                 parent.depth = parent.depth.max(size.depth);
-                parent.children.push(node);
+                match parent.key.take() {
+                    Some((key, line)) => parent.children.push(Node { key, line, ..node }),
+                    None if parent.is_map => parent.key = Some((node.text().to_owned(), node.line)),
+                    None => parent.children.push(node),
+                }
             }
             None => root = root.or(Some(node)),
         }
@@ -112,14 +118,9 @@ fn plain(text: &str) -> Value {
     }
 }
 
-/// Pairs keys with values, and works in what `<<` merges.
-fn entries(children: Vec<Node>) -> Vec<Node> {
-    let paired = children.chunks_exact(2).map(|pair| Node {
-        key: pair[0].text().to_owned(),
-        line: pair[0].line,
-        value: pair[1].value.clone(),
-    });
-    let (merges, mut entries): (Vec<_>, Vec<_>) = paired.partition(|entry| entry.key == "<<");
+/// Works in what `<<` merges.
+fn with_merges(mut entries: Vec<Node>) -> Vec<Node> {
+    let merges: Vec<_> = entries.extract_if(.., |entry| entry.key == "<<").collect();
     if !merges.is_empty() {
         let mut taken: HashSet<_> = entries.iter().map(|entry| entry.key.clone()).collect();
         let maps = merges.iter().flat_map(|merge| merge.items().iter().chain([merge]));
