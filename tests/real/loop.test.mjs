@@ -35,6 +35,16 @@ test("the CODEOWNERS block joins the project's file, and never leaves a path wit
   assert.deepEqual(rules(), ["* @acme/all", ...humanOnly.map((pattern) => `${pattern} @acme/leads @ada`)]);
 });
 
+test("the diff that the reviewer's skill asks for shows a file that looks binary", (t) => {
+  const repo = installLoop(t, {}, { ".gitattributes": "*.lock -diff\n" });
+  repo.commit();
+  repo.write("a.js", "// \0\nby byte\n");
+  repo.write("b.lock", "by attribute\n");
+  repo.commit();
+  const [command] = repo.read(".agents/skills/loop-reviewer/SKILL.md").match(/^ +git diff .*/m);
+  assert.match(repo.succeed("bash", ["-c", command.replace("origin/BASE...COMMIT", "HEAD~...HEAD")]), /^\+\/\/ \?\n\+by byte$[^]*^\+by attribute$/m);
+});
+
 test("under act, a verdict is approved, a push voids it, and the schedule merges", async (t) => {
   const { actions, fleet } = await underAct(t, installLoop(t));
   const { issue, pull, branch, commit } = await fleet.propose("author");
