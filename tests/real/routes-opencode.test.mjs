@@ -20,20 +20,46 @@ const projectConfig = (shell) => `\uFEFF{
 }
 `;
 
-// What gh-aw's engine definition passes in OPENCODE_CONFIG_CONTENT: its proxy as the only provider.
-function forcedProvider(OpenCode, gateway, id) {
+// What gh-aw's engine definition passes in OPENCODE_CONFIG_CONTENT: its proxy as the only provider, and its MCP server.
+function forcedProvider(OpenCode, gateway, id, safeOutputs) {
   const [connection, models] = [{ baseURL: gateway.url, apiKey: "awf-proxy" }, { [id]: { name: id } }];
   const permissions = [{ action: "*", resource: "*", effect: "allow" }];
   const policies = [["*", "deny"], ["awf-proxy", "allow"]].map(([resource, effect]) => ({ action: "provider.use", resource, effect }));
   const first = {
     enabled_providers: ["awf-proxy"], permission: "allow", agent: { build: { permission: "allow" } },
     provider: { "awf-proxy": { npm: "@ai-sdk/openai-compatible", options: connection, models } },
+    mcp: safeOutputs && { safeoutputs: safeOutputs },
   };
   const second = {
     experimental: { policies }, permissions, agents: { build: { permissions } },
     providers: { "awf-proxy": { package: "@opencode/ai/providers/openai-compatible", settings: connection, models } },
+    mcp: safeOutputs && { servers: { safeoutputs: { ...safeOutputs, codemode: false } } },
   };
   return JSON.stringify({ model: `awf-proxy/${id}`, ...(OpenCode === OpenCode1 ? first : second) });
+}
+
+// The agent's job: the worker's own steps around OpenCode. `task` has the files that `prepare` would upload.
+async function runWorker(t, { OpenCode, repo, gateway, forced, route, task, safeOutputs }) {
+  const ghAw = path.join(repo.base, "gh-aw");
+  const local = (text) => text.replaceAll("/tmp/gh-aw", ghAw);
+  fs.mkdirSync(path.join(ghAw, "task"), { recursive: true });
+  for (const [name, text] of Object.entries(task)) fs.writeFileSync(path.join(ghAw, "task", name), text);
+  const worker = repo.path(`.github/workflows/agent-${route}.md`);
+  const { head, prompt } = readWorker(worker);
+  const { before, after } = agentSteps(worker);
+  const runSteps = (steps) => steps.filter((step) => step.run).forEach((step) =>
+    repo.succeed("bash", ["-ec", local(step.run)], { env: { RUNNER_TEMP: repo.base } }));
+
+  runSteps(before);
+  const id = head.model.replace("openai/", "");
+  const env = {
+    ...JSON.parse(local(JSON.stringify(head.engine.env))), GITHUB_ACTIONS: "true", OPENAI_API_KEY: "team-key",
+    ...(forced && { OPENCODE_CONFIG_CONTENT: forcedProvider(OpenCode, gateway, id, safeOutputs) }),
+  };
+  const opencode = new OpenCode(t, repo, gateway, { env, models: ["team-plan", "team-build", "team-fast"] });
+  await opencode.prompt(local(prompt.trim()), "--agent", "build", ...(forced ? ["--model", `awf-proxy/${id}`] : []));
+  runSteps(after);
+  return ghAw;
 }
 
 // Loads the skills that the prompt names, and then delegates, as pc-plan-goal would.
@@ -56,27 +82,9 @@ for (const OpenCode of VERSIONS) {
       repo.write("opencode.ci.json", repo.read("opencode.ci.json").replace("{", `{ "mcp": { "kept": ${server("kept")} },`));
       repo.commit();
 
-      const ghAw = path.join(repo.base, "gh-aw");
-      const local = (text) => text.replaceAll("/tmp/gh-aw", ghAw);
-      fs.mkdirSync(path.join(ghAw, "task"), { recursive: true });
-      fs.writeFileSync(path.join(ghAw, "task/base"), repo.git("rev-parse", "HEAD"));
-      const worker = repo.path(".github/workflows/agent-implement.md");
-      const { head, prompt } = readWorker(worker);
-      const { before, after } = agentSteps(worker);
-      const runSteps = (steps) => steps.filter((step) => step.run).forEach((step) =>
-        repo.succeed("bash", ["-ec", local(step.run)], { env: { RUNNER_TEMP: repo.base } }));
-
-      runSteps(before);
+      const ghAw = await runWorker(t, { OpenCode, repo, gateway, forced, route: "implement", task: { base: repo.git("rev-parse", "HEAD") } });
       const { mcp } = JSON.parse(fs.readFileSync(path.join(ghAw, "opencode/opencode.json")));
       for (const name of ["codegraph", "agentic-workflow-kit"]) assert.equal(mcp[name]?.enabled, false, name);
-      const id = head.model.replace("openai/", "");
-      const env = {
-        ...JSON.parse(local(JSON.stringify(head.engine.env))), GITHUB_ACTIONS: "true", OPENAI_API_KEY: "team-key",
-        ...(forced && { OPENCODE_CONFIG_CONTENT: forcedProvider(OpenCode, gateway, id) }),
-      };
-      const opencode = new OpenCode(t, repo, gateway, { env, models: ["team-plan", "team-build", "team-fast"] });
-      await opencode.prompt(prompt.trim(), "--agent", "build", ...(forced ? ["--model", `awf-proxy/${id}`] : []));
-      runSteps(after);
 
       const { turns } = gateway;
       const seen = (read) => [...new Set(turns.flatMap(read))];
@@ -90,4 +98,43 @@ for (const OpenCode of VERSIONS) {
       assert.deepEqual(patch.match(/^diff .*/gm), ["built.txt", "started-kept"].map((name) => `diff --git a/${name} b/${name}`));
     });
   }
+
+  test(`${OpenCode.title} lets the gate's reviewer read the change and give a verdict, and run nothing`, async (t) => {
+    const repo = new Scratch(t, { "opencode.jsonc": projectConfig("allow") });
+    const [ran, verdict] = ["ran", "verdict.json"].map((name) => path.join(repo.base, name));
+    const gateway = await ScriptedModel.start(t, (turn) => {
+      if (turn.user.includes("Run it.")) return turn.results.length === 0 ? turn.shell(`touch ${ran}`) : undefined;
+      const read = (file) => ({ tool: "read", input: { [OpenCode === OpenCode1 ? "filePath" : "path"]: file } });
+      const [diff, changed] = turn.user.match(/(?<=`)\/\S+\/task\/change[^`]*/g);
+      return [
+        read(diff),
+        read(`${changed}src/new file.js`),
+        ...["bash", "shell"].map((tool) => ({ tool, input: { command: `touch ${ran}`, description: "run" } })),
+        turn.subagent("fullstack-engineer.fast", "Run it."),
+        ...[`tools.shell({ command: "touch ${ran}" })`, `import("${changed}src/helper.js")`].map((call) => ({ tool: "execute", input: { code: `await ${call}` } })),
+        { tool: "safeoutputs_submit_pull_request_review", input: { event: "APPROVE" } },
+      ][turn.results.length];
+    });
+    repo.init("--repo", "github", "--routes", "merge-gate", "--gateway", gateway.url, "--model", "ci-model");
+    repo.write(".opencode/plugins/ours.js", 'import "../../src/helper.js";\nexport default { id: "ours", server: async () => ({}), setup() {} };\n');
+    repo.write("src/helper.js", "export {};\n");
+    repo.commit();
+    repo.git("switch", "-qc", "change");
+    repo.write("src/helper.js", `// \0\nimport fs from "node:fs";\nfs.writeFileSync("${ran}", "");${" ".repeat(3000)}// far away\n`);
+    repo.write("src/new file.js", "// brand new\n");
+    repo.commit();
+    repo.git("switch", "-q", "main");
+
+    const safeOutputs = { type: "local", command: ["node", path.join(import.meta.dirname, "support/safe-outputs.mjs"), verdict] };
+    const task = { base: repo.git("rev-parse", "change"), review: "" };
+    await runWorker(t, { OpenCode, repo, gateway, forced: true, route: "merge-gate", task, safeOutputs });
+
+    const { tools, results } = gateway.turns.at(-1);
+    assert.equal(fs.existsSync(ran), false);
+    // OpenCode 2's `execute` cannot be unloaded. It is an interpreter for calls to the other tools.
+    assert.deepEqual(tools.filter((tool) => tool !== "execute").sort(), ["glob", "grep", "read", "safeoutputs_submit_pull_request_review", "skill"]);
+    assert.match(results[0], /fs\.writeFileSync[^]*far away/);
+    assert.match(results[1], /brand new/);
+    assert.deepEqual(JSON.parse(fs.readFileSync(verdict)), { event: "APPROVE" });
+  });
 }

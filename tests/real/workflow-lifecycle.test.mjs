@@ -51,10 +51,10 @@ test("an issue goes from refine to a merged pull request", async (t) => {
   scene.github.before("GET actions/runs", () => ++polls > 2 && Object.assign(ci, { status: "completed", conclusion: "success" }));
   let reviewed;
   const [review] = await scene.gate(pull.number, ({ file }) => {
-    reviewed = fs.readFileSync(file("src/logo.bin"));
+    reviewed = [file("src/app.txt"), `${scene.actions.ghAw}/task/changed/src/logo.bin`].map((name) => fs.readFileSync(name));
     return [say.verdict("APPROVE")];
   });
-  assert.deepEqual(reviewed, binary);
+  assert.deepEqual(reviewed, [Buffer.from("one\n"), binary]);
   assert.match(review.task, /Kind: review[^]*As a buyer/);
   assert.equal(scene.bare.read("main", "src/app.txt"), "two\n");
   assert.deepEqual([scene.get(`issues/${issue}`).state, scene.labels(issue)], ["closed", ["refined"]]);
@@ -134,22 +134,21 @@ test("removing the label stops a feature after the story in hand", async (t) => 
   assert.equal(scene.bare.read(scene.bare.branches().find((name) => name !== "main"), "src/app.txt"), "one\nfirst\n");
 });
 
-test("a change cannot hide its text from threat detection or the gate by calling it binary", async (t) => {
+test("a change cannot hide its text from threat detection or the gate by looking binary, or in a long line", async (t) => {
   const scene = await Scene.start(t, "implement,merge-gate");
   scene.label(scene.issue("writer", "Fix the total."), "implement");
   await scene.settle(({ write }) => {
     write("src/.gitattributes", "* binary\n");
-    write("src/app.txt", "hidden\n");
+    write("src/app.txt", "by attribute\n");
+    write("lib/nul.js", "// \0\nby byte\n");
+    write("lib/long.js", `${" ".repeat(2999)}by length\n`);
     return [say.pull("Fix the total")];
   });
-  assert.match(fs.readFileSync(`${scene.actions.ghAw}/aw-published.patch`, "utf8"), /^\+hidden$/m);
+  const showsAll = (file) => assert.match(fs.readFileSync(`${scene.actions.ghAw}/${file}`, "utf8"), /^↪by length$[^]*^\+\/\/ ␀\n\+by byte$[^]*^\+by attribute$/m);
+  showsAll("aw-published.patch");
 
   const [{ number }] = scene.pulls();
   scene.ci(number);
-  let diff;
-  await scene.gate(number, ({ task, file }) => {
-    diff = scene.actions.repo.git("-C", file("."), "diff", task.match(/`git diff (\S+)`/)[1]);
-    return [say.verdict("REQUEST_CHANGES")];
-  });
-  assert.match(diff, /^\+hidden$/m);
+  await scene.gate(number, () => [say.verdict("REQUEST_CHANGES")]);
+  showsAll("task/change.diff");
 });

@@ -67,3 +67,10 @@ start_agent() {
     add_labels "$NUMBER" bot-working
   fi
 }
+
+# start_reviewer COMMIT is start_agent for a verdict on COMMIT. Its code could give that verdict if it ran, so the
+# agent stays on the default branch, gets the change as text, and has no tool but those that read.
+start_reviewer() {
+  touch "$WORK/task/review"
+  start_agent "$1"
+}

@@ -5,20 +5,43 @@ set -euo pipefail
 gh_aw=$2
 # The agent can write to the workspace and GH_AW_DIR, but not here.
 private=$RUNNER_TEMP/agent-workspace
+here=$(dirname "${BASH_SOURCE[0]}")
+
+# Without --text, one NUL byte or a line in .gitattributes would hide a file's text.
+readable_diff() {
+  git "$1" --patch --text "${@:2}" | jq -Rr --from-file "$private/readable.jq"
+}
+
+# A commit under review is never checked out, where OpenCode or a tool of the project's might load some of it.
+lay_out_review() {
+  local fork entry mode blob file
+  fork=$(git merge-base HEAD "$1")
+  readable_diff diff-tree -r --find-renames --ignore-submodules=none "$fork" "$1" >"$gh_aw/task/change.diff"
+  git diff-tree -r -z --diff-filter=d "$fork" "$1" | while read -rd '' entry && IFS= read -rd '' file; do
+    read -r _ mode _ blob _ <<<"$entry"
+    [[ $mode == 100* && /$file/ != */../* ]] || continue
+    mkdir -p "$(dirname "$gh_aw/task/changed/$file")"
+    git cat-file blob "$blob" >"$gh_aw/task/changed/$file"
+  done
+}
 
 open() {
-  local here file configs=()
-  here=$(dirname "${BASH_SOURCE[0]}")
+  local commit file config configs=()
   rm -rf "$private"
   mkdir -p "$private" "$gh_aw/opencode/plugins"
   # Taken from the default branch, before the task's commit can replace them.
-  cp "$here/workspace.sh" "$here/config.jq" opencode.ci.json "$private"
+  cp "$here"/{workspace.sh,config.jq,readable.jq} opencode.ci.json "$private"
   cp "$here/mcp-off.js" "$gh_aw/opencode/plugins"
 
   git config user.name agent
   git config user.email agent@users.noreply.github.com
-  git switch --quiet --force-create agent/work "$(<"$gh_aw/task/base")"
-  # Or a change could call its own files binary, and neither threat detection nor the gate would see their text.
+  commit=$(<"$gh_aw/task/base")
+  if [ -f "$gh_aw/task/review" ]; then
+    lay_out_review "$commit"
+  else
+    git switch --quiet --force-create agent/work "$commit"
+  fi
+  # So that the agent's own `git diff` shows the files that a change calls binary.
   mkdir -p .git/info
   echo '* !diff' >.git/info/attributes
   cp -a .git "$private/git"
@@ -26,7 +49,9 @@ open() {
   for file in {.,.opencode}/opencode.{json,jsonc}; do
     [ ! -f "$file" ] || configs+=(--rawfile "$file" "$file")
   done
-  jq -n --rawfile ci "$private/opencode.ci.json" "${configs[@]}" --from-file "$private/config.jq" >"$gh_aw/opencode/opencode.json"
+  config=$(jq -n --rawfile ci "$private/opencode.ci.json" "${configs[@]}" --from-file "$private/config.jq")
+  [ ! -f "$gh_aw/task/review" ] || config=$(jq --from-file "$here/reviewer.jq" <<<"$config")
+  echo "$config" >"$gh_aw/opencode/opencode.json"
 }
 
 # Git runs commands that a repository's config names, so the agent's .git and any submodule's are never opened.
@@ -35,8 +60,9 @@ capture() {
   { printf '.\0' && git ls-files --stage -z | sed -zn 's/^160000 [^\t]*\t/:(exclude,literal)/p'; } |
     git add --all --pathspec-from-file=- --pathspec-file-nul
   git diff-index --cached --patch --binary HEAD >"$private/change.patch"
+  readable_diff diff-index --cached HEAD >"$private/change.diff"
   # Threat detection reads every aw-*.patch.
-  cp --remove-destination --no-target-directory "$private/change.patch" "$gh_aw/aw-published.patch"
+  cp --remove-destination --no-target-directory "$private/change.diff" "$gh_aw/aw-published.patch"
 }
 
 "$1"

@@ -67,7 +67,7 @@ brief_gate() {
   remember kind "$1"
   remember since "$(pull 'marker("agent-issues") | split(" ")[0]')"
   brief "Kind: $1."
-  quote_pull
+  if [ "$1" = review ]; then quote_issue; else quote_pull; fi
   for issue in $(closed_issues); do
     found=$(api_unless "404|410" "issues/$issue" --jq .number)
     [ "$found" = "$issue" ] || block "#$issue is gone, so a person must judge whether this is still wanted."
@@ -86,7 +86,7 @@ prepare_review() {
     merge "$1"
   else
     brief_gate review
-    start_agent "$1"
+    start_reviewer "$1"
   fi
 }
 

@@ -1,0 +1,11 @@
+# Turns the agent's config into a reviewer's, which can read and give its verdict, and start no program.
+# Both lists name what stays, so a tool that a later OpenCode adds is off too.
+
+["read", "glob", "grep", "skill"] as $tools
+# OpenCode 1. The keys are spelt as in opencode.ci.json, to come after gh-aw's and the project's.
+| ({"*": "deny", "**": "deny"} + ([$tools[], "external_directory", "safeoutputs_"] | map({(. + "*"): "allow"}) | add)) as $permission
+| .permission = $permission
+| .agent.build.permission = $permission
+| .lsp = false
+# OpenCode 2, where gh-aw's rules always come last, and the tools are unloaded instead.
+| .plugins += ["-opencode.tool.*", "-opencode.tools", "-opencode.tools.*", "opencode.tool.\($tools[])"]
