@@ -111,6 +111,7 @@ test("the real OpenSpec accepts the workspace, and the example change that the s
   assert.equal(JSON.parse(openspec("list", "--json")).changes[0].totalTasks, 2);
   openspec("archive", "add-export", "--yes");
   assert.match(repo.read("openspec/specs/invoice-export/spec.md"), /Requirement: Monthly export/);
+  openspec("validate", "invoice-export", "--type", "spec", "--strict", "--no-interactive");
 });
 
 test("the platform preflight fails each domain until its standard is met", (t) => {
