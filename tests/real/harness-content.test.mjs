@@ -119,7 +119,11 @@ test("the platform preflight fails each domain until its standard is met", (t) =
     const { status, stdout } = repo.run("node", [".agents/skills/platform-onboard/preflight.mjs"]);
     return [status, ...stdout.match(/^\S+/gm)];
   };
-  assert.deepEqual(preflight(installed(t, {})), [1, "FAIL", "FAIL", "FAIL", "N/A", "N/A", "N/A"]);
+  const begun = installed(t, { "openspec/changes/archive/2026-01-01-onboard-agents/proposal.md": "## Why\n" });
+  assert.deepEqual(preflight(begun), [1, "FAIL", "FAIL", "FAIL", "N/A", "N/A", "N/A"]);
+  const absent = begun.run("node", [".agents/skills/platform-onboard/preflight.mjs", "../api"]);
+  assert.deepEqual([absent.status, absent.stdout], [2, ""]);
+  assert.match(absent.stderr, /^The source root \.\.\/api must be a git checkout: .*\n$/);
 
   const repo = installed(t, { "web/package.json": '{ "dependencies": { "vue": "3" } }', "api/Api.csproj": "<Project />" }, "--repo", "github");
   assert.deepEqual(preflight(repo), [1, ...Array(6).fill("FAIL")]);

@@ -1,6 +1,7 @@
-// The platform preflight: one verdict for each domain, from the files alone. Exits 1 if a domain fails.
+// The platform preflight: one verdict for each domain, from the files alone. Exits 1 if a domain fails,
+// and 2 if a source root cannot be read.
 // usage: node preflight.mjs [SOURCE_ROOT...]
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 
@@ -10,13 +11,15 @@ import path from "node:path";
 const read = (file) => (fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "");
 
 /** @type {(root: string) => string[]} */
-const filesIn = (root) =>
-  execFileSync("git", ["-C", root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
-    encoding: "utf8",
-    maxBuffer: Infinity,
-  })
-    .split("\0")
-    .map((file) => path.posix.join(root, file));
+const filesIn = (root) => {
+  const list = ["-C", root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+  const { status, stdout, stderr, error } = spawnSync("git", list, { encoding: "utf8", maxBuffer: Infinity });
+  if (status !== 0) {
+    console.error(`The source root ${root} must be a git checkout: ${error?.message ?? stderr.trim()}`);
+    process.exit(2);
+  }
+  return stdout.split("\0").map((file) => path.posix.join(root, file));
+};
 
 const files = [...new Set([".", ...process.argv.slice(2)])].flatMap(filesIn).filter((file) => fs.existsSync(file));
 
@@ -51,7 +54,8 @@ function documents() {
 function openspec() {
   return {
     "a schema in openspec/config.yaml": /^\uFEFF?schema:/m.test(read("openspec/config.yaml") || read("openspec/config.yml")),
-    "an archived change": files.some((file) => /^openspec\/changes\/archive\/[^/]+\/proposal\.md$/.test(file)),
+    // The onboarding's own changes are archived first, and say nothing of what came before.
+    "the project's history": files.some((file) => /^openspec\/changes\/archive\/(?![\d-]+onboard-)[^/]+\/proposal\.md$/.test(file)),
   };
 }
 
