@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { parse } from "yaml";
+import { FakeGitHub } from "./support/github.mjs";
 import { clonedInstall, namesIn } from "./support/harness.mjs";
 import { npmFile, Scratch } from "./support/scratch.mjs";
 
@@ -67,6 +68,33 @@ test("the real gh knows every command and flag in the GitHub skills", (t) => {
     const fields = /--json (\S+)/.exec(line)?.[1].split(",") ?? [];
     for (const word of [...flags, ...fields]) assert.match(help, new RegExp(`\\s${word}[\\s,]`), `${word} in ${line}`);
   }
+});
+
+test("/ops-review's commands tell a resolved thread from an open one, and reply with the file's text", async (t) => {
+  const repo = installed(t, {}, "--repo", "github");
+  const github = await FakeGitHub.start(t);
+  github.bare.commit("topic", { "a.txt": "a\n" }, { from: "main" });
+  const { number, head } = github.api("writer", "POST", "pulls", { title: "A", head: "topic", base: "main" });
+  const remark = (body) => github.api("maintainer", "POST", `pulls/${number}/comments`, { body, commit_id: head.sha, path: "a.txt", line: 1 });
+  const [settled, open] = [remark("Typo."), remark("Why?")];
+  github.pulls[0].reviewComments[0].resolved = true;
+
+  const lines = repo.read(".agents/skills/pc-ops-review/SKILL.md").split("\n");
+  const run = async (word) => {
+    const line = lines.find((text) => text.includes(word)).replace("NUMBER", number).replace("FIRST_COMMENT_ID", open.id);
+    const { status, stdout, stderr } = await github.run("sh", ["-c", line], { cwd: repo.dir, as: "writer" });
+    assert.equal(status, 0, stderr);
+    return JSON.parse(stdout);
+  };
+  assert.deepEqual((await run("--paginate")).map(({ body }) => body), ["Typo.", "Why?"]);
+  const threads = (await run("graphql")).data.repository.pullRequest.reviewThreads.nodes;
+  assert.deepEqual(github.requests.at(-1).body.variables, { owner: "acme", repo: "demo", number });
+  assert.deepEqual(threads.map(({ isResolved, comments }) => [Number(comments.nodes[0].fullDatabaseId), isResolved]), [[settled.id, true], [open.id, false]]);
+
+  const text = 'See `{owner}` and "$(pwd)".\n';
+  repo.write(".opencode/scratch/reply.md", text);
+  const reply = await run("/replies");
+  assert.deepEqual([reply.in_reply_to_id, reply.body], [open.id, text]);
 });
 
 test("each tool brings its guardrails and keys, and only when it is on", (t) => {
