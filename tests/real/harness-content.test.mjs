@@ -112,6 +112,25 @@ test("each tool brings its guardrails and keys, and only when it is on", (t) => 
   assert.ok(!fs.existsSync(repo.path("opencode.json")));
 });
 
+test("the real skills CLI restores a third-party skill at the commit in its entry, and a project's own entry stays", (t) => {
+  const own = { source: "acme/caveman", sourceType: "github", computedHash: "abc" };
+  const files = { "skills-lock.json": JSON.stringify({ version: 1, skills: { caveman: own } }) };
+  const { skills: { caveman, humanizer } } = JSON.parse(installed(t, files, "--tools", "caveman,humanizer").read("skills-lock.json"));
+  assert.deepEqual(caveman, own);
+  assert.match(humanizer.ref, /^[0-9a-f]{40}$/);
+
+  const skill = "---\nname: humanizer\ndescription: A skill.\n---\nAs pinned.\n";
+  const source = new Scratch(t, { "SKILL.md": skill });
+  source.commit();
+  const ref = source.git("rev-parse", "HEAD").trim();
+  source.write("SKILL.md", `${skill}Something new.\n`);
+  source.commit();
+  const repo = new Scratch(t, { "skills-lock.json": JSON.stringify({ version: 1, skills: { humanizer: { ...humanizer, ref } } }) });
+  repo.git("config", "--global", `url.file://${source.dir}.insteadOf`, `https://github.com/${humanizer.source}.git`);
+  repo.succeed("unshare", ["--net", "--map-root-user", npmFile(".bin/skills"), "experimental_install"], { env: { DISABLE_TELEMETRY: "1" } });
+  assert.equal(repo.read(".agents/skills/humanizer/SKILL.md"), skill);
+});
+
 test("CLAUDE.md is not switched on where the project's own AGENTS.md had it off", (t) => {
   const repo = installed(t, { "AGENTS.md": "Ours.\n", "CLAUDE.md": "Stale.\n" });
   assert.equal(JSON.parse(repo.read("opencode.json")).instructions, undefined);
