@@ -17,13 +17,15 @@ const ROUTER = ".github/workflows/work-router.yml";
 const NEWER_KEYS = [
   ["model"], ["max-turn-cache-misses"], ["models", "default-ai-credits-pricing"],
   ["safe-outputs", "report-failed-jobs"], ["safe-outputs", "threat-detection", "report-as-issue"],
+  ["safe-outputs", "report-missing-tool"], ["safe-outputs", "report-missing-data"], ["jobs", "report", "detection-gate"],
 ];
 
 function withoutNewerKeys(head) {
   const copy = structuredClone(head);
   for (const keys of NEWER_KEYS) {
     const parent = keys.slice(0, -1).reduce((table, key) => table[key], copy);
-    if (parent === false) continue;
+    // With detection off, its settings and the job `report` are absent.
+    if (!parent && head["safe-outputs"]["threat-detection"] === false) continue;
     assert.ok(keys.at(-1) in parent, `${keys.join(".")} is listed and not used`);
     delete parent[keys.at(-1)];
   }
@@ -31,7 +33,7 @@ function withoutNewerKeys(head) {
 }
 
 const ODD_SETTINGS = {
-  ownScanners: "true", botLogin: "team-bot[bot]", ciName: `CI: "it's" #1`, inputPrice: "0.25",
+  ownScanners: "true", botLogin: "team-bot[bot]", ciName: `CI: "it's" #1`, inputPrice: "0.25", outputPrice: "0",
   verify: `make check && echo 'a: "b"' # done`, rules: "Use tabs.\n---\nname: not frontmatter\n",
 };
 
@@ -86,6 +88,8 @@ for (const [title, settings] of [["default settings", {}], ["unusual settings", 
         const env = { ...job.env, ...job.steps.find((step) => step.run).env };
         assert.deepEqual([env.CI_NAME, env.BOT_LOGIN, env.MAX_REPAIRS], [settings.ciName ?? "App: CI", settings.botLogin ?? "", "2"]);
       }
+      // gh-aw refuses a price of zero.
+      assert.deepEqual(head.models["default-ai-credits-pricing"], settings.inputPrice ? { input: 0.25, output: 0.000001 } : { input: 1, output: 4 });
       assert.equal(head["safe-outputs"]["threat-detection"] === false, "ownScanners" in settings);
       for (const text of [settings.verify, settings.rules].filter(Boolean)) assert.ok(prompt.includes(text));
     });

@@ -119,9 +119,18 @@ test("implement and direct", async (t) => {
     });
   }
 
+  await t.test("are red, and release the issue, when gh-aw skips the agent", async () => {
+    const issue = labelled("writer");
+    scene.actions.capReached = true;
+    const runs = await scene.settle(undefined, { red: true });
+    scene.actions.capReached = false;
+    assert.deepEqual([runs, scene.runs[0].ok, scene.labels(issue)], [[], false, ["review"]]);
+    assert.match(scene.botSaid(issue).join(), /ended as `skipped`/);
+  });
+
   await t.test("ask when the issue is unclear", async () => {
     const issue = labelled("writer");
-    await scene.settle(() => [say.comment("Which total?")]);
+    await scene.settle(() => [{ type: "report_missing_data", reason: "No sample." }, say.comment("Which total?")]);
     assert.deepEqual([scene.labels(issue), scene.pulls()], [["review"], []]);
     const changes = scene.get(`issues/${issue}/events`).map(({ event, label }) => `${event} ${label.name}`);
     assert.deepEqual(changes.slice(-2), ["unlabeled bot-working", "labeled review"]);

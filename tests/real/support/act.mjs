@@ -26,6 +26,8 @@ export class Actions {
   env = { CI_POLL_SECONDS: "0" };
   // Set it to make threat detection object.
   threat = false;
+  // Set it to have gh-aw skip the agent, as it does once the day's credits are spent.
+  capReached = false;
   #agent;
   #run;
   #lastRunId = 100;
@@ -86,7 +88,7 @@ export class Actions {
       "act", name, "--eventpath", eventFile, "--workflows", ROUTER, "--platform", "ubuntu-latest=-self-hosted",
       "--action-offline-mode", "--no-skip-checkout", "--container-daemon-socket", "-", "--no-cache-server",
       "--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1",
-      ...this.stubs, ...flags("--env", env), ...flags("--secret", secrets),
+      ...this.stubs, ...flags("--env", env), ...flags("--secret", secrets), "--var", `DAILY_CAP_REACHED=${this.capReached}`,
     ], { cwd: repo.dir, env: { ACT_DISABLE_VERSION_CHECK: "1", GH_TOKEN: undefined, GH_REPO: undefined } });
     // Whatever a person does next happens later than this run.
     github.clockOffsetMs += 2000;

@@ -1,5 +1,6 @@
 // Stands in for gh-aw's compiler, which cannot be installed here. The worker's own jobs, steps and conditions are
 // kept as they are; `activation`, `detection` and the engine are the least that gh-aw's would give them.
+import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import YAML from "yaml";
@@ -23,9 +24,15 @@ export function agentSteps(file) {
   return { before: [...steps("steps"), ...steps("pre-agent-steps")], after: steps("post-steps") };
 }
 
-// gh-aw writes a custom job's `env` back as `KEY: value` with no quotes, so these are what GitHub would read.
-function asCompiled(job) {
+function asCompiled({ "detection-gate": gate, ...job }, detects) {
+  // gh-aw writes a custom job's `env` back as `KEY: value` with no quotes, so these are what GitHub would read.
   const env = YAML.parse(Object.entries(job.env ?? {}).map(([key, value]) => `${key}: ${value}`).join("\n"));
+  // A job after the agent runs only once detection has passed, unless it reads nothing but the other jobs' results.
+  if (gate === "status-only") {
+    assert.doesNotMatch(JSON.stringify(job), /download-artifact|needs\.\w+\.outputs/);
+  } else if (detects && job.needs?.includes("agent")) {
+    job.if = `(${job.if}) && needs.detection.result == 'success' && needs.detection.outputs.detection_success == 'true'`;
+  }
   return { ...job, ...(env && { env }) };
 }
 
@@ -33,6 +40,7 @@ function standInLock(file) {
   const { head } = readWorker(file);
   const { before, after } = agentSteps(file);
   const job = (needs, steps, rest) => ({ needs, "runs-on": head["runs-on"], permissions: head.permissions, steps, ...rest });
+  const detects = head["safe-outputs"]["threat-detection"];
   const allowed = Object.keys(head["safe-outputs"]).join(" ").replaceAll("-", "_");
   const engine = {
     env: { GH_TOKEN: "${{ github.token }}", WORKER: path.basename(file, ".md"), ALLOWED: allowed },
@@ -53,10 +61,10 @@ function standInLock(file) {
     on: { workflow_call: head.on.workflow_call },
     permissions: {},
     jobs: {
-      ...Object.fromEntries(Object.entries(head.jobs).map(([name, own]) => [name, asCompiled(own)])),
+      ...Object.fromEntries(Object.entries(head.jobs).map(([name, own]) => [name, asCompiled(own, detects)])),
       activation: job(head.on.needs, [{ run: "echo activated" }], { if: head.if, outputs: { artifact_prefix: "1a2b3c4d-" } }),
-      agent: job(["activation", ...head.on.needs], [...before, engine, ...after, upload]),
-      ...(head["safe-outputs"]["threat-detection"] && { detection }),
+      agent: job(["activation", ...head.on.needs], [...before, engine, ...after, upload], { if: "vars.DAILY_CAP_REACHED != 'true'" }),
+      ...(detects && { detection }),
     },
   };
 }

@@ -7,16 +7,19 @@ fail() {
   die "${1%%$'\n'*}"
 }
 
+# require_passed DETECTION_PASSED
+require_passed() {
+  [ "$AGENT_RESULT" = success ] || fail "The agent did not finish: its job ended as \`$AGENT_RESULT\`."
+  [ "$1" = true ] || fail "Threat detection did not pass the agent's output, so none of it was applied."
+}
+
 # Sets OUTCOME to the kinds of safe output that the agent called, sorted, with a space between them.
 read_outcome() {
   local output=$WORK/agent/agent_output.json
-  [ "$AGENT_RESULT" = success ] || fail "The agent did not finish: its job ended as \`$AGENT_RESULT\`."
-  if [ -n "${DETECTION_RESULT+on}" ] && [ "$DETECTION_RESULT $DETECTION_PASSED" != "success true" ]; then
-    fail "Threat detection did not pass the agent's output, so none of it was applied."
-  fi
+  require_passed "${DETECTION_PASSED-true}"
   [ -s "$output" ] || fail "The agent's output is missing."
   [ -n "$(recall base)" ] || fail "The state that \`prepare\` saved did not arrive."
-  jq '[.items[] | select(.type | IN("missing_tool", "missing_data") | not)]' "$output" >"$WORK/items.json"
+  jq '[.items[] | select(.type | test("missing_(tool|data)$") | not)]' "$output" >"$WORK/items.json"
   OUTCOME=$(jq -r 'map(.type) | unique | if length > 1 then . - ["noop"] else . end | join(" ")' "$WORK/items.json")
   case $OUTCOME in
     "") fail "The agent ended without an outcome." ;;
@@ -54,7 +57,7 @@ open_issue() {
     '{title: ($title | split("\n")[0][:250]), $body, labels: [$name, "review"]}' | as_bot api issues --input - --jq .html_url
 }
 
-# release_claim STATUS runs however `publish` ends. Each step is tried even if the one before it fails.
+# release_claim STATUS runs however `publish` or `report` ends. Each step is tried even if the one before it fails.
 release_claim() {
   local status=$1
   [ -n "$NUMBER" ] || exit "$status"

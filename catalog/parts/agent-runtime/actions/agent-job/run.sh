@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# The two jobs around an agent. `prepare` decides whether it runs and writes its task; `publish` applies its outcome.
+# The jobs around an agent. `prepare` decides whether it runs and writes its task; `publish` applies its outcome;
+# `report` runs in place of `publish` when threat detection has not passed, for whatever reason.
 # A route replaces the functions below in .github/actions/agent-ROUTE/route.sh.
-# usage: run.sh prepare|publish
+# usage: run.sh prepare|publish|report
 set -euo pipefail
 LIB=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 WORK=$RUNNER_TEMP/agent-job
@@ -35,7 +36,7 @@ publish() {
   esac
 }
 
-# Runs after a failure of the agent or of `publish`, before it is reported.
+# Runs after a failure of the agent or of `publish`, before it is reported. `recall` may be empty here.
 on_failure() { :; }
 
 route_script=$LIB/../agent-$ROUTE/route.sh
@@ -49,5 +50,13 @@ case $1 in
     read_outcome
     publish
     ;;
-  *) die "usage: run.sh prepare|publish" ;;
+  report)
+    if [ -n "$NUMBER" ]; then
+      load_issue
+      has_label bot-working || idle "#$NUMBER is not claimed"
+    fi
+    trap 'release_claim $?' EXIT
+    require_passed false
+    ;;
+  *) die "usage: run.sh prepare|publish|report" ;;
 esac
