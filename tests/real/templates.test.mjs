@@ -4,12 +4,14 @@ import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
 import YAML from "yaml";
-import { installRoutes } from "./support/act.mjs";
+import { Actions, installRoutes } from "./support/act.mjs";
 import { ACTIONS, APP, FakeGitHub } from "./support/github.mjs";
 import { Scratch } from "./support/scratch.mjs";
 
 const INSPAN = process.env.INSPAN_BIN;
 const STACKS = ["app-ci-dotnet", "app-ci-node", "app-ci-rust"];
+const COMMAND = ".opencode/commands/repo-help.md";
+const RUN_ACTIONLINT = 'while [[ $1 != rhysd/actionlint:* ]]; do shift; done; exec actionlint "${@:2}"';
 const TEMPLATES = ["agentics-checks", ...STACKS, "bug-report", "feature-request", "github-release", "harness-update"];
 
 function install(t, templates, settings = {}) {
@@ -19,6 +21,16 @@ function install(t, templates, settings = {}) {
   if (templates.length) repo.inspan("add", ...templates);
   repo.commit();
   return repo;
+}
+
+// A catalog folder is saved as a relative path, which a job's checkout finds only inside the repository.
+function startWithCatalog(t, repo) {
+  const source = process.env.INSPAN_TEST_CATALOG;
+  if (source) {
+    for (const name of ["catalog", "scaffolding"]) fs.cpSync(path.join(source, name), repo.path(`ours/${name}`), { recursive: true });
+    repo.inspan("update", "--catalog", "ours");
+  }
+  return Actions.start(t, repo);
 }
 
 const workflow = (repo, name) => YAML.parse(repo.read(`.github/workflows/${name}.yml`));
@@ -65,7 +77,7 @@ test("CI templates share one workflow, with a job for each", (t) => {
   assert.deepEqual(jobs.node.strategy.matrix.folder, ["web", "admin"]);
 });
 
-test("with routes, CI's last job calls the merge gate, and the checks and the update compile", async (t) => {
+test("with routes, CI's last job calls the merge gate, and the checks and the update compile", (t) => {
   const repo = installRoutes(t, "all");
   repo.inspan("config", "set", "workflows.installInspan", "true");
   repo.inspan("add", ...TEMPLATES);
@@ -79,26 +91,56 @@ test("with routes, CI's last job calls the merge gate, and the checks and the up
   assert.deepEqual(last.needs, Object.keys(others));
   assert.deepEqual([last.permissions, last.steps.at(-1).env.GH_TOKEN], [{ actions: "write" }, "${{ github.token }}"]);
   assert.doesNotMatch(repo.read(".github/workflows/app-ci.yml"), /secrets\.|zizmor/);
-  const github = await FakeGitHub.start(t, { from: repo.dir });
-  await github.run("bash", lastScript(last), { as: ACTIONS, env: { GITHUB_REPOSITORY: github.fullName, BRANCH: "main", NUMBER: "12" } });
-  assert.deepEqual(github.dispatches, [{ workflow: "work-router.yml", ref: "main", inputs: { operation: "merge-gate", "pr-number": "12" }, login: ACTIONS }]);
 });
 
-test("CI installs the pinned gh-aw, also on a runner that has another release", async (t) => {
+test("under act, CI checks each folder, and calls the gate for the bot's pull request whether it passed or not", async (t) => {
+  const lock = JSON.stringify({ name: "demo", lockfileVersion: 3, packages: { "": { name: "demo" } } });
+  const manifest = JSON.stringify({ name: "demo", scripts: { test: 'test "$(basename "$PWD")" != "$BROKEN"' } });
+  const folders = ["web", "the admin"];
+  const files = folders.flatMap((folder) => [[`${folder}/package.json`, manifest], [`${folder}/package-lock.json`, lock]]);
+  const repo = installRoutes(t, "merge-gate", Object.fromEntries(files));
+  repo.inspan("add", "app-ci-node");
+  repo.inspan("config", "set", "workflows.nodeFolders", folders.join());
+  for (const name of ["docker", "pipx"]) standIn(repo, name, 'echo "$@"');
+  const actions = await Actions.start(t, repo);
+  const { github } = actions;
+  Object.assign(actions.env, { npm_config_offline: "true", npm_config_audit: "false", npm_config_update_notifier: "false" });
+  function ci(login, BROKEN) {
+    const head = `topic/${github.nextId()}`;
+    github.bare.commit(head, { "a.txt": "a\n" });
+    actions.env.BROKEN = BROKEN;
+    const pull = github.api(login, "POST", "pulls", { title: "A change", head, base: "main" });
+    return actions.runWorkflow(".github/workflows/app-ci.yml", "pull_request", { pull_request: pull });
+  }
+
+  const green = await ci("writer", "none");
+  assert.ok(green.ok, green.log);
+  assert.ok(green.log.includes(`--baseline-commit ${github.bare.resolve("main")}`));
+  assert.equal((await ci(APP, "the admin")).ok, false);
+  assert.deepEqual(github.dispatches, [{ workflow: "work-router.yml", ref: "main", inputs: { operation: "merge-gate", "pr-number": "2" }, login: ACTIONS }]);
+});
+
+test("under act, CI installs the pinned gh-aw over another release, and fails on a lock that is missing or stale", async (t) => {
   const repo = installRoutes(t, "refine");
   repo.inspan("add", "agentics-checks");
-  const step = workflow(repo, "agentics-checks").jobs.compiled.steps.find(({ name }) => name === "Install gh-aw");
-  const github = await FakeGitHub.start(t);
+  const actions = await Actions.start(t, repo);
+  const { github } = actions;
+  const lock = ".github/workflows/agent-refine.lock.yml";
   const assets = (tag) => ["amd64", "arm64"].map((arch) => ({ name: `linux-${arch}`, url: `https://api.github.com/assets/${tag}` }));
   const release = (tag) => ({ tag_name: tag, assets: assets(tag) });
   github.route("GET /repos/github/gh-aw/releases/latest", () => release("v9.0.0"));
   github.route("GET /repos/github/gh-aw/releases/tags/:tag", ({ params }) => release(params.tag));
-  github.route("GET /assets/:tag", ({ params }) => `#!/bin/sh\necho ${params.tag}\n`);
-  for (const VERSION of ["v1.0.0", step.env.VERSION]) {
-    const { status, stderr } = await github.run("bash", ["-ec", step.run], { env: { VERSION } });
-    assert.equal(status, 0, stderr);
-    assert.equal((await github.run("gh", ["aw"])).stdout, `${VERSION}\n`);
+  github.route("GET /assets/:tag", ({ params }) => `#!/bin/sh\n[ "$1" != compile ] || echo ${params.tag} >${lock}\necho ${params.tag}\n`);
+  assert.equal((await github.run("gh", ["extension", "install", "github/gh-aw", "--pin", "v1.0.0"])).status, 0);
+
+  const compiled = () => actions.runWorkflow(".github/workflows/agentics-checks.yml", "workflow_dispatch", {}, "--job", "compiled");
+  for (const committed of ["v1.0.0\n", "v1.2.2\n"]) {
+    const { ok, log } = await compiled();
+    assert.deepEqual([ok, log.includes("+v1.2.2")], [false, true], log);
+    github.bare.commit("main", { [lock]: committed });
   }
+  const { ok, log } = await compiled();
+  assert.ok(ok, log);
 });
 
 test("templates that cannot work are refused, with the setting to change", (t) => {
@@ -121,7 +163,7 @@ test("agentics-checks needs no setting, and its lint fails on a broken workflow 
   assert.deepEqual(jobs.inspan.steps.slice(-2).map((step) => step.run), ["inspan check --format github", "inspan status --check"]);
   assert.match(repo.succeed("bash", ["-ec", jobs.inspan.steps[1].run]), /^::warning .*workflows\.installInspan/);
 
-  standIn(repo, "docker", 'while [[ $1 != rhysd/actionlint:* ]]; do shift; done; exec actionlint "${@:2}"');
+  standIn(repo, "docker", RUN_ACTIONLINT);
   const lint = (name, text) => {
     repo.write(name, text);
     repo.git("add", name);
@@ -132,6 +174,19 @@ test("agentics-checks needs no setting, and its lint fails on a broken workflow 
   assert.equal(lint(".github/workflows/a.lock.yml", "jobs: 1\n"), 0);
   assert.equal(lint(".github/workflows/a.yml", "jobs: 1\n"), 1);
   assert.equal(lint(".github/actions/a/a b.sh", "#!/bin/sh\nif true\n"), 1);
+});
+
+test("under act, agentics-checks is green on a fresh installation, and red once an installed file is gone", async (t) => {
+  const repo = install(t, ["agentics-checks"]);
+  standIn(repo, "docker", RUN_ACTIONLINT);
+  repo.inspan("config", "set", "workflows.installInspan", `mkdir -p bin && ln -sf '${INSPAN}' bin && echo "$PWD/bin" >>"$GITHUB_PATH"`);
+  const actions = await startWithCatalog(t, repo);
+  const checks = () => actions.runWorkflow(".github/workflows/agentics-checks.yml", "workflow_dispatch", {});
+  const fresh = await checks();
+  assert.ok(fresh.ok, fresh.log);
+  actions.github.bare.commit("main", { [COMMAND]: null });
+  const { ok, log } = await checks();
+  assert.deepEqual([ok, /restore.*repo-help\.md/.test(log)], [false, true], log);
 });
 
 test("the Node job runs the package's checks, and fails when one fails or there is none", (t) => {
@@ -161,12 +216,12 @@ test("the scans cover a change's own commits, or all when there is no base", (t)
   assert.doesNotMatch(scan("sast-scan", ""), /baseline/);
 });
 
-test("github-release publishes each tag once, and marks pre-releases", async (t) => {
-  const { release } = workflow(install(t, ["github-release"]), "github-release").jobs;
-  const github = await FakeGitHub.start(t);
-  for (const TAG of ["v1.0.0+build-1", "v1.1.0-rc.1", "v1.1.0-rc.1"]) {
-    const { status, stderr } = await github.run("bash", lastScript(release), { as: ACTIONS, env: { TAG, GITHUB_REPOSITORY: github.fullName } });
-    assert.equal(status, 0, stderr);
+test("under act, github-release publishes each tag once, and marks pre-releases", async (t) => {
+  const actions = await Actions.start(t, install(t, ["github-release"]));
+  const { github } = actions;
+  for (const tag of ["v1.0.0+build-1", "v1.1.0-rc.1", "v1.1.0-rc.1"]) {
+    const { ok, log } = await actions.runWorkflow(".github/workflows/github-release.yml", "push", { ref: `refs/tags/${tag}` });
+    assert.ok(ok, log);
   }
   assert.deepEqual(github.releases.map((made) => [made.tag_name, made.prerelease]), [["v1.0.0+build-1", false], ["v1.1.0-rc.1", true]]);
 });
@@ -263,4 +318,16 @@ test("harness-update runs none of the code that it fetched, and a failed update 
   publish("scaffolding/harness.toml", "not = [toml");
   await run(2);
   assert.deepEqual(github.requests, []);
+});
+
+test("under act, harness-update opens its pull request as the App", async (t) => {
+  const repo = install(t, ["harness-update"], { "workflows.installInspan": "true" });
+  standIn(repo, "inspan", `exec "${INSPAN}" "$@"`);
+  const actions = await startWithCatalog(t, repo);
+  actions.github.bare.commit("main", { [COMMAND]: null });
+  const { ok, log } = await actions.runWorkflow(".github/workflows/harness-update.yml", "schedule", {});
+  assert.ok(ok, log);
+  const [pull] = actions.github.api(APP, "GET", "pulls");
+  assert.deepEqual([pull.user.login, pull.base.ref], [APP, "main"]);
+  assert.match(pull.body, /- restore `\S+repo-help\.md`/);
 });

@@ -40,10 +40,12 @@ export class Actions {
 
   constructor(repo, github) {
     Object.assign(this, { repo, github, ghAw: path.join(repo.base, "gh-aw"), artifacts: path.join(repo.base, "artifacts") });
-    this.triggers = YAML.parse(repo.read(ROUTER)).on;
     this.stubs = stubActions(path.join(repo.base, "stubs"));
-    // act reads workflows from the working tree, and rejects `queue`. Jobs check out the commit.
-    repo.write(ROUTER, repo.read(ROUTER).replace(/^ +queue: max\n/gm, ""));
+    if (fs.existsSync(repo.path(ROUTER))) {
+      this.triggers = YAML.parse(repo.read(ROUTER)).on;
+      // act reads workflows from the working tree, and rejects `queue`. Jobs check out the commit.
+      repo.write(ROUTER, repo.read(ROUTER).replace(/^ +queue: max\n/gm, ""));
+    }
     writeStandInLocks(repo, this.ghAw);
     github.bare.git(["config", "uploadpack.allowFilter", "true"]);
     github.route("POST /scripted/agent", ({ body }) => this.#play(body));
@@ -67,10 +69,16 @@ export class Actions {
   }
 
   // Runs the router on one event. Gives { ok, log, event }, and `worker` and `task` if an agent ran.
-  async run(name, payload, agent = () => assert.fail("no agent should run")) {
+  run(name, payload, agent = () => assert.fail("no agent should run")) {
+    this.#agent = agent;
+    return this.runWorkflow(ROUTER, name, payload);
+  }
+
+  // Runs any workflow on one event. `options` are act's.
+  async runWorkflow(file, name, payload, ...options) {
     const { github, repo } = this;
     const [run, eventFile] = [{ event: name }, path.join(repo.base, "event.json")];
-    [this.#run, this.#agent] = [run, agent];
+    this.#run = run;
     fs.writeFileSync(eventFile, JSON.stringify({ repository: github.repository, ...payload }));
     for (const dir of [this.ghAw, this.artifacts]) {
       fs.rmSync(dir, { recursive: true, force: true });
@@ -85,11 +93,11 @@ export class Actions {
     // With no network of their own, the jobs reach only the fake's socket.
     const { status, stdout, stderr } = await github.run("unshare", [
       "--net", ...(process.getuid() === 0 ? [] : ["--map-root-user"]),
-      "act", name, "--eventpath", eventFile, "--workflows", ROUTER, "--platform", "ubuntu-latest=-self-hosted",
+      "act", name, "--eventpath", eventFile, "--workflows", file, ...options, "--platform", "ubuntu-latest=-self-hosted",
       "--action-offline-mode", "--no-skip-checkout", "--container-daemon-socket", "-", "--no-cache-server",
       "--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1",
       ...this.stubs, ...flags("--env", env), ...flags("--secret", secrets), "--var", `DAILY_CAP_REACHED=${this.capReached}`,
-    ], { cwd: repo.dir, env: { ACT_DISABLE_VERSION_CHECK: "1", GH_TOKEN: undefined, GH_REPO: undefined } });
+    ], { cwd: repo.dir, env: { PATH: repo.env.PATH, ACT_DISABLE_VERSION_CHECK: "1", GH_TOKEN: undefined, GH_REPO: undefined } });
     // Whatever a person does next happens later than this run.
     github.clockOffsetMs += 2000;
     const log = `${stdout}${stderr}`.split("\n").filter((line) => !/LocalRepositoryCache|⭐|✅|⚙|Cleaning up/.test(line));

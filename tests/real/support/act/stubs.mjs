@@ -1,4 +1,4 @@
-// Local stand-ins for the remote actions that routes use. Each fails where the real one would.
+// Local stand-ins for the remote actions that routes and templates use. Each fails where the real one would.
 import fs from "node:fs";
 import path from "node:path";
 import YAML from "yaml";
@@ -17,11 +17,15 @@ const STUBS = {
       [ -z "$SPARSE_CHECKOUT" ] || git sparse-checkout set $SPARSE_CHECKOUT 2>&1 | cat`,
   },
   "actions/create-github-app-token@bcd2ba49218906704ab6c1aa796996da409d3eb1": {
-    inputs: ["client-id", "private-key", ...["contents", "issues", "pull-requests"].map((name) => `permission-${name}`)],
+    inputs: ["client-id", "private-key", ...["contents", "issues", "pull-requests", "workflows"].map((name) => `permission-${name}`)],
     outputs: ["token", "app-slug"],
     run: `
       [ -n "$CLIENT_ID" ] && [ -n "$PRIVATE_KEY" ] || exit 1
       printf 'token=%s\\napp-slug=%s\\n' "$STUB_APP_TOKEN" "$STUB_APP_SLUG" >>"$GITHUB_OUTPUT"`,
+  },
+  "actions/setup-node@820762786026740c76f36085b0efc47a31fe5020": {
+    inputs: ["node-version", "package-manager-cache"],
+    run: '[[ $(node --version) == "v$NODE_VERSION".* ]]',
   },
   "actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a": {
     inputs: ["name", "path", "if-no-files-found", "overwrite", "retention-days"],
