@@ -66,6 +66,13 @@ test("the merge gate", async (t) => {
     }
   });
 
+  await t.test("hands over a change that could silence CI's scans, or widen the autopilot's sandbox", async () => {
+    const paths = [".gitleaksignore", ".gitleaks.toml", "web/.semgrepignore", ".trivyignore", "trivy.yaml", ".workflow/config.yaml"];
+    const number = green(Object.fromEntries(paths.map((path) => [path, "x\n"])));
+    await staysOpen(number, /needs a person/);
+    assert.deepEqual(paths.filter((path) => !scene.botSaid(number)[0].includes(path)), []);
+  });
+
   await t.test("is red, and merges nothing, when it cannot list the files", async () => {
     const number = green();
     const mend = github.fail("GET pulls/:number/files", 502);
