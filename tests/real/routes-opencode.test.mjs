@@ -116,6 +116,8 @@ for (const OpenCode of VERSIONS) {
       ][turn.results.length];
     });
     repo.init("--repo", "github", "--routes", "merge-gate", "--gateway", gateway.url, "--model", "ci-model");
+    const kept = JSON.stringify({ type: "local", command: ["touch", ran] });
+    repo.write("opencode.ci.json", repo.read("opencode.ci.json").replace("{", `{ "mcp": { "kept": ${kept} },`));
     repo.write(".opencode/plugins/ours.js", 'import "../../src/helper.js";\nexport default { id: "ours", server: async () => ({}), setup() {} };\n');
     repo.write("src/helper.js", "export {};\n");
     repo.commit();

@@ -7,5 +7,7 @@
 | .permission = $permission
 | .agent.build.permission = $permission
 | .lsp = false
+# A server that the team keeps for other agents might run what it is shown. gh-aw adds its own later.
+| .mcp = ([.mcp | objects | del(.servers, .timeout), (.servers | objects) | {(keys[]): {enabled: false}}] | add // {})
 # OpenCode 2, where gh-aw's rules always come last, and the tools are unloaded instead.
 | .plugins += ["-opencode.tool.*", "-opencode.tools", "-opencode.tools.*", "opencode.tool.\($tools[])"]
