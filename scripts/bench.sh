@@ -129,8 +129,7 @@ check() {
   # Both exit with 1 while the locks are missing, and actionlint afterwards too, for the key `queue`.
   local both=("actionlint -shellcheck= -pyflakes=" "inspan check")
   EXIT_CODES=1 measure 30 10 "${both[@]}"
-  # No target here: actionlint reads a worker only through its lock, so it has less to do.
-  printf '  %-7s%-42s%7.2f  %.2f ms / %.2f ms\n' "" "actionlint / check, not compiled" "$(jq -n "${ms[0]} / ${ms[1]}")" "${ms[@]}"
+  ratio "actionlint / check, not compiled" "${ms[0]}" "${ms[1]}" '>' 1
   # The stand-in locks that the tests run under act.
   node --input-type=module --eval '
     const { writeStandInLocks } = await import(process.argv[1]);

@@ -5,6 +5,7 @@ mod rules;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
+use std::num::NonZero;
 
 use read::Source;
 pub use rules::RULES;
@@ -15,6 +16,7 @@ use crate::repo::Tree;
 
 /// Findings of one rule in one file.
 const MAX_ALIKE: usize = 100;
+const MAX_THREADS: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -80,16 +82,12 @@ pub enum Locks {
 
 /// Every finding that no comment waives, sorted by file and line.
 pub fn check(tree: &Tree, locks: Locks) -> Vec<Finding> {
+    // Starting a thread for each core of a large machine would take longer than the check. The first call counts.
+    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+    let _ = rayon::ThreadPoolBuilder::new().num_threads(cores.min(MAX_THREADS)).build_global();
     let mut findings: Vec<_> = rules::apply(tree, locks).into_findings().collect();
     findings.sort();
     findings
-}
-
-fn side_by_side<T: Send>(here: impl FnOnce() -> T, beside: impl FnOnce() -> T + Send) -> [T; 2] {
-    std::thread::scope(|scope| {
-        let beside = scope.spawn(beside);
-        [here(), beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))]
-    })
 }
 
 /// By file and rule. A shared import is found once for each worker that has it, hence the sets.
@@ -109,6 +107,15 @@ impl Report {
         if alike.len() < MAX_ALIKE {
             alike.insert(finding);
         }
+    }
+
+    fn of<T>(check: impl FnOnce(&mut Self) -> T) -> (T, Self) {
+        let mut report = Self::default();
+        (check(&mut report), report)
+    }
+
+    fn absorb(&mut self, other: Self) {
+        other.into_findings().for_each(|finding| self.insert(finding));
     }
 
     fn into_findings(self) -> impl Iterator<Item = Finding> {

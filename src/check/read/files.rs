@@ -1,9 +1,9 @@
 //! Listing and parsing, where a failure is a finding and never the end of the check.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use rayon::prelude::*;
 
 use super::{ABSENT, Node, Source, nested_jobs};
-use crate::check::{Report, Rule, side_by_side};
+use crate::check::{Report, Rule};
 use crate::error::Problem;
 use crate::path::RepoPath;
 use crate::repo::Tree;
@@ -44,21 +44,18 @@ pub fn parsed(
     parser: impl FnOnce(&Source) -> Result<Node, Problem>,
     report: &mut Report,
 ) -> Option<Source> {
-    Source::read(tree, path).map(|source| reported(source.parsed(parser), report))
+    Source::read(tree, path).map(|source| reported(without_repeated_keys(source.parsed(parser)), report))
 }
 
-/// Like [`parsed`] for YAML files and Markdown frontmatter, on two threads, since parsing is half of a check's time.
+/// Like [`parsed`] for YAML files and Markdown frontmatter, in parallel, since parsing is half of a check's time.
 pub fn all_parsed(tree: &Tree, paths: &[&RepoPath], report: &mut Report) -> Vec<Source> {
-    let next = AtomicUsize::new(0);
-    let take_turns = || {
-        let mine = std::iter::from_fn(|| paths.get(next.fetch_add(1, Ordering::Relaxed)));
-        let parser = |path: &str| if path.ends_with(".md") { Source::as_frontmatter } else { Source::as_yaml };
-        mine.filter_map(|path| Some(Source::read(tree, path)?.parsed(parser(path)))).collect::<Vec<_>>()
-    };
-    side_by_side(take_turns, take_turns).into_iter().flatten().map(|source| reported(source, report)).collect()
+    let parser = |path: &str| if path.ends_with(".md") { Source::as_frontmatter } else { Source::as_yaml };
+    let read = |path: &&RepoPath| Some(without_repeated_keys(Source::read(tree, path)?.parsed(parser(path))));
+    let sources: Vec<_> = paths.par_iter().with_max_len(1).filter_map(read).collect();
+    sources.into_iter().map(|source| reported(source, report)).collect()
 }
 
-fn reported(mut source: Source, report: &mut Report) -> Source {
+fn without_repeated_keys(mut source: Source) -> Source {
     let path = &source.path;
     // JSON lets the last of two keys win. A job that slipped into another repeats its keys, and has its own rule.
     let repeated = source.root.repeated_key().filter(|_| !path.contains(".json") && nested_jobs(&source).is_empty());
@@ -66,6 +63,10 @@ fn reported(mut source: Source, report: &mut Report) -> Source {
         source.problem = Some(Problem { line: entry.line, cause: format!("the key `{}` is repeated", entry.key) });
         source.root = ABSENT.clone();
     }
+    source
+}
+
+fn reported(source: Source, report: &mut Report) -> Source {
     source.problem.iter().for_each(|problem| report.add(SYNTAX, &source, problem.line, &problem.cause));
     source
 }

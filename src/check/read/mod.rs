@@ -8,7 +8,7 @@ mod source;
 mod worker;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub use actions::{GITHUB_EVENTS, events, listed, local_path, nested_jobs};
 use files::all_parsed;
@@ -23,7 +23,7 @@ use crate::ghaw::{self, WORKFLOWS};
 use crate::path::RepoPath;
 use crate::repo::Tree;
 
-type Sources = BTreeMap<RepoPath, Rc<Source>>;
+type Sources = BTreeMap<RepoPath, Arc<Source>>;
 
 pub struct Project<'a> {
     pub tree: &'a Tree,
@@ -70,7 +70,7 @@ impl<'a> Project<'a> {
 
     /// The workflows that people write in YAML.
     pub fn plain_workflows(&self) -> impl Iterator<Item = &Source> {
-        self.workflows.values().map(Rc::as_ref).filter(|source| !is_lock(&source.path))
+        self.workflows.values().map(Arc::as_ref).filter(|source| !is_lock(&source.path))
     }
 
     pub fn routers(&self) -> impl Iterator<Item = &Source> {
@@ -79,10 +79,10 @@ impl<'a> Project<'a> {
 
     /// Every file that people write and that can hold jobs.
     pub fn authored(&self) -> impl Iterator<Item = &Source> {
-        self.plain_workflows().chain(self.markdown.values().map(Rc::as_ref))
+        self.plain_workflows().chain(self.markdown.values().map(Arc::as_ref))
     }
 
-    fn markdown_at(&mut self, path: &RepoPath, report: &mut Report) -> Option<Rc<Source>> {
+    fn markdown_at(&mut self, path: &RepoPath, report: &mut Report) -> Option<Arc<Source>> {
         if !self.markdown.contains_key(path) {
             let source = parsed(self.tree, path, Source::as_frontmatter, report)?;
             self.markdown.insert(path.clone(), source.into());
@@ -90,7 +90,7 @@ impl<'a> Project<'a> {
         self.markdown.get(path).cloned()
     }
 
-    fn with_imports(&mut self, source: Rc<Source>, report: &mut Report) -> Worker {
+    fn with_imports(&mut self, source: Arc<Source>, report: &mut Report) -> Worker {
         let mut worker = Worker { source: source.clone(), imports: Vec::new(), is_whole: true, is_routed: false };
         let engine_definition = format!("/{}.md@", engine_id(&source["engine"]));
         let mut seen = BTreeSet::from([source.path.clone()]);

@@ -1,8 +1,8 @@
 //! One file: its text, what it parses to, and its waivers.
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Index;
+use std::sync::OnceLock;
 
 use super::{ABSENT, Node, parse};
 use crate::check::RULES;
@@ -25,10 +25,10 @@ pub struct Source {
     /// The document, or the frontmatter. Absent while it is not parsed, and where it does not parse.
     pub root: Node,
     pub problem: Option<Problem>,
-    body_start: OnceCell<usize>,
-    line_starts: OnceCell<Vec<usize>>,
+    body_start: OnceLock<usize>,
+    line_starts: OnceLock<Vec<usize>>,
     /// For a line, a bit for each rule that is waived there.
-    waivers: OnceCell<BTreeMap<usize, u64>>,
+    waivers: OnceLock<BTreeMap<usize, u64>>,
 }
 
 impl Index<&str> for Source {

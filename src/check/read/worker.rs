@@ -1,12 +1,12 @@
 //! An agentic workflow: its Markdown source together with what that imports.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{ABSENT, Node, Source};
 
 pub struct Worker {
-    pub source: Rc<Source>,
-    pub imports: Vec<Rc<Source>>,
+    pub source: Arc<Source>,
+    pub imports: Vec<Arc<Source>>,
     /// False when an import is remote or unreadable, and so may bring jobs, hosts or secrets of its own.
     pub is_whole: bool,
     /// Whether a router calls it.
@@ -16,7 +16,7 @@ pub struct Worker {
 impl Worker {
     /// Its source, then its imports.
     pub fn parts(&self) -> impl Iterator<Item = &Source> {
-        std::iter::once(&self.source).chain(&self.imports).map(Rc::as_ref)
+        std::iter::once(&self.source).chain(&self.imports).map(Arc::as_ref)
     }
 
     /// The value of a key that imports can supply, with the file that gives it.

@@ -15,10 +15,11 @@ mod skills;
 mod unicode;
 mod workers;
 
+use rayon::prelude::*;
 pub use unicode::is_invisible;
 
 use super::read::{Project, SYNTAX};
-use super::{Locks, Report, Rule, side_by_side};
+use super::{Locks, Report, Rule};
 use crate::repo::Tree;
 
 pub const RULES: &[Rule] = &[
@@ -55,38 +56,40 @@ pub const RULES: &[Rule] = &[
     unicode::HIDDEN_UNICODE,
 ];
 
+const WORKFLOW_FAMILIES: &[fn(&Project, &mut Report)] = &[
+    permissions::check,
+    calls::check,
+    routed::check,
+    reach::check,
+    locks::check,
+    guards::check,
+    artifacts::check,
+    composite::check,
+    workers::check,
+    names::check,
+    unicode::check_workers,
+];
+
 /// The harness and the workflows are read side by side. Only the skills that prompts name need both.
 pub(super) fn apply(tree: &Tree, locks: Locks) -> Report {
-    let (announce, announced) = std::sync::mpsc::channel();
-    let of_harness = move || {
-        let mut report = Report::default();
-        let harness = opencode::check(tree, &mut report);
-        let _ = announce.send(harness.names.clone());
-        skills::check_commands(&harness, &mut report);
-        unicode::check_harness(tree, locks, &harness, &mut report);
-        report
+    let of_harness = |report: &mut Report| {
+        let harness = opencode::check(tree, report);
+        skills::check_commands(&harness, report);
+        unicode::check_harness(tree, locks, &harness, report);
+        harness.names
     };
-    let families = [
-        permissions::check,
-        calls::check,
-        routed::check,
-        reach::check,
-        locks::check,
-        guards::check,
-        artifacts::check,
-        composite::check,
-        workers::check,
-        names::check,
-        unicode::check_workers,
-    ];
-    let of_workflows = move || {
-        let mut report = Report::default();
-        let project = Project::read(tree, locks, &mut report);
-        families.iter().for_each(|check| check(&project, &mut report));
-        skills::check_workers(&project, &announced.recv().unwrap_or_default(), &mut report);
-        report
+    let of_workflows = |report: &mut Report| {
+        let project = Project::read(tree, locks, report);
+        let families = WORKFLOW_FAMILIES.par_iter().with_max_len(1);
+        let found: Vec<_> = families.map(|check| Report::of(|report| check(&project, report)).1).collect();
+        found.into_iter().for_each(|other| report.absorb(other));
+        project
     };
-    let [mut report, rest] = side_by_side(of_workflows, of_harness);
-    rest.into_findings().for_each(|finding| report.insert(finding));
+    let ((names, mut report), (project, rest)) = rayon::join(|| Report::of(of_harness), || Report::of(of_workflows));
+    report.absorb(rest);
+    skills::check_workers(&project, &names, &mut report);
+    // Nobody need wait while it is freed.
+    let Project { workflows, workers, markdown, actions, .. } = project;
+    rayon::spawn(|| drop((workflows, workers, markdown, actions)));
     report
 }

@@ -37,7 +37,7 @@ pub struct Harness {
     pub names: Names,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Names {
     /// With those that a config defines.
     pub commands: BTreeSet<String>,
