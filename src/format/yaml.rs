@@ -32,10 +32,26 @@ pub fn split_frontmatter(text: &str) -> Option<(&str, &str)> {
     None
 }
 
-/// A Markdown file's frontmatter fields, which are none if it has no frontmatter, and its body.
+/// Where frontmatter is invalid, OpenCode tries again with each bare top-level value that holds a colon taken as text.
+pub fn with_colons_quoted(header: &str) -> String {
+    let requoted = |line: &str| match line.split_once(':').map(|(key, value)| (key.trim_end(), value.trim())) {
+        Some((key, value))
+            if key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+                && value.contains(':')
+                && !value.starts_with(['"', '\'']) =>
+        {
+            format!("{key}: '{}'\n", value.replace('\'', "''"))
+        }
+        _ => format!("{line}\n"),
+    };
+    header.lines().map(requoted).collect()
+}
+
+/// A Markdown file's frontmatter fields as OpenCode reads them, which are none if it has no frontmatter, and its body.
 pub fn frontmatter(text: &str) -> Result<(Map<String, Value>, &str), Problem> {
     let Some((header, body)) = split_frontmatter(text) else { return Ok((Map::new(), text)) };
-    match parse(header).map_err(|problem| Problem { line: problem.line + 1, ..problem })? {
+    let parsed = parse(header).or_else(|_| parse(&with_colons_quoted(header)));
+    match parsed.map_err(|problem| Problem { line: problem.line + 1, ..problem })? {
         Value::Object(fields) => Ok((fields, body)),
         Value::Null => Ok((Map::new(), body)),
         _ => Err(Problem { line: 2, cause: "the frontmatter is not a map of fields".into() }),

@@ -114,14 +114,16 @@ impl<'a> Project<'a> {
         worker
     }
 
-    /// The actions at the root and below `.github/actions/`, and those elsewhere that a step uses.
+    /// The actions at the root, in `actions/` and below `.github/actions/`, and those elsewhere that a step uses.
     fn read_actions(&mut self, report: &mut Report) {
         let used = |source: &Source| {
             let uses = source.root.walk().filter(|node| node.key == "uses");
             uses.filter_map(local_path).map(|folder| folder.to_string()).collect::<Vec<_>>()
         };
         let mut waiting: Vec<_> = self.authored().flat_map(used).chain([String::new()]).collect();
-        for path in files_in(self.tree, ".github/actions", report) {
+        let mut published = files_in(self.tree, "actions", report);
+        published.retain(|path| path.folders().count() == 2);
+        for path in files_in(self.tree, ".github/actions", report).into_iter().chain(published) {
             let folder = path.strip_suffix("/action.yml").or(path.strip_suffix("/action.yaml"));
             waiting.extend(folder.map(String::from));
         }

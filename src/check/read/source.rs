@@ -81,6 +81,9 @@ impl Source {
                 self.body_start.get_or_init(|| self.text.len() - body.len());
                 parse::yaml(header, 2)
             }
+            None if self.text.starts_with("---\r") => {
+                Err(Problem { line: 1, cause: "the lines end in CR alone; save the file with LF or CRLF".into() })
+            }
             None if self.line(1).trim_end() == "---" && self.line(2).contains(':') => {
                 Err(Problem { line: 1, cause: "the frontmatter has no closing `---`".into() })
             }

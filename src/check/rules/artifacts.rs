@@ -1,6 +1,6 @@
 //! Downloads of the artifact in which gh-aw hands over what the agent did.
 
-use crate::check::read::{Node, Project, Source};
+use crate::check::read::{ABSENT, Node, Project, Source};
 use crate::check::{Report, Rule};
 
 pub const ARTIFACT_NAME: Rule = Rule::error(
@@ -11,11 +11,12 @@ pub const ARTIFACT_NAME: Rule = Rule::error(
 pub const ARTIFACT_SWALLOWED: Rule = Rule::error(
     "artifact-swallowed",
     "Without the artifact, the steps after it apply nothing and the job is green.",
-    "Remove `continue-on-error`, or test the step's `outcome` afterwards.",
+    "Let the download fail, or test the step's `outcome` afterwards.",
 );
 
 const PREFIX: &str = "needs.activation.outputs.artifact_prefix";
 const BARE_NAME: &str = "the agent's artifact is fetched by its bare name";
+const IGNORED: &str = "a failed download of the agent's artifact is ignored";
 
 /// A step that downloads from this run, with the file and the steps that it is among.
 struct Download<'a> {
@@ -42,8 +43,14 @@ pub fn check(project: &Project, report: &mut Report) {
 
 fn check_job(project: &Project, source: &Source, job: &Node, is_called: bool, sees_prefix: bool, report: &mut Report) {
     for outer in job["steps"].items() {
-        if is_called && outer["run"].text().replace("\\\n", " ").lines().any(fetches_bare_name) {
-            report.add(ARTIFACT_NAME, source, outer["run"].line, BARE_NAME);
+        for line in outer["run"].text().replace("\\\n", " ").lines() {
+            match fetched_name(line) {
+                Some("agent") if is_called => report.add(ARTIFACT_NAME, source, outer["run"].line, BARE_NAME),
+                Some(_) if ["|| true", "|| :"].iter().any(|excuse| line.trim_end().ends_with(excuse)) => {
+                    report.add(ARTIFACT_SWALLOWED.error_if(is_called), source, outer["run"].line, IGNORED);
+                }
+                _ => {}
+            }
         }
         for download in downloads(project, source, &job["steps"], outer) {
             let (named_in, name) = download.name;
@@ -57,26 +64,33 @@ fn check_job(project: &Project, source: &Source, job: &Node, is_called: bool, se
                 let message = format!("job `{}` does not need `activation`, so the prefix is empty", job.key);
                 report.add(ARTIFACT_NAME, named_in, name.line, message);
             }
-            for (source, steps, step) in
-                [(download.source, download.steps, download.step), (source, &job["steps"], outer)]
-            {
+            for (source, steps, step) in [
+                (download.source, download.steps, download.step),
+                (source, &job["steps"], outer),
+                (source, &ABSENT, job),
+            ] {
                 let goes_on = step["continue-on-error"].text().trim_matches(['$', '{', '}', ' ']) == "true";
                 if goes_on && !outcome_is_read(steps, step) {
-                    let message = "a failed download of the agent's artifact is ignored";
-                    report.add(ARTIFACT_SWALLOWED.error_if(is_called), source, step["continue-on-error"].line, message);
+                    report.add(ARTIFACT_SWALLOWED.error_if(is_called), source, step["continue-on-error"].line, IGNORED);
                 }
             }
         }
     }
 }
 
-/// Reads `gh run download THIS_RUN --name agent`. Another run may be of a worker that is not called.
-fn fetches_bare_name(line: &str) -> bool {
+/// Reads `gh run download THIS_RUN --name agent`, with or without a prefix. Another run may be of a worker that is not called.
+fn fetched_name(line: &str) -> Option<&str> {
+    if !line.contains("GITHUB_RUN_ID") && !line.contains("github.run_id") {
+        return None;
+    }
     let words: Vec<_> = line.split([' ', '=', '"', '\'', ';']).filter(|word| !word.is_empty()).collect();
-    words.first() != Some(&"#")
-        && words.windows(3).any(|command| command == ["gh", "run", "download"])
-        && (line.contains("GITHUB_RUN_ID") || line.contains("github.run_id"))
-        && words.windows(2).any(|flag| matches!(flag, ["-n" | "--name", "agent"]))
+    let downloads = words[0] != "#" && words.windows(3).any(|command| command == ["gh", "run", "download"]);
+    let mut after_flag = words.into_iter().skip_while(|word| !["-n", "--name"].contains(word));
+    after_flag.find(|word| *word == "agent" || word.ends_with("}agent")).filter(|_| downloads)
+}
+
+fn name_in(step: &Node) -> &Node {
+    step["with"]["name"].or(&step["with"]["pattern"])
 }
 
 /// The step itself if it is a download, else those in the local action that it uses.
@@ -84,12 +98,12 @@ fn downloads<'a>(project: &'a Project, source: &'a Source, steps: &'a Node, step
     let is_download =
         |step: &Node| step["uses"].text().starts_with("actions/download-artifact@") && !step["with"]["run-id"].exists();
     if is_download(step) {
-        return vec![Download { source, steps, step, name: (source, &step["with"]["name"]) }];
+        return vec![Download { source, steps, step, name: (source, name_in(step)) }];
     }
     let Some(action) = project.action_of(step) else { return Vec::new() };
     let steps = &action["runs"]["steps"];
     let within = steps.items().iter().filter(|inner| is_download(inner)).map(|inner| {
-        let written = &inner["with"]["name"];
+        let written = name_in(inner);
         let is_one_expression = written.text().starts_with("${{") && written.text().ends_with("}}");
         let name = match written.reads().concat().as_slice() {
             [context, input] if context == "inputs" && is_one_expression => match step["with"].named(input) {

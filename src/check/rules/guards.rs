@@ -160,13 +160,26 @@ fn is_of_job(path: &[String]) -> bool {
     path[0] == "needs" && path.get(1).is_some_and(|job| !listed("activation pre_activation *", job))
 }
 
+/// The jobs that the worker makes `activation` wait for, however indirectly.
+fn listed_first(worker: &Worker, jobs: &Jobs) -> BTreeSet<String> {
+    let needs_of = |name: &str| jobs.get(name).into_iter().flat_map(|(_, job)| job["needs"].items());
+    let mut waiting: Vec<_> =
+        worker.parts().flat_map(|part| part["on"]["needs"].items()).chain(needs_of("activation")).collect();
+    let mut first = BTreeSet::new();
+    while let Some(name) = waiting.pop().map(|need| need.text().to_lowercase()) {
+        if first.insert(name.clone()) {
+            waiting.extend(needs_of(&name));
+        }
+    }
+    first
+}
+
 fn late_outputs(worker: &Worker, jobs: &Jobs, report: &mut Report) {
     let source = &*worker.source;
     let in_prompt = prompt_reads(worker);
     let mut moved_ahead = jobs_read([&source["engine"]["env"]]);
     moved_ahead.extend(in_prompt.iter().map(|(_, _, path)| path[1].clone()));
-    let listed_first: BTreeSet<_> =
-        worker.parts().flat_map(|part| part["on"]["needs"].items()).map(|name| name.text().to_lowercase()).collect();
+    let listed_first = listed_first(worker, jobs);
     // The prompt is written in `activation`, which sees only the jobs that it waits for.
     let is_early = |job: &Node| match &job["needs"] {
         needs if needs.has("activation") => false,

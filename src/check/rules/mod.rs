@@ -30,6 +30,7 @@ pub const RULES: &[Rule] = &[
     calls::CALL_SECRET,
     routed::UNKNOWN_EVENT,
     routed::WORKER_TRIGGER,
+    routed::UNROUTED_WORKER,
     routed::ROLE_CHECK,
     routed::SHARED_SLOT,
     reach::UNROUTED_CRON,

@@ -6,7 +6,8 @@ use super::opencode_schema::{AGENT, COMMAND, CONFIG, MCP_SERVER, SUBSTITUTED, Sh
 use crate::check::read::{Node, Source, Value, file_name, files_in, listed, parse, parsed};
 use crate::check::{Finding, Report, Rule};
 use crate::error::Problem;
-use crate::format::yaml::split_frontmatter;
+use crate::format::yaml::{split_frontmatter, with_colons_quoted};
+use crate::ghaw;
 use crate::path::{RepoPath, is_within};
 use crate::repo::Tree;
 
@@ -32,7 +33,7 @@ const FOREIGN_KEYS: [(&str, &str); 4] =
 pub struct Harness {
     pub configs: Vec<Source>,
     pub commands: Vec<Source>,
-    /// Every file in the folders of commands, agents and skills.
+    /// The configs, their prompts, and every file in the folders of commands, agents and skills.
     pub files: Vec<RepoPath>,
     pub names: Names,
 }
@@ -50,6 +51,13 @@ pub fn check(tree: &Tree, report: &mut Report) -> Harness {
     for path in CONFIGS.split(' ').map(RepoPath::fixed) {
         let Some(source) = parsed(tree, &path, as_config, report) else { continue };
         config(&source, report);
+        harness.files.push(path);
+        for (line, prompt) in prompt_files(&source) {
+            if !tree.has(&prompt) {
+                report.add(OPENCODE_INVALID, &source, line, format!("there is no file {prompt}"));
+            }
+            harness.files.push(prompt);
+        }
         let defined = source["command"].entries().iter().chain(source["commands"].entries());
         harness.names.commands.extend(defined.map(|command| command.key.clone()));
         harness.configs.push(source);
@@ -95,6 +103,16 @@ pub fn check(tree: &Tree, report: &mut Report) -> Harness {
     harness
 }
 
+/// Each `{file:PATH}` in a prompt, with its line. One elsewhere may hold a key, which only a person's machine has.
+fn prompt_files(config: &Source) -> impl Iterator<Item = (usize, RepoPath)> {
+    let lines = config.text.lines().zip(1..).filter(|(line, _)| !line.trim_start().starts_with("//"));
+    lines.filter_map(|(line, number)| {
+        let value = line.split_once("\"prompt\"")?.1.split('"').nth(1)?;
+        let name = value.split_once("{file:")?.1.split('}').next()?;
+        Some((number, ghaw::beside(&config.path, name).filter(|_| !name.starts_with(['~', '/']))?))
+    })
+}
+
 fn as_config(source: &Source) -> Result<Node, Problem> {
     let mut pieces = source.text.split('{');
     let mut text = pieces.next().unwrap_or_default().to_owned();
@@ -110,23 +128,10 @@ fn as_config(source: &Source) -> Result<Node, Problem> {
     parse::json(&Source::new(&source.path, text, None))
 }
 
-/// Where the YAML is invalid, OpenCode tries again with each bare top-level value that holds a colon taken as text.
 fn as_frontmatter(source: &Source) -> Result<Node, Problem> {
     let Some((header, _)) = split_frontmatter(&source.text) else { return source.as_frontmatter() };
-    let requoted = |line: &str| match line.split_once(':').map(|(key, value)| (key.trim_end(), value.trim())) {
-        Some((key, value))
-            if key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-                && value.contains(':')
-                && !value.starts_with(['"', '\'']) =>
-        {
-            format!("{key}: '{}'\n", value.replace('\'', "''"))
-        }
-        _ => format!("{line}\n"),
-    };
     match source.as_frontmatter() {
-        Err(problem) if problem.cause.starts_with(parse::INVALID_YAML) => {
-            parse::yaml(&header.lines().map(requoted).collect::<String>(), 2)
-        }
+        Err(problem) if problem.cause.starts_with(parse::INVALID_YAML) => parse::yaml(&with_colons_quoted(header), 2),
         parsed => parsed,
     }
 }

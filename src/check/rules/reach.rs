@@ -42,7 +42,7 @@ pub fn check(project: &Project, report: &mut Report) {
         }
         let routing = Routing::of(project, router, report);
         if !crons.is_empty() && routing.tells_crons_apart() {
-            for cron in crons.into_iter().filter(|cron| !routing.holds(&cron.text().to_lowercase())) {
+            for cron in crons.into_iter().filter(|cron| !routing.names_cron(&cron.text().to_lowercase())) {
                 report.add(UNROUTED_CRON, router, cron.line, format!("no route is chosen for `{}`", cron.text()));
             }
         }
@@ -89,6 +89,16 @@ impl Routing {
         self.inline.contains(text) || self.scripts.contains(text)
     }
 
+    /// Whole, since `7 5 * * 1` is also the end of `17 5 * * 1`.
+    fn names_cron(&self, cron: &str) -> bool {
+        let goes_on = |c: char| c.is_ascii_digit() || "/,-".contains(c);
+        let is_in = |text: &String| {
+            text.match_indices(cron)
+                .any(|(at, _)| !text[..at].ends_with(goes_on) && !text[at + cron.len()..].starts_with(goes_on))
+        };
+        is_in(&self.inline) || is_in(&self.scripts)
+    }
+
     fn tight_conditions(&self) -> impl Iterator<Item = String> {
         self.conditions.iter().map(|condition| condition.split_whitespace().collect())
     }
@@ -109,7 +119,9 @@ impl Routing {
     }
 
     fn unrouted_options<'a>(&self, router: &'a Source) -> Vec<&'a Node> {
-        let routed: BTreeSet<_> = self.conditions.iter().flat_map(|condition| strings(condition)).collect();
+        // A string can be a list for `fromJSON`.
+        let quoted = self.conditions.iter().flat_map(|condition| strings(condition));
+        let routed: BTreeSet<_> = quoted.flat_map(|text| text.split('"')).collect();
         let is_routed = |option: &Node| routed.contains(option.text().to_lowercase().as_str());
         let count = |input: &Node| input["options"].items().iter().filter(|option| is_routed(option)).count();
         let inputs = router["on"]["workflow_dispatch"]["inputs"].entries().iter();

@@ -1,6 +1,6 @@
 //! What a worker needs in order to work behind a router.
 
-use crate::check::read::{GITHUB_EVENTS, Node, Project, Source, Worker, events, listed, routes};
+use crate::check::read::{GITHUB_EVENTS, Node, Project, Source, Worker, events, file_name, listed, routes};
 use crate::check::{Report, Rule};
 
 pub const UNKNOWN_EVENT: Rule = Rule::error(
@@ -13,6 +13,12 @@ pub const WORKER_TRIGGER: Rule = Rule::error(
     "The event starts this worker directly, past the router's checks and its lock, and may start it twice.",
     "Leave only `workflow_call` here, and give the trigger to the router.",
 );
+pub const UNROUTED_WORKER: Rule = Rule::error(
+    "unrouted-worker",
+    "No event starts it, unless another repository calls it.",
+    "Add a job that calls it to the router, or remove the worker.",
+)
+.as_warning();
 pub const ROLE_CHECK: Rule = Rule::error(
     "role-check",
     "When a bot or someone without write access caused the event, every job is skipped and the run is green.",
@@ -26,6 +32,7 @@ pub const SHARED_SLOT: Rule = Rule::error(
 .as_warning();
 
 pub fn check(project: &Project, report: &mut Report) {
+    unrouted_workers(project, report);
     for router in project.routers() {
         for (event, node) in router["on"].names().filter(|(event, _)| !listed(GITHUB_EVENTS, event)) {
             report.add(UNKNOWN_EVENT, router, node.line, format!("GitHub has no event `{event}`"));
@@ -43,6 +50,31 @@ pub fn check(project: &Project, report: &mut Report) {
                 role_check(router, worker, report);
                 shared_slot(job, worker, report);
             }
+        }
+    }
+}
+
+fn unrouted_workers(project: &Project, report: &mut Report) {
+    // A file that does not parse, or a call that misses its target, may be meant for the worker.
+    let calls_nothing = |router| routes(router).any(|(_, lock)| !project.workers.contains_key(&lock));
+    if project.routers().next().is_none()
+        || project.routers().any(calls_nothing)
+        || project.authored().any(|source| source.problem.is_some())
+    {
+        return;
+    }
+    for worker in project.workers.values().filter(|worker| !worker.is_routed) {
+        let source = &*worker.source;
+        let name = file_name(&source.path).trim_end_matches(".md");
+        let is_output =
+            |other: &Worker| other.setting("safe-outputs").1["call-workflow"].walk().any(|node| node.text() == name);
+        if events(source).all(|(event, _)| event == "workflow_call") && !project.workers.values().any(is_output) {
+            report.add(
+                UNROUTED_WORKER,
+                source,
+                source["on"].line,
+                "the worker can only be called, and no router calls it",
+            );
         }
     }
 }

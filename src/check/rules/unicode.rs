@@ -27,14 +27,25 @@ const NOT_SOURCE: &str = "node_modules target vendor venv";
 const BLACK_FLAG: char = '\u{1f3f4}';
 
 pub fn check_workers(project: &Project, report: &mut Report) {
-    project.markdown.values().for_each(|source| scan(source, report));
+    for source in project.markdown.values() {
+        scan(source, report);
+        let imports = runtime_imports(&source.text).filter_map(|path| Source::read(project.tree, &path));
+        imports.for_each(|import| scan(&import, report));
+    }
+}
+
+/// Where each `{{#runtime-import PATH:LINES}}` of a prompt may lead.
+fn runtime_imports(text: &str) -> impl Iterator<Item = RepoPath> {
+    let macros = text.split("{{#runtime-import").skip(1);
+    let names = macros.filter_map(|rest| rest.trim_start_matches(['?', ' ']).split([':', '}', ' ']).next());
+    let places = names.flat_map(|name| ["", ".github/", ".github/workflows/"].map(|folder| format!("{folder}{name}")));
+    places.filter_map(|path| RepoPath::new(path).ok())
 }
 
 pub fn check_harness(tree: &Tree, locks: Locks, harness: &Harness, report: &mut Report) {
     let mut paths: BTreeSet<_> = FILES.split(' ').map(RepoPath::fixed).collect();
     paths.extend(FOLDERS.split(' ').flat_map(|folder| files_in(tree, folder, report)));
     paths.extend(harness.files.iter().cloned());
-    paths.extend(harness.configs.iter().map(|config| config.path.clone()));
     // A run that installs is judged by the catalog's files alone, and must not wait for a walk of the repository.
     if locks == Locks::Checked {
         paths.extend(nested_instructions(tree.root()));

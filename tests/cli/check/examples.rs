@@ -23,11 +23,14 @@ const CRON: &str = "    - cron: \"5 4 * * 1\"\n";
 const FACTS: Edit = (WORKER, "jobs:\n", "jobs:\n  facts:\n    outputs: { title: x }\n");
 const CALLS_CI: Edit = (".github/workflows/b.yml", "", "on: push\njobs:\n  b:\n    uses: ./.github/workflows/ci.yml\n");
 const CI_CALLABLE: Edit = (CI, "on: pull_request", "on: [workflow_call]");
+const SPARE: Edit = (".github/workflows/spare.md", "", "---\non: workflow_call\n---\nWait.\n");
+const PROMPT: Edit = (CONFIG, "// Ours.", "\"agent\": { \"a\": { \"prompt\": \"{file:./prompts/a.txt}\" } },");
 const LISTENER: &str = ".github/workflows/after.yml";
 
 #[rustfmt::skip]
 const EXAMPLES: &[Example] = &[
     Example { rule: "syntax", fails: &[
+        (&[(SPARE.0, "", "---\ron: push\r---\rGo.\r")], E, SPARE.0, "---"),
         (&[(CI, "- run: make", "- run: a: b")], E, CI, "a: b"),
         (&[(CI, "on: pull_request", "on: push\non: issues")], E, CI, "on: issues"),
         (&[(CI, "on: pull_request", "<<<<<<< ours\non: push\n=======\non: issues\n>>>>>>> theirs")], E, CI, "<<<"),
@@ -74,6 +77,13 @@ const EXAMPLES: &[Example] = &[
     Example { rule: "worker-trigger", fails: &[
         (&[(WORKER, "  roles: all", "  roles: all\n  workflow_dispatch:")], E, WORKER, "workflow_dispatch"),
     ], passes: &[&[(WORKER, "  roles: all", "  roles: all\n  stale-check: full")]] },
+    Example { rule: "unrouted-worker", fails: &[
+        (&[SPARE], W, SPARE.0, "on:"),
+    ], passes: &[
+        &[SPARE, (SPARE.0, "workflow_call", "[workflow_call, push]")],
+        &[SPARE, (WORKER, "  add-labels:", "  call-workflow: [spare]")],
+        &[SPARE, (ROUTER, "./.github/workflows/fix", "other/repo/.github/workflows/fix"), (WORKER, "  roles: all", "  push:")],
+    ] },
     Example { rule: "role-check", fails: &[
         (&[(WORKER, "  roles: all\n", "")], E, WORKER, "on:"),
         (&[(WORKER, "roles: all", "roles: [admin]")], E, WORKER, "roles"),
@@ -83,6 +93,7 @@ const EXAMPLES: &[Example] = &[
         (&[(WORKER, "concurrency:\n", "concurrency:\n  group: ${{ github.workflow }}\n")], W, WORKER, "concurrency"),
     ], passes: &[&[(WORKER, SLOT, ""), (ROUTER, "    needs: pick", "    needs: pick\n    concurrency: one")]] },
     Example { rule: "unrouted-cron", fails: &[
+        (&[(CLASSIFIER, "'5 4", "'15 4")], E, ROUTER, "cron"),
         (&[(ROUTER, "5 4 * * 1", "5 4 * * 2")], E, ROUTER, "cron"),
         (&[(CLASSIFIER, "  '5 4", "  '6 4 * * 1') route=fix ;;\n  # '5 4")], E, ROUTER, "cron"),
     ], passes: &[
@@ -90,6 +101,7 @@ const EXAMPLES: &[Example] = &[
         &[(ROUTER, CRON, "    - cron: 0 0 * * *\n"), (CLASSIFIER, "'5 4 * * 1'", "?*")],
     ] },
     Example { rule: "unrouted-option", fails: &[
+        (&[(ROUTER, "[fix]", "[fix, sweep]"), (ROUTER, "needs.pick.outputs.route == 'fix'", "contains(fromJSON('[\"fix\"]'), needs.pick.outputs.route)")], E, ROUTER, "sweep"),
         (&[(ROUTER, "[fix]", "[fix, sweep]")], E, ROUTER, "sweep"),
         (&[(ROUTER, "[fix]", "[fix, sweep]"), (CLASSIFIER, "", "\nknown sweep\n")], E, ROUTER, "sweep"),
     ], passes: &[
@@ -114,6 +126,7 @@ const EXAMPLES: &[Example] = &[
         (&[FACTS, (WORKER, "== 'true'", "== 'true' && needs.facts.outputs.title")], E, WORKER, "facts.outputs"),
     ], passes: &[
         &[FACTS, (WORKER, "", "${{ needs.facts.outputs.title }} ${{ needs.activation.outputs.text }}\n")],
+        &[FACTS, (WORKER, "  facts:", "  activation: { needs: last }\n  last: { needs: facts }\n  facts:\n    needs: screen"), (WORKER, "", "${{ needs.facts.outputs.title }}")],
         &[(WORKER, "", "<!-- ${{ needs.nobody.outputs.x }} -->\n")],
         &[(WORKER, "  needs: [screen]\n", "")],
     ] },
@@ -123,6 +136,7 @@ const EXAMPLES: &[Example] = &[
         (&[(WORKER, "  apply:", "    apply:")], E, WORKER, "apply:"),
     ], passes: &[&[(CI, "", "    strategy:\n      matrix:\n        big: { runs-on: x, steps: [1] }\n    env:\n")]] },
     Example { rule: "artifact-name", fails: &[
+        (&[(WORKER, PREFIXED, "pattern: agent")], E, WORKER, "pattern"),
         (&[(WORKER, PREFIXED, "name: agent")], E, WORKER, "name: agent"),
         (&[(WORKER, "[activation, agent]", "[agent]")], E, WORKER, PREFIXED),
         (&[(WORKER, DOWNLOAD, "- uses: ./.github/actions/apply")], E, ACTION, "default"),
@@ -135,6 +149,8 @@ const EXAMPLES: &[Example] = &[
         &[(".github/workflows/daily.md", "", "---\non: daily\njobs:\n  a:\n    steps: [{ uses: actions/download-artifact@v8, with: { name: agent } }]\n---\n")],
     ] },
     Example { rule: "artifact-swallowed", fails: &[
+        (&[(WORKER, "}}agent", "}}agent\n      - run: gh run download $GITHUB_RUN_ID -n ${PREFIX}agent || true")], E, WORKER, "gh run"),
+        (&[(WORKER, "  apply:", "  apply:\n    continue-on-error: true")], E, WORKER, "continue"),
         (&[(WORKER, "@v8", "@v8\n        continue-on-error: true")], E, WORKER, "continue"),
         (&[(WORKER, "@v8", "@v8\n        continue-on-error: ${{ true }}")], E, WORKER, "continue"),
     ], passes: &[
@@ -142,6 +158,7 @@ const EXAMPLES: &[Example] = &[
         &[(WORKER, "@v8", "@v8\n        id: get\n        continue-on-error: true"), (WORKER, "}}agent", "}}agent\n      - if: steps.get.outcome == 'failure'\n        run: ./report")],
     ] },
     Example { rule: "composite-context", fails: &[
+        (&[("actions/a/action.yml", "", "description: ${{ secrets.A }}\nruns: { using: composite }\n")], E, "actions/a/action.yml", "secrets"),
         (&[(ACTION, "Applies.", ">\n  Applies. Pass it\n  ${{ needs.a.outputs.b }}.")], E, ACTION, "needs.a"),
         (&[(ACTION, "", "      if: secrets.TOKEN != ''\n")], E, ACTION, "secrets"),
         (&[(ACTION, "inputs.artifact", "toJSON(jobs)")], E, ACTION, "jobs"),
@@ -197,6 +214,7 @@ const EXAMPLES: &[Example] = &[
         (&[(COMMAND, "", "Then run /bend.\n")], W, COMMAND, "/bend"),
     ], passes: &[&[(WORKER, "", "Run `/mending` and run `/init`. Use `/tmp`, and run `/usr/bin/make`.\n")]] },
     Example { rule: "opencode-invalid", fails: &[
+        (&[PROMPT], E, CONFIG, "prompts/a.txt"),
         (&[(AGENT, "mode: subagent", "color: #ff0000")], E, AGENT, "color"),
         (&[(AGENT, "mode: subagent", "color: red")], E, AGENT, "color"),
         (&[(AGENT, "mode: subagent", "tools: Read, Bash")], E, AGENT, "tools"),
@@ -215,6 +233,8 @@ const EXAMPLES: &[Example] = &[
         (&[(".claude/skills/a/SKILL.md", "", "No frontmatter.\n")], W, ".claude/skills/a/SKILL.md", "No"),
     ], passes: &[&[(CONFIG, "\"mcp\": {", "\"plugins\": [], \"mcp\": { \"off\": { \"enabled\": false }, \"servers\": {},")]] },
     Example { rule: "hidden-unicode", fails: &[
+        (&[(WORKER, "", "{{#runtime-import? style.md:1-9}}\n"), (".github/style.md", "", "Go \u{202e}on")], E, ".github/style.md", "Go"),
+        (&[PROMPT, ("prompts/a.txt", "", "Go \u{202e}on")], E, "prompts/a.txt", "Go"),
         (&[("AGENTS.md", "kind", "ki\u{200b}nd")], E, "AGENTS.md", "Be"),
         (&[(SKILL, "Mend.\n", "Mend \u{202e}it.\n")], E, SKILL, "it."),
         (&[(WORKER, "", "Go 🏴\u{e0072}\u{e006d}\u{e007f}\n")], E, WORKER, "Go"),
