@@ -47,10 +47,16 @@ pub fn take(takeover: &mut Takeover) -> Result<()> {
                 continue;
             }
             // Their manifest lists all that they put beside a SKILL.md, but for files with marker regions.
+            // Without it, a file that its skill never names is taken for the project's.
+            let text_of = |path: &str| {
+                RepoPath::new(path).and_then(|path| tree.read_text(&path)).ok().flatten().unwrap_or_default()
+            };
             let is_addition = || {
-                manifest.is_some()
-                    && skill.is_some_and(|(_, file)| file != "SKILL.md")
-                    && !tree.read_text(&path).is_ok_and(|text| text.is_some_and(|text| shared::has_region(&text)))
+                skill.is_some_and(|(name, file)| {
+                    file != "SKILL.md"
+                        && !shared::has_region(&text_of(&path))
+                        && (manifest.is_some() || !text_of(&format!("{SKILLS}/{name}/SKILL.md")).contains(file))
+                })
             };
             match is_untouched(&path)? {
                 Some(true) => takeover.remove(&path),

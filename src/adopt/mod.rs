@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-pub use workflows::find_marked_workflow;
+pub use workflows::{find_marked_workflow, refuse_old_router};
 
 use crate::apply::Reader;
 use crate::error::{Error, Result};
@@ -68,18 +68,20 @@ struct Takeover<'a> {
 pub fn prepare(repo: &Repo, mut request: Request) -> Result<Option<Adoption>> {
     let tree = Reader::open(repo)?.tree;
     let old = old_settings::read(&tree)?;
-    if old.is_none() && tree.has(&SettingsFile::path()) {
-        return SettingsFile::read(&tree).map(|_| None);
+    let saved = if old.is_none() && tree.has(&SettingsFile::path()) { SettingsFile::read(&tree)? } else { None };
+    if saved.is_some() && refuse_old_router(&tree).is_ok() {
+        return Ok(None);
     }
     if old.is_none() && find_marked_workflow(&tree).is_none() {
         let cause = format!("{} holds nothing that the Node tools installed", repo.root.display());
         return Err(Error::new(cause, "run `inspan init`"));
     }
-    let (catalog, _) = run::load_catalog(repo, &mut SettingsFile::with_defaults()?, &Lock::default(), &request)?;
+    let mut file = saved.clone().map_or_else(SettingsFile::with_defaults, Ok)?;
+    let (catalog, _) = run::load_catalog(repo, &mut file, &Lock::default(), &request)?;
     let mut takeover =
         Takeover { tree: &tree, staged: BTreeMap::new(), unverified: BTreeSet::new(), notices: Vec::new() };
 
-    let mut carried = old_settings::carry(&mut takeover, old.as_ref())?;
+    let mut carried = if saved.is_some() { Vec::new() } else { old_settings::carry(&mut takeover, old.as_ref())? };
     if old.is_some() {
         harness::take(&mut takeover)?;
         shared::clean(&mut takeover)?;
@@ -103,6 +105,10 @@ pub fn prepare(repo: &Repo, mut request: Request) -> Result<Option<Adoption>> {
     let Takeover { mut unverified, notices, .. } = takeover;
     unverified.retain(|path| plan.tree.read(path).ok() != tree.read(path).ok());
     Ok(Some(Adoption { plan, unverified, notices, was_compiled: found.was_compiled }))
+}
+
+pub fn needs_adoption(path: &str) -> Error {
+    Error::new(format!("{path} was written by the Node tools"), "run `inspan adopt` to take over")
 }
 
 impl Takeover<'_> {

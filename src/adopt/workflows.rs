@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{LAYOUT, Takeover, listed, shared};
+use super::{LAYOUT, Takeover, listed, needs_adoption, shared};
 use crate::catalog::{Catalog, ItemKind};
 use crate::error::Result;
 use crate::ghaw::{self, WORKFLOWS};
@@ -12,6 +12,7 @@ use crate::repo::{Node, Tree};
 use crate::run::{COMPILE_COMMAND, Notice, Prepared};
 
 const MARK: &str = "Managed by @plainconceptsplatform/workflows";
+const ROUTER: &str = ".github/workflows/work-router.yml";
 const ACTIONS: &str = ".github/actions";
 
 #[derive(Default)]
@@ -27,6 +28,11 @@ pub fn find_marked_workflow(tree: &Tree) -> Option<RepoPath> {
     files
         .into_iter()
         .find(|path| (route_of(path).is_some() || LAYOUT.workflow_files.contains(path)) && is_marked(tree, path))
+}
+
+/// Their workflows can arrive beside inspan's harness, as from an older branch.
+pub fn refuse_old_router(tree: &Tree) -> Result<()> {
+    if is_marked(tree, &RepoPath::fixed(ROUTER)) { Err(needs_adoption(ROUTER)) } else { Ok(()) }
 }
 
 pub fn take(takeover: &mut Takeover, catalog: &Catalog) -> Result<Found> {

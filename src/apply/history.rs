@@ -156,6 +156,20 @@ pub fn is_undone(run: &Run, runs: &[Run]) -> bool {
     run.interrupted || runs.iter().any(|other| other.undoes == Some(run.number) && !other.interrupted)
 }
 
+/// The run that `undo` reverses next. One that it passed over, as on another branch, counts again once its files are back.
+pub fn next_to_undo<'a>(runs: &'a [Run], tree: &Tree) -> Option<&'a Run> {
+    let is_back = |run: &Run| {
+        let was_reversed = runs.iter().any(|other| other.undoes == Some(run.number) && !other.files.is_empty());
+        let is_in_place =
+            |step: &Step| tree.node(&step.path).is_ok_and(|now| now.as_ref().map(Stamp::of) == step.after);
+        !run.interrupted
+            && !was_reversed
+            && run.files.iter().any(|step| step.before != step.after)
+            && run.files.iter().all(is_in_place)
+    };
+    runs.iter().find(|run| run.undoes.is_none() && (!is_undone(run, runs) || is_back(run)))
+}
+
 fn numbered_folders(repo: &Repo) -> Result<BTreeSet<(u64, PathBuf)>> {
     let history = folder(repo);
     match history.read_dir() {

@@ -123,7 +123,7 @@ pub fn refuse_downgrade(pins: &[Pin], lock: &Lock) -> Result<()> {
         {
             return Err(Error::new(
                 format!("the catalog `{source}` has version {offered}, older than the installed {installed}"),
-                "upgrade inspan or that catalog, or run `inspan update --allow-downgrade`",
+                "upgrade inspan or that catalog, or run `inspan update --allow-downgrade` with the same catalog",
             ));
         }
     }

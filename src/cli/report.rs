@@ -67,6 +67,12 @@ pub fn summary(outcome: &Outcome) -> String {
         counts.iter().map(|(action, count)| format!("{count} {}", counted(*action, outcome.applied))).collect();
     let only_records = !plan.entries.iter().any(|entry| entry.action.writes());
     let lead = match (plan.changes.is_empty(), outcome.applied) {
+        (true, _) if plan.intent == Intent::Undo => {
+            format!(
+                "Nothing of `inspan {}` is here to reverse; the next undo takes the run before it",
+                plan.undone_command()
+            )
+        }
         (true, _) if plan.has_drift() => "Nothing to write".into(),
         (true, _) => "Up to date".into(),
         (false, false) if only_records => format!("Would write only {}", record_names(outcome)),

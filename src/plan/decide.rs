@@ -6,8 +6,11 @@ use crate::format::{self, text};
 use crate::lock::{Base, Kind};
 
 pub const RESTORED: &str = "was deleted; to do without it, list it in the setting `exclude`";
+const RESTORED_WIRED: &str = "was deleted, and a route needs it; a route goes with `inspan remove`, not with `exclude`";
 pub const OWN: &str = "is the project's own, so the catalog's is not installed";
 pub const RELEASED: &str = "is edited and no longer installed, so it stays and is the project's";
+const RELEASED_DERIVED: &str =
+    "is edited, so it stays and is the project's; delete it, since the routes in it are gone";
 pub const MARKERS: &str = "holds conflict markers";
 const BEHIND: &str = "is edited, and the catalog has a newer one";
 const SAME_LINES: &str = "is edited where the catalog changed too";
@@ -59,7 +62,11 @@ pub fn decide(case: Case) -> Option<Decision> {
         return Some(if base.matches(disk) {
             Decision { action: Action::Remove, effect: Effect::Delete, base: None, note: None }
         } else {
-            Decision::leave(Action::Release, None, Some(RELEASED))
+            Decision::leave(
+                Action::Release,
+                None,
+                Some(if case.kind == Kind::Derived { RELEASED_DERIVED } else { RELEASED }),
+            )
         });
     };
     let catalog_is_same = case.base.is_some_and(|base| base.matches(wanted));
@@ -82,6 +89,7 @@ pub fn decide(case: Case) -> Option<Decision> {
     Some(match (case.disk, case.base) {
         (None, None) => write(Action::Create, wanted, None),
         (None, Some(_)) if starter && !reset => leave(Action::Keep, None),
+        (None, Some(_)) if case.kind.is_wired() => write(Action::Restore, wanted, Some(RESTORED_WIRED)),
         (None, Some(_)) => write(Action::Restore, wanted, Some(RESTORED)),
         (Some(disk), None) if disk == wanted && starter => leave(Action::Unchanged, None),
         (Some(disk), _) if disk == wanted => rebase(Action::Unchanged, None),

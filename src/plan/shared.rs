@@ -28,7 +28,6 @@ fn plan_file(inputs: &Inputs, plan: &mut Plan, path: &RepoPath) -> Result<()> {
         return Ok(());
     }
     let on_disk = plan.tree.read_text(path)?;
-    let locked = || inputs.lock.sides().filter_map(|lock| lock.shared.get(path));
     let mut file = SharedFile {
         inputs,
         path,
@@ -36,7 +35,7 @@ fn plan_file(inputs: &Inputs, plan: &mut Plan, path: &RepoPath) -> Result<()> {
         previous: inputs.previous.map(|previous| previous.shared.get(path).unwrap_or(&nothing)),
         document: Document {
             text: on_disk.clone().unwrap_or_default(),
-            made: locked().flat_map(|shared| shared.containers.clone()).collect(),
+            made: containers_made(inputs, &plan.tree, path),
         },
         lock: Shared { created: on_disk.is_none() || inputs.lock.created(path), ..Shared::default() },
         entries: &mut plan.entries,
@@ -53,6 +52,15 @@ fn plan_file(inputs: &Inputs, plan: &mut Plan, path: &RepoPath) -> Result<()> {
         plan.lock.shared.insert(path.clone(), Shared { containers: made, ..lock });
     }
     Ok(())
+}
+
+/// With those inside the file that this one was renamed from.
+fn containers_made(inputs: &Inputs, tree: &Tree, path: &RepoPath) -> BTreeSet<Vec<String>> {
+    let made_in =
+        |path| inputs.lock.sides().filter_map(move |lock| lock.shared.get(path)).flat_map(|shared| &shared.containers);
+    let old = RepoPath::new(other_spelling(path)).ok();
+    let inherited = old.iter().flat_map(|old| made_in(old).filter(|at| !at.is_empty() && !tree.has(old)));
+    made_in(path).chain(inherited).cloned().collect()
 }
 
 /// Whether a folder or a link that cannot be followed stands where the file was.
@@ -101,7 +109,12 @@ impl SharedFile<'_> {
         let keys: BTreeSet<_> = self.wanted.keys.keys().chain(locked.map(|owned| &owned.key)).collect();
         // Removals come first, so that a key can give way to keys inside it.
         let (kept, gone): (Vec<_>, Vec<_>) = keys.into_iter().partition(|key| self.wanted.keys.contains_key(key));
-        gone.into_iter().chain(kept).try_for_each(|key| self.plan_key(key))?;
+        gone.iter().try_for_each(|key| self.plan_key(key))?;
+        if !gone.is_empty() {
+            // Nor may the objects that held them pass for the project's value of a key that takes their place.
+            self.document.prune(|at| !kept.iter().any(|key| key.element.is_none() && at.starts_with(&key.at)))?;
+        }
+        kept.into_iter().try_for_each(|key| self.plan_key(key))?;
         for at in &self.wanted.objects {
             self.document.ensure(at, &json!({}))?;
         }

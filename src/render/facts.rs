@@ -23,7 +23,8 @@ impl Facts {
     pub fn gather(repo: &Repo, tree: &Tree, lock: &Lock, items: &[Item]) -> Result<Self> {
         let above = |path: &RepoPath| {
             let mut folders = repo.root.ancestors().skip(1).take_while(|folder| folder.starts_with(&repo.git_root));
-            folders.any(|folder| path.under(folder).is_file())
+            let is_inspans = |folder| Lock::read(&Tree::new(folder)).is_ok_and(|lock| lock.created(path));
+            folders.any(|folder| path.under(folder).is_file() && !is_inspans(folder))
         };
         // A link to a file of inspan's, or to nothing, is no file of the project's.
         let created: Vec<_> = lock.shared.keys().filter(|path| lock.created(path)).collect();

@@ -29,6 +29,8 @@ pub struct Engineer {
     description: String,
     fields: Map<String, Value>,
     body: String,
+    /// It is the catalog's, because the copy on disk does not parse.
+    stands_in: bool,
 }
 
 pub fn installed<'a>(wanted: &'a Wanted) -> Result<Installed<'a>> {
@@ -64,7 +66,8 @@ pub fn engineers(wanted: &Wanted, facts: &Facts) -> Result<Vec<Engineer>> {
     for (path, file) in &wanted.files {
         if let Some(name) = engineer_name(path).filter(|name| !engineers.contains_key(name)) {
             let parsed = Engineer::parse(name, &file.content);
-            engineers.insert(name, parsed.map_err(|problem| problem.in_file(format!("the catalog's {path}")))?);
+            let engineer = parsed.map_err(|problem| problem.in_file(format!("the catalog's {path}")))?;
+            engineers.insert(name, Engineer { stands_in: facts.engineers.contains_key(path), ..engineer });
         }
     }
     Ok(engineers.into_values().collect())
@@ -84,7 +87,13 @@ impl Engineer {
         }
         let (mut fields, body) = yaml::frontmatter(&text)?;
         fields.retain(|field, _| !["name", "mode", "model"].contains(&field.as_str()));
-        Ok(Self { name: name.into(), description: take_description(&mut fields), fields, body: body.into() })
+        Ok(Self {
+            name: name.into(),
+            description: take_description(&mut fields),
+            fields,
+            body: body.into(),
+            stands_in: false,
+        })
     }
 }
 

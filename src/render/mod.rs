@@ -21,6 +21,7 @@ pub use wanted::{Exclusions, Wanted, WantedFile, WantedParts};
 use crate::catalog::{self, Catalog, File, Item};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::json_edit::{Key, identity};
+use crate::ghaw::WORKFLOWS;
 use crate::lock::Kind;
 use crate::path::{RepoPath, is_within};
 use crate::settings::{self, Settings};
@@ -53,6 +54,7 @@ pub fn render<'a>(catalog: &'a Catalog, settings: &Settings, facts: &Facts) -> R
         exclusions: Exclusions::new(settings.list(settings::EXCLUDE)),
         wired: catalog.with_requirements(routes)?.iter().map(|item| item.name).collect(),
         skills: BTreeSet::new(),
+        excluded_workers: Vec::new(),
         wanted: Wanted { items: described, ..Wanted::default() },
     };
     let mut late = Vec::new();
@@ -73,6 +75,7 @@ pub fn render<'a>(catalog: &'a Catalog, settings: &Settings, facts: &Facts) -> R
         renderer.add_keys(item, scope)?;
         renderer.refuse_absent_skills(item)?;
     }
+    renderer.refuse_excluded_workers()?;
     renderer.wanted.refuse_collisions()?;
     Ok(renderer.wanted)
 }
@@ -116,6 +119,7 @@ struct Renderer<'a, 's> {
     wired: BTreeSet<&'a str>,
     /// With the excluded ones, for which the project answers.
     skills: BTreeSet<String>,
+    excluded_workers: Vec<String>,
     wanted: Wanted<'a>,
 }
 
@@ -127,13 +131,19 @@ impl<'a> Renderer<'a, '_> {
             }
             let path = placement.destination(&self.engine.text(placement.to, &scope)?);
             self.skills.extend(inventory::skill_name(&path).map(String::from));
-            let Some(path) = self.destination(path)? else { continue };
-            let runs_in_actions = is_within(&path, ".github/workflows") || is_within(&path, ".github/actions");
+            let is_called = item.manifest.route.is_some() && is_within(&path, WORKFLOWS);
+            let Some(path) = self.destination(path.clone())? else {
+                self.excluded_workers.extend(is_called.then_some(path));
+                continue;
+            };
+            let runs_in_actions = is_within(&path, WORKFLOWS) || is_within(&path, ".github/actions");
             let kind = match placement.kind {
                 Kind::Managed if runs_in_actions && self.wired.contains(item.name) => Kind::Workflow,
                 kind => kind,
             };
-            let file = WantedFile { content: self.content(placement.file, &scope)?, kind, item: item.name };
+            let is_provisional = scope.it.get_attr("stands_in").is_ok_and(|flag| flag.is_true());
+            let file =
+                WantedFile { content: self.content(placement.file, &scope)?, kind, item: item.name, is_provisional };
             if let Some(other) = self.wanted.files.insert(path.clone(), file) {
                 let cause = format!("`{}` and `{}` both install {path}", other.item, item.name);
                 return Err(Error::new(cause, "install only one of them"));
@@ -200,6 +210,17 @@ impl<'a> Renderer<'a, '_> {
             Some(skill) => Err(Error::new(
                 format!("`{}` calls the skill `{skill}`, which is not installed", item.name),
                 "add that skill to the catalog, or turn on the setting that brings it",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn refuse_excluded_workers(&self) -> Result<()> {
+        let mut derived = self.wanted.files.iter().filter(|(_, file)| file.kind == Kind::Derived);
+        match self.excluded_workers.first().zip(derived.find(|(path, _)| is_within(path, WORKFLOWS))) {
+            Some((worker, (router, _))) => Err(Error::new(
+                format!("`exclude` covers {worker}, and without that GitHub would reject all of {router}"),
+                "leave it out of `exclude`: your edits to it are kept anyway, and `inspan remove` takes out its route",
             )),
             None => Ok(()),
         }

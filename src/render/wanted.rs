@@ -24,6 +24,8 @@ pub struct WantedFile<'a> {
     pub content: Cow<'a, [u8]>,
     pub kind: Kind,
     pub item: &'a str,
+    /// Made from a stand-in for its engineer, so it must not replace a file that has the real one's permissions.
+    pub is_provisional: bool,
 }
 
 #[derive(Debug, Default)]

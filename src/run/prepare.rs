@@ -1,11 +1,12 @@
 //! From a request to a plan.
 
 use super::{Intent, Prepared, Request, UNDO_PREFIX, edits, gate, not_installed};
+use crate::adopt;
 use crate::apply::Reader;
 use crate::apply::history::{self, Run};
 use crate::catalog::source::{self, Freshness};
 use crate::catalog::{self, Catalog, ItemKind};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::lock::{Applied, Kind, Lock, Pin};
 use crate::plan::{self, Action, Entry, Inputs, Plan, Policy};
 use crate::render::facts::Facts;
@@ -34,6 +35,11 @@ pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
     for path in request.clean.iter().chain(request.staged.iter().map(|(path, _)| path)) {
         let Some(change) = changes.iter().find(|change| change.path == *path) else { continue };
         match entries.iter_mut().find(|entry| entry.path == *path) {
+            // Its block comes back or stays, and the text around that goes.
+            Some(_) if change.after.is_some() && request.clean.contains(path) => {
+                let note = Some("loses the project's text, which goes into the history");
+                entries.insert(0, Entry { note, ..Entry::new(path, Action::Remove) });
+            }
             // The plan saw no file there, and a person sees one replaced.
             Some(entry) if entry.action == Action::Create && entry.part.is_none() && change.before.is_some() => {
                 entry.action = Action::Update;
@@ -87,6 +93,7 @@ fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<E
         None if request.intent == Intent::Install => SettingsFile::with_defaults()?,
         None => return Err(not_installed(repo)),
     };
+    adopt::refuse_old_router(&tree)?;
     let mut lock = Lock::read(&tree)?;
     request.clean.iter().try_for_each(|path| stale::remove(&mut tree, &mut lock, path))?;
     let (catalog, pins) = load_catalog(repo, &mut file, &lock, request)?;
@@ -122,7 +129,13 @@ fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<E
         plan::plan(&Inputs { wanted: &wanted, previous: previous.as_ref(), lock: &lock, policy: &policy }, tree.clone())
     };
     let facts = Facts::gather(repo, &tree, &lock, &items)?;
-    let mut plan = plan_with(&facts)?;
+    let mut plan = plan_with(&facts).map_err(|error| match error.kind {
+        // The catalog's hint is for the command that adds its item.
+        ErrorKind::Unset if !asked => {
+            Error { hint: "run `inspan update` with `--set KEY=VALUE` for each such setting".into(), ..error }
+        }
+        _ => error,
+    })?;
     // A run can change the facts, as when it merges an engineer. The next run must find nothing left to do.
     let afterwards = Facts::gather(repo, &plan.tree, &plan.lock, &items)?;
     if afterwards != facts {
@@ -210,7 +223,7 @@ fn plan_uninstall(repo: &Repo, tree: Tree) -> Result<(Vec<Entry>, Tree)> {
 
 fn plan_undo(repo: &Repo, mut tree: Tree, undo: &mut Run) -> Result<(Vec<Entry>, Tree)> {
     let runs = history::runs(repo)?;
-    let last = runs.iter().find(|run| run.undoes.is_none() && !history::is_undone(run, &runs));
+    let last = history::next_to_undo(&runs, &tree);
     let last =
         last.ok_or_else(|| Error::new("there is no run to undo", "`inspan history` lists the runs in this checkout"))?;
     let edited = last.stage_reversal(&mut tree)?;
@@ -223,7 +236,7 @@ fn plan_undo(repo: &Repo, mut tree: Tree, undo: &mut Run) -> Result<(Vec<Entry>,
                 names.join(", "),
                 last.command
             ),
-            format!("take that edit back first, or copy what you need from {}", last.folder.join("before").display()),
+            format!("take that edit back first; `inspan history {}` shows what the run changed", last.number),
         ));
     }
     undo.undoes = Some(last.number);

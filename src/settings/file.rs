@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::spec::{self, Specs};
 use super::{PATH, Settings, VERSION};
-use crate::adopt;
+use crate::adopt::{self, needs_adoption};
 use crate::error::{Error, Problem, Result};
 use crate::format::json;
 use crate::format::json_edit::{Document, Key};
@@ -97,10 +97,6 @@ impl SettingsFile {
         let found = Document::new(&self.text).get(&Key::dotted(key));
         in_settings(Problem { line: found.ok().flatten().map_or(1, |found| found.line), cause })
     }
-}
-
-fn needs_adoption(path: &str) -> Error {
-    Error::new(format!("{path} was written by the Node tools"), "run `inspan adopt` to take over")
 }
 
 fn in_settings(problem: Problem) -> Error {

@@ -84,7 +84,9 @@ impl Settings {
     /// What the lock records: the given values that can change a rendered file.
     pub fn applied(&self) -> Vec<Applied> {
         let rendered = self.0.iter().filter(|(key, _)| ![CATALOGS, EXCLUDE, MERGE].contains(&key.as_str()));
-        rendered.map(|(key, setting)| Applied { key: key.clone(), value: setting.given.clone() }).collect()
+        let given = rendered.map(|(key, setting)| Applied { key: key.clone(), value: setting.given.clone() });
+        // To git, an entry added at the end would touch the value before it. So the list has a fixed end.
+        given.chain([Applied { key: "version".into(), value: VERSION.into() }]).collect()
     }
 
     /// The settings that a lock recorded. Values that no longer pass count as unset.

@@ -315,3 +315,27 @@ fn absolute_roots_become_relative_in_every_mode() {
         assert_eq!(settings(&scratch)["source"], json!({ "roots": new }));
     }
 }
+
+#[test]
+fn without_the_manifest_a_file_that_its_skill_never_names_is_the_projects() {
+    const NOTES: &str = ".agents/skills/pc-plan-apply/NOTES.md";
+    let scratch = Scratch::with_node_tools();
+    scratch.remove(OLD_MANIFEST);
+    scratch.write(NOTES, "Ours.\n");
+    scratch.ok(ADOPT);
+    assert_eq!(scratch.read(NOTES), "Ours.\n");
+}
+
+#[test]
+fn their_workflows_are_taken_over_beside_inspans_harness() {
+    let scratch = Scratch::new();
+    scratch.ok("init --yes --repo github --backlog jira");
+    scratch.write_old_workflows();
+    scratch.refuses("update", "inspan adopt");
+    scratch.ok(ADOPT);
+    assert_eq!(settings(&scratch)["routes"], json!(["implement", "refine"]));
+    assert_eq!(settings(&scratch)["platform"]["backlog"], "jira");
+    assert!(!scratch.exists(".github/workflows/authorize-bot-work.yml"));
+    scratch.ok("status --check");
+    scratch.ok(ADOPT).says("nothing to adopt");
+}

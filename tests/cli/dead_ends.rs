@@ -25,7 +25,10 @@ fn a_setting_that_a_newer_catalog_requires_can_be_set() {
     repo.append(MANIFEST, "[settings.team]\ntype = \"word\"\ndescription = \"\"\nrequired = \"set it\"\n");
     repo.replace(SKILL, "line 2", "mine");
     repo.replace(SKILL_SOURCE, "line 2", "theirs");
-    repo.refuses("update", "`team` has no value");
+    repo.refuses("update", "`team` has no value").says("--set KEY=VALUE");
+    repo.ok("update --set team=api");
+    assert_eq!(repo.ok("config get team").stdout, "api\n");
+    repo.ok("undo");
     assert_eq!(repo.ok("config set team web --json").action(SKILL), "behind");
 }
 
@@ -135,4 +138,31 @@ fn a_file_that_differs_in_too_many_lines_is_neither_merged_nor_compared() {
     repo.ok("diff").says("Files differ in over 10000 lines");
     repo.inspan("update --merge").exits(1).says("too many lines");
     repo.ok(&format!("resolve {SKILL} --ours"));
+}
+
+#[test]
+fn one_update_is_enough_when_a_key_takes_the_place_of_those_inside_it() {
+    let repo = Scratch::beside_fixture();
+    let (whole, leaf) = ("at = [\"a\"]\nvalue = { b = { c = 2 } }", "at = [\"a\", \"b\", \"c\"]\nvalue = 1");
+    repo.append(MANIFEST, &format!("[[key]]\nto = \"own.json\"\n{leaf}\n"));
+    repo.install_fixture();
+    repo.replace(MANIFEST, leaf, whole);
+    assert_eq!(repo.ok("update --json").action("own.json a"), "create");
+    repo.ok("status --check");
+}
+
+#[test]
+fn a_run_that_undo_passed_over_on_another_branch_can_still_be_undone() {
+    let repo = Scratch::with_fixture();
+    repo.commit();
+    let before = repo.contents();
+    repo.git(&["checkout", "-q", "-b", "other"]);
+    repo.ok("config set agents.maxConcurrent 5");
+    repo.commit();
+    repo.git(&["checkout", "-q", "main"]);
+    repo.ok("undo").says("Nothing of `inspan config set agents.maxConcurrent` is here");
+    repo.ok("undo --dry-run").says("to remove");
+    repo.git(&["checkout", "-q", "other"]);
+    repo.ok("undo");
+    repo.assert_contents(&before);
 }

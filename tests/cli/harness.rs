@@ -119,7 +119,8 @@ fn every_pair_of_platforms_renders_valid_files_that_name_only_what_is_installed(
 }
 
 fn assert_frontmatter(path: &str, text: &str, context: &str) {
-    let (fields, _) = yaml::frontmatter(text).unwrap_or_else(|problem| panic!("{context}: {problem:?}"));
+    let header = yaml::split_frontmatter(text).map_or("{}", |(header, _)| header);
+    let fields = yaml::parse(header).unwrap_or_else(|problem| panic!("{context}: {problem:?}"));
     let field = |name: &str| fields.get(name).and_then(|value| value.as_str()).unwrap_or_default();
     if path.ends_with("/SKILL.md") {
         assert_eq!(Some(field("name")), path.split('/').rev().nth(1), "{context}");
@@ -166,6 +167,41 @@ fn every_engineer_gets_tiers_that_follow_it() {
 }
 
 #[test]
+fn tiers_keep_their_engineers_permissions_however_its_frontmatter_is_written() {
+    let repo = Scratch::new();
+    repo.ok("init --yes");
+    for name in ["fullstack", "own"] {
+        let header = "---\ndescription: Use for: APIs\npermission:\n  bash: deny\n---\n";
+        repo.write(&format!(".opencode/agents/{name}-engineer.md"), header);
+        repo.ok("update");
+        let tier = repo.read(&format!(".opencode/agents/{name}-engineer.fast.md"));
+        let (fields, _) = yaml::frontmatter(&tier).unwrap();
+        assert_eq!(fields["permission"]["bash"], "deny");
+    }
+    repo.replace(".opencode/agents/fullstack-engineer.md", "deny", "[deny");
+    repo.ok("update").says("fullstack-engineer.fast.md stays as it is");
+    assert!(repo.read(".opencode/agents/fullstack-engineer.fast.md").contains("deny"));
+}
+
+#[test]
+fn clean_says_that_the_text_of_agents_md_goes() {
+    let repo = Scratch::new();
+    repo.write("AGENTS.md", "Our rules.\n");
+    let planned = repo.ok("init --yes --clean --dry-run --json");
+    assert_eq!([planned.action("AGENTS.md"), planned.action("AGENTS.md block")], ["remove", "create"]);
+    repo.ok("init --yes --clean").says("AGENTS.md loses the project's text");
+}
+
+#[test]
+fn our_agents_md_above_a_package_does_not_switch_off_its_claude_md() {
+    let repo = Scratch::new();
+    repo.write("web/CLAUDE.md", "Our rules.\n");
+    repo.ok("init --yes");
+    repo.ok("init --yes --root web");
+    assert!(repo.read("web/opencode.json").contains("CLAUDE.md"));
+}
+
+#[test]
 fn creating_agents_md_does_not_switch_off_claude_md() {
     let repo = Scratch::new();
     repo.write("CLAUDE.md", "Our rules.\n");
@@ -191,4 +227,6 @@ fn keys_stay_ours_when_the_config_is_renamed() {
     repo.ok("update");
     repo.ok("config set tools.codegraph false");
     assert!(!repo.exists("opencode.json") && !repo.read("opencode.jsonc").contains("codegraph"));
+    repo.ok("uninstall --yes");
+    assert_eq!(repo.read("opencode.jsonc"), "{\n}\n");
 }

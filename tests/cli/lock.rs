@@ -28,6 +28,15 @@ fn branches_that_changed_neighbouring_files_merge_cleanly() {
 }
 
 #[test]
+fn a_new_setting_on_one_branch_merges_with_a_changed_one_on_another() {
+    let repo = Scratch::new();
+    repo.ok("init --yes --repo github");
+    let (ours, theirs) = (|| drop(repo.ok("config set tools.rtk true")), || drop(repo.ok("add bug-report")));
+    assert_eq!(merge_branches(&repo, ours, theirs), 0);
+    repo.ok("status --check");
+}
+
+#[test]
 fn a_conflicted_lock_is_repaired_by_what_is_on_disk() {
     for (side, action) in [("--ours", "update"), ("--theirs", "update"), ("edited", "behind")] {
         let repo = Scratch::with_fixture();

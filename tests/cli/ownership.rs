@@ -256,7 +256,7 @@ fn resolve_settles_a_conflict_each_way() {
     for (side, expected) in [("ours", &mine), ("theirs", &theirs), ("markers", &marked)] {
         repo.at(".agents/skills").ok(&format!("resolve one/SKILL.md --{side}"));
         assert_eq!(&repo.read(SKILL), expected);
-        repo.ok("status --check");
+        repo.inspan("status --check").exits((side == "markers").into());
         repo.ok("undo");
         assert_eq!(repo.read(SKILL), mine);
     }

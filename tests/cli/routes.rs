@@ -199,3 +199,29 @@ fn the_route_matrix_fails_on_a_broken_rule_or_a_missing_worker() {
     repo.remove(".github/workflows/agent-audit.md");
     verify().exits(1).says("agent-audit.md is missing");
 }
+
+#[test]
+fn a_worker_cannot_be_excluded_from_under_its_router() {
+    let repo = with_routes("audit,refine");
+    repo.remove(".github/workflows/agent-audit.md");
+    repo.ok("update").says("`inspan remove`");
+    repo.refuses("config set exclude .github/workflows/agent-audit.md", "GitHub would reject");
+    repo.ok("config set exclude .github/workflows");
+}
+
+#[test]
+fn an_edited_router_outlives_its_last_route_with_a_word_on_it() {
+    let repo = with_routes("audit");
+    repo.append(ROUTER, "# Ours.\n");
+    repo.ok("remove audit").says("delete it, since the routes in it are gone");
+    assert!(repo.read(ROUTER).ends_with("# Ours.\n"));
+}
+
+#[test]
+fn the_compilers_version_is_a_tag_that_the_workers_are_written_for() {
+    let repo = with_routes("audit");
+    for version in ["v0.83.4", "1.2.2", "latest", "very"] {
+        repo.refuses(&format!("config set workflows.ghAwVersion {version}"), "gh-aw 1");
+    }
+    repo.ok("config set workflows.ghAwVersion v1.10.0");
+}

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
+use super::config::SetFlags;
 use crate::catalog::shelf::Shelf;
 use crate::catalog::source::{self, Freshness};
 use crate::cli::context::{Context, WriteFlags, typed_path};
@@ -52,6 +53,8 @@ struct PlanFlags {
     #[arg(long, conflicts_with = "merge")]
     force: bool,
     #[command(flatten)]
+    set: SetFlags,
+    #[command(flatten)]
     catalog: CatalogFlags,
 }
 
@@ -69,6 +72,7 @@ impl PlanFlags {
         request.policy.merge = self.merge;
         request.policy.force = self.force;
         self.catalog.fill(repo, &mut request)?;
+        request.edits.extend(self.set.edits()?);
         Ok(request)
     }
 

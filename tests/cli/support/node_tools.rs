@@ -84,6 +84,7 @@ impl Scratch {
         for path in LISTED.iter().chain(PROJECT_FILES) {
             scratch.write(path, format!("---\ndescription: Old text.\n---\nThe old {path}.\n"));
         }
+        scratch.append(".agents/skills/pc-plan-apply/SKILL.md", "See waves.md.\n");
         scratch.write_old_harness();
         scratch.write_old_workflows();
         scratch.commit();
