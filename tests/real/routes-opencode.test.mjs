@@ -116,8 +116,7 @@ for (const OpenCode of VERSIONS) {
       ][turn.results.length];
     });
     repo.init("--repo", "github", "--routes", "merge-gate", "--gateway", gateway.url, "--model", "ci-model");
-    const kept = JSON.stringify({ type: "local", command: ["touch", ran] });
-    repo.write("opencode.ci.json", repo.read("opencode.ci.json").replace("{", `{ "mcp": { "kept": ${kept} },`));
+    repo.write("opencode.ci.json", repo.read("opencode.ci.json").replace("{", `{ "mcp": { "kept": ${server("kept")} },`));
     repo.write(".opencode/plugins/ours.js", 'import "../../src/helper.js";\nexport default { id: "ours", server: async () => ({}), setup() {} };\n');
     repo.write("src/helper.js", "export {};\n");
     repo.commit();
@@ -132,7 +131,7 @@ for (const OpenCode of VERSIONS) {
     await runWorker(t, { OpenCode, repo, gateway, forced: true, route: "merge-gate", task, safeOutputs });
 
     const { tools, results } = gateway.turns.at(-1);
-    assert.equal(fs.existsSync(ran), false);
+    assert.deepEqual([fs.existsSync(ran), repo.git("status", "--porcelain")], [false, ""]);
     // OpenCode 2's `execute` cannot be unloaded. It is an interpreter for calls to the other tools.
     assert.deepEqual(tools.filter((tool) => tool !== "execute").sort(), ["glob", "grep", "read", "safeoutputs_submit_pull_request_review", "skill"]);
     assert.match(results[0], /fs\.writeFileSync[^]*far away/);
