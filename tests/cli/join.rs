@@ -29,8 +29,10 @@ fn eventually(what: &str, holds: impl Fn() -> bool) {
 fn assert_grandchild_ends(clone: &Teammate) {
     let pid = clone.read("../home/pid");
     eventually("the grandchild ends", || {
-        let state = Ran::of(&mut clone.program("ps", &["-o", "stat=", "-p", pid.trim()])).stdout;
-        state.trim().is_empty() || state.trim().starts_with('Z')
+        // In a container, nothing may reap it.
+        let is_zombie =
+            std::fs::read_to_string(format!("/proc/{}/stat", pid.trim())).is_ok_and(|stat| stat.contains(") Z "));
+        is_zombie || Ran::of(&mut clone.program("sh", &["-c", "kill -0 $0", pid.trim()])).code != 0
     });
 }
 
