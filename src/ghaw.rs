@@ -1,5 +1,6 @@
 //! gh-aw's compiled locks, and its own way of telling that one is stale.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
@@ -64,7 +65,7 @@ pub fn lock_state(tree: &Tree, source: &RepoPath) -> Result<LockState> {
         return Ok(LockState::Missing);
     };
     let compiled = metadata(&String::from_utf8_lossy(&lock)).unwrap_or_default();
-    let read = |path: &RepoPath| Some(String::from_utf8_lossy(&tree.read(path).ok()??).into_owned());
+    let read = |path: &RepoPath| text_at(tree, path);
     let mut state = LockState::StaleFrontmatter;
     for dialect in Dialect::ALL {
         let now = hashes_in(dialect, source, &read);
@@ -168,6 +169,19 @@ fn imports_in(frontmatter: &str) -> impl DoubleEndedIterator<Item = String> + us
         }
     }
     names.into_iter()
+}
+
+/// The files that a prompt brings in at run time, however indirectly.
+pub fn runtime_imports(tree: &Tree, prompt: &str) -> BTreeSet<RepoPath> {
+    let found = RefCell::new(BTreeSet::new());
+    with_runtime_imports(prompt, &[], &|path| {
+        text_at(tree, path).inspect(|_| found.borrow_mut().extend([path.clone()]))
+    });
+    found.into_inner()
+}
+
+fn text_at(tree: &Tree, path: &RepoPath) -> Option<String> {
+    Some(String::from_utf8_lossy(&tree.read(path).ok()??).into_owned())
 }
 
 /// The imported prompts, and all that they and the worker's own bring in by `{{#runtime-import PATH}}`.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{LAYOUT, Takeover, listed, shared};
+use super::{LAYOUT, Takeover, holds_name, listed, shared};
 use crate::error::{Error, Result};
 use crate::format::{json, text};
 use crate::path::{RepoPath, is_within};
@@ -55,7 +55,7 @@ pub fn take(takeover: &mut Takeover) -> Result<()> {
                 skill.is_some_and(|(name, file)| {
                     file != "SKILL.md"
                         && !shared::has_region(&text_of(&path))
-                        && (manifest.is_some() || !text_of(&format!("{SKILLS}/{name}/SKILL.md")).contains(file))
+                        && (manifest.is_some() || !holds_name(&text_of(&format!("{SKILLS}/{name}/SKILL.md")), file))
                 })
             };
             match is_untouched(&path)? {

@@ -10,15 +10,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+use serde_json::Value;
 pub use workflows::{find_marked_workflow, refuse_old_router};
 
 use crate::apply::Reader;
+use crate::catalog::ItemKind;
 use crate::error::{Error, Result};
+use crate::format::text::holds_whole;
 use crate::lock::Lock;
 use crate::path::RepoPath;
 use crate::repo::{Repo, Tree};
-use crate::run::{self, Notice, Prepared, Request};
-use crate::settings::SettingsFile;
+use crate::run::{self, Edit, Notice, Prepared, Request};
+use crate::settings::{self, SettingsFile};
 
 static LAYOUT: LazyLock<Layout> =
     LazyLock::new(|| toml::from_str(include_str!("layout.toml")).expect("layout.toml is valid"));
@@ -86,11 +89,21 @@ pub fn prepare(repo: &Repo, mut request: Request) -> Result<Option<Adoption>> {
         harness::take(&mut takeover)?;
         shared::clean(&mut takeover)?;
     }
-    let found = workflows::take(&mut takeover, &catalog)?;
+    let found = workflows::take(&mut takeover, &catalog, &Lock::read(&tree)?)?;
     if !found.workers.is_empty() {
-        old_settings::require_github(old.as_ref(), &request.edits)?;
+        let platform =
+            old.as_ref().map(|old| Ok(old.platform())).or(saved.as_ref().map(|saved| saved.raw(settings::REPO)));
+        old_settings::require_github(platform.transpose()?, &request.edits)?;
+        let mut routes = BTreeSet::from_iter(found.workers.keys().map(String::as_str));
+        let listed = file.raw(ItemKind::Route.plural())?.as_array();
+        routes.extend(listed.into_iter().flatten().filter_map(Value::as_str));
+        carried.push(Edit::set(ItemKind::Route.plural(), Vec::from_iter(routes)));
     }
-    carried.extend(workers::carry(&mut takeover, &found.workers, &catalog, &request.edits)?);
+    // What the team has chosen since, above all the gateway, wins over the old workers.
+    let is_chosen = |key: &str| {
+        request.edits.iter().any(|edit| edit.key() == Some(key)) || file.raw(key).is_ok_and(|value| !value.is_null())
+    };
+    carried.extend(workers::carry(&mut takeover, &found.workers, &catalog, is_chosen)?);
     carried.retain(|edit| !request.edits.iter().any(|given| given.key() == edit.key()));
     request.edits.splice(0..0, carried);
 
@@ -133,6 +146,10 @@ impl Takeover<'_> {
     fn files_in(&self, folder: &RepoPath) -> Result<Vec<RepoPath>> {
         Ok(self.tree.list(folder)?.into_iter().filter(|path| self.is_file(path)).collect())
     }
+}
+
+fn holds_name(text: &str, name: &str) -> bool {
+    holds_whole(text, name, |c| c.is_alphanumeric() || "-_".contains(c))
 }
 
 /// For a sentence.

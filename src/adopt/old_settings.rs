@@ -18,6 +18,12 @@ pub struct OldSettings {
     json: Value,
 }
 
+impl OldSettings {
+    pub fn platform(&self) -> &Value {
+        &self.json["platform"]["repo"]
+    }
+}
+
 pub fn read(tree: &Tree) -> Result<Option<OldSettings>> {
     let Some(text) = tree.read_text(&SettingsFile::path())? else { return Ok(None) };
     let json = json::parse(&text).map_err(in_settings)?;
@@ -66,9 +72,11 @@ pub fn carry(takeover: &mut Takeover, old: Option<&OldSettings>) -> Result<Vec<E
 
 /// The two Node tools shared no settings, so workers can stand beside another platform. The catalog would refuse that
 /// too, but with commands that work only after adopting.
-pub fn require_github(old: Option<&OldSettings>, given: &[Edit]) -> Result<()> {
+pub fn require_github(platform: Option<&Value>, given: &[Edit]) -> Result<()> {
     let is_given = given.iter().any(|edit| edit.key() == Some(settings::REPO));
-    if is_given || old.is_none_or(|old| old.json["platform"]["repo"] == "github") {
+    if is_given
+        || platform.is_none_or(|platform| platform.as_str().is_some_and(|name| name.eq_ignore_ascii_case("github")))
+    {
         return Ok(());
     }
     let cause = format!("the workers run on GitHub Actions, and {} is not github", settings::REPO);

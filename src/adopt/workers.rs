@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::{LAYOUT, Takeover};
-use crate::catalog::{self, Catalog, ItemKind};
+use crate::catalog::{self, Catalog};
 use crate::error::{Error, Problem, Result};
 use crate::format::yaml;
 use crate::path::RepoPath;
@@ -14,22 +14,21 @@ use crate::run::{Edit, Notice};
 use crate::settings::spec::{Spec, Type};
 use crate::settings::{GATEWAY, WORKFLOW_MODEL};
 
-/// The route set and each value that `given` leaves open.
+/// Each value that is not chosen yet.
 pub fn carry(
     takeover: &mut Takeover,
     workers: &BTreeMap<String, RepoPath>,
     catalog: &Catalog,
-    given: &[Edit],
+    is_chosen: impl Fn(&str) -> bool,
 ) -> Result<Vec<Edit>> {
     if workers.is_empty() {
         return Ok(Vec::new());
     }
     let headers = workers.values().map(|path| frontmatter(takeover.tree, path)).collect::<Result<Vec<_>>>()?;
     let specs = catalog::specs(&catalog.items()?);
-    let mut edits = vec![Edit::set(ItemKind::Route.plural(), workers.keys().cloned().collect::<Vec<_>>())];
+    let mut edits = Vec::new();
     for (key, places) in &LAYOUT.worker_values {
-        let is_given = given.iter().any(|edit| edit.key() == Some(key));
-        let Some(spec) = specs.get(key.as_str()).filter(|_| !is_given) else { continue };
+        let Some(spec) = specs.get(key.as_str()).filter(|_| !is_chosen(key)) else { continue };
         let choose = format!("choose one with `--set {key}=VALUE`");
         let mut routes_by_value = BTreeMap::<String, Vec<&str>>::new();
         for ((route, path), header) in workers.iter().zip(&headers) {

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{LAYOUT, Takeover, listed, needs_adoption, shared};
+use super::{LAYOUT, Takeover, holds_name, listed, needs_adoption, shared};
 use crate::catalog::{Catalog, ItemKind};
 use crate::error::Result;
 use crate::ghaw::{self, WORKFLOWS};
-use crate::lock::lines_of;
+use crate::lock::{Lock, lines_of};
 use crate::path::{RepoPath, is_within};
 use crate::repo::{Node, Tree};
 use crate::run::{COMPILE_COMMAND, Notice, Prepared};
@@ -35,7 +35,7 @@ pub fn refuse_old_router(tree: &Tree) -> Result<()> {
     if is_marked(tree, &RepoPath::fixed(ROUTER)) { Err(needs_adoption(ROUTER)) } else { Ok(()) }
 }
 
-pub fn take(takeover: &mut Takeover, catalog: &Catalog) -> Result<Found> {
+pub fn take(takeover: &mut Takeover, catalog: &Catalog, lock: &Lock) -> Result<Found> {
     let tree = takeover.tree;
     let mut found = Found::default();
     let is_known = |route: &&str| catalog.names(ItemKind::Route).any(|known| known == *route);
@@ -55,6 +55,7 @@ pub fn take(takeover: &mut Takeover, catalog: &Catalog) -> Result<Found> {
         // A folder that links out of the root is not theirs.
         paths.extend(tree.list(folder).unwrap_or_default());
     }
+    paths.retain(|path| !lock.created(path) || is_marked(tree, path));
     let mut templates = Vec::new();
     for path in paths {
         if let Some(route) = route_of(&path).filter(is_known) {
@@ -117,8 +118,7 @@ pub fn spare_what_is_used(takeover: &mut Takeover, plan: &Prepared) -> Result<bo
 fn names(text: &str, path: &RepoPath) -> bool {
     let action = path.folders().find(|folder| folder.rsplit_once('/').is_some_and(|(parent, _)| parent == ACTIONS));
     let name = action.or(path.strip_prefix(WORKFLOWS).map(|import| &import[1..])).unwrap_or(path);
-    let goes_on = |c: char| c.is_alphanumeric() || "-_".contains(c);
-    text.match_indices(name).any(|(at, _)| !text[at + name.len()..].starts_with(goes_on))
+    holds_name(text, name)
 }
 
 fn route_of(path: &str) -> Option<&str> {

@@ -27,7 +27,11 @@ pub fn normalize(bytes: &[u8]) -> Cow<'_, [u8]> {
 }
 
 pub fn normalize_str(text: &str) -> String {
-    text.trim_start_matches(BOM).replace("\r\n", "\n")
+    // A file that was converted twice has two CRs.
+    let lines = text.trim_start_matches(BOM).split_inclusive('\n');
+    lines
+        .flat_map(|line| line.strip_suffix('\n').map_or([line, ""], |line| [line.trim_end_matches('\r'), "\n"]))
+        .collect()
 }
 
 /// The line ending that most lines of `text` have.
@@ -48,11 +52,21 @@ pub fn styled_like(content: &[u8], replaced: &[u8]) -> Vec<u8> {
 
 /// Whether to leave two texts uncompared. A diff takes time by the square of the lines that differ.
 pub fn too_different(one: &[u8], other: &[u8]) -> bool {
-    let mut surplus = HashMap::<_, isize>::new();
-    for (text, sign) in [(one, 1), (other, -1)] {
-        text.split(|&byte| byte == b'\n').for_each(|line| *surplus.entry(line).or_default() += sign);
-    }
-    surplus.values().map(|count| count.unsigned_abs()).sum::<usize>() > MAX_DIFFERING_LINES
+    let [one, other] = [one, other].map(|text| Vec::from_iter(text.split(|&byte| byte == b'\n')));
+    // Pairs of neighbours differ also where lines only changed their order.
+    [1, 2].into_iter().any(|size| {
+        let mut surplus = HashMap::<_, isize>::new();
+        for (lines, sign) in [(&one, 1), (&other, -1)] {
+            lines.windows(size).for_each(|window| *surplus.entry(window).or_default() += sign);
+        }
+        surplus.values().map(|count| count.unsigned_abs()).sum::<usize>() > size * MAX_DIFFERING_LINES
+    })
+}
+
+/// Whether `word` stands in `text` with no character beside it that `extends` it.
+pub fn holds_whole(text: &str, word: &str, extends: fn(char) -> bool) -> bool {
+    text.match_indices(word)
+        .any(|(at, _)| !text[..at].ends_with(extends) && !text[at + word.len()..].starts_with(extends))
 }
 
 pub fn is_script(content: &[u8]) -> bool {

@@ -5,7 +5,7 @@ use super::{Action, Resolution};
 use crate::format::{self, text};
 use crate::lock::{Base, Kind};
 
-pub const RESTORED: &str = "was deleted; to do without it, list it in the setting `exclude`";
+const RESTORED: &str = "was deleted; to do without it, list it in the setting `exclude`";
 const RESTORED_WIRED: &str = "was deleted, and a route needs it; a route goes with `inspan remove`, not with `exclude`";
 pub const OWN: &str = "is the project's own, so the catalog's is not installed";
 pub const RELEASED: &str = "is edited and no longer installed, so it stays and is the project's";

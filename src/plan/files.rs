@@ -12,7 +12,7 @@ use crate::lock::{Base, Kind};
 use crate::path::RepoPath;
 use crate::repo::{Node, Tree};
 
-const WAITS: &str = "stays as it is while its engineer does not parse; `inspan check` shows where";
+pub const WAITS: &str = "is not written while its engineer does not parse; `inspan check` shows where";
 
 /// A decision that is not staged yet, since the workflow files are held back together.
 pub struct Pending<'a> {
@@ -58,9 +58,7 @@ fn decide_file<'a>(inputs: &Inputs<'a>, tree: &Tree, path: &'a RepoPath) -> Resu
         Some(Decision { action: Action::Remove, .. }) if tree.is_link(path) => {
             Decision::leave(Action::Release, None, Some(RELEASED))
         }
-        Some(Decision { action: Action::Update | Action::Merge, .. })
-            if file.is_some_and(|file| file.is_provisional) =>
-        {
+        Some(decision) if decision.action.writes() && file.is_some_and(|file| file.is_provisional) => {
             Decision::leave(Action::Keep, base, Some(WAITS))
         }
         Some(decision) => decision,

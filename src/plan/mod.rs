@@ -120,6 +120,11 @@ impl Entry {
         self.note == Some(wiring::HELD)
     }
 
+    /// Whether it is a tier that waits for its engineer to parse.
+    pub fn waits(&self) -> bool {
+        self.note == Some(files::WAITS)
+    }
+
     pub fn is_own(&self) -> bool {
         self.note == Some(decide::OWN)
     }

@@ -54,7 +54,7 @@ pub fn render<'a>(catalog: &'a Catalog, settings: &Settings, facts: &Facts) -> R
         exclusions: Exclusions::new(settings.list(settings::EXCLUDE)),
         wired: catalog.with_requirements(routes)?.iter().map(|item| item.name).collect(),
         skills: BTreeSet::new(),
-        excluded_workers: Vec::new(),
+        excluded_wiring: Vec::new(),
         wanted: Wanted { items: described, ..Wanted::default() },
     };
     let mut late = Vec::new();
@@ -75,7 +75,7 @@ pub fn render<'a>(catalog: &'a Catalog, settings: &Settings, facts: &Facts) -> R
         renderer.add_keys(item, scope)?;
         renderer.refuse_absent_skills(item)?;
     }
-    renderer.refuse_excluded_workers()?;
+    renderer.refuse_excluded_wiring()?;
     renderer.wanted.refuse_collisions()?;
     Ok(renderer.wanted)
 }
@@ -119,7 +119,7 @@ struct Renderer<'a, 's> {
     wired: BTreeSet<&'a str>,
     /// With the excluded ones, for which the project answers.
     skills: BTreeSet<String>,
-    excluded_workers: Vec<String>,
+    excluded_wiring: Vec<String>,
     wanted: Wanted<'a>,
 }
 
@@ -131,15 +131,14 @@ impl<'a> Renderer<'a, '_> {
             }
             let path = placement.destination(&self.engine.text(placement.to, &scope)?);
             self.skills.extend(inventory::skill_name(&path).map(String::from));
-            let is_called = item.manifest.route.is_some() && is_within(&path, WORKFLOWS);
-            let Some(path) = self.destination(path.clone())? else {
-                self.excluded_workers.extend(is_called.then_some(path));
-                continue;
-            };
             let runs_in_actions = is_within(&path, WORKFLOWS) || is_within(&path, ".github/actions");
             let kind = match placement.kind {
                 Kind::Managed if runs_in_actions && self.wired.contains(item.name) => Kind::Workflow,
                 kind => kind,
+            };
+            let Some(path) = self.destination(path.clone())? else {
+                self.excluded_wiring.extend(kind.is_wired().then_some(path));
+                continue;
             };
             let is_provisional = scope.it.get_attr("stands_in").is_ok_and(|flag| flag.is_true());
             let file =
@@ -215,12 +214,12 @@ impl<'a> Renderer<'a, '_> {
         }
     }
 
-    fn refuse_excluded_workers(&self) -> Result<()> {
+    fn refuse_excluded_wiring(&self) -> Result<()> {
         let mut derived = self.wanted.files.iter().filter(|(_, file)| file.kind == Kind::Derived);
-        match self.excluded_workers.first().zip(derived.find(|(path, _)| is_within(path, WORKFLOWS))) {
-            Some((worker, (router, _))) => Err(Error::new(
-                format!("`exclude` covers {worker}, and without that GitHub would reject all of {router}"),
-                "leave it out of `exclude`: your edits to it are kept anyway, and `inspan remove` takes out its route",
+        match self.excluded_wiring.first().zip(derived.find(|(path, _)| is_within(path, WORKFLOWS))) {
+            Some((excluded, (router, _))) => Err(Error::new(
+                format!("`exclude` covers {excluded}, which the routes of {router} need"),
+                "leave it out of `exclude`: your edits to it are kept anyway, and `inspan remove` takes out a route",
             )),
             None => Ok(()),
         }

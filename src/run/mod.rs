@@ -153,7 +153,10 @@ impl Prepared {
     pub fn has_drift(&self) -> bool {
         self.interrupted
             || !self.changes.is_empty()
-            || self.entries.iter().any(|entry| entry.action.is_stuck() || entry.unmet || entry.holds_markers())
+            || self
+                .entries
+                .iter()
+                .any(|entry| entry.action.is_stuck() || entry.unmet || entry.holds_markers() || entry.waits())
     }
 
     /// For an undo, the command that it reverses.

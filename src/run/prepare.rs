@@ -41,8 +41,12 @@ pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
                 entries.insert(0, Entry { note, ..Entry::new(path, Action::Remove) });
             }
             // The plan saw no file there, and a person sees one replaced.
-            Some(entry) if entry.action == Action::Create && entry.part.is_none() && change.before.is_some() => {
-                entry.action = Action::Update;
+            Some(entry)
+                if matches!(entry.action, Action::Create | Action::Restore)
+                    && entry.part.is_none()
+                    && change.before.is_some() =>
+            {
+                (entry.action, entry.note) = (Action::Update, None);
             }
             Some(entry) if change.after.is_some() || entry.action == Action::Remove => {}
             _ => entries.push(Entry::of_change(change)),
@@ -101,7 +105,8 @@ fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<E
     edits::apply(&mut file, &catalog, &request.edits)?;
     let items = catalog.installed(&file.settings(&spec::core())?)?;
     let specs = catalog::specs(&items);
-    let asked = request.intent != Intent::Update;
+    let asked =
+        request.intent != Intent::Update || request.edits.iter().any(|edit| edit.key() != Some(settings::CATALOGS));
     if asked {
         edits::propose(&mut file, &specs, &lock, &repo.root)?;
     }
@@ -131,7 +136,7 @@ fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<E
     let facts = Facts::gather(repo, &tree, &lock, &items)?;
     let mut plan = plan_with(&facts).map_err(|error| match error.kind {
         // The catalog's hint is for the command that adds its item.
-        ErrorKind::Unset if !asked => {
+        ErrorKind::Unset if request.intent == Intent::Update => {
             Error { hint: "run `inspan update` with `--set KEY=VALUE` for each such setting".into(), ..error }
         }
         _ => error,

@@ -137,6 +137,7 @@ impl Spec {
             Type::Word | Type::Words if !is_word(&text) => "made of letters, digits and . _ - + : / @ [ ]",
             Type::Model if !is_model(&text) => "a model as PROVIDER/ID",
             Type::Url if !is_safe_url(&text) => "an https:// URL without credentials (http:// is for loopback only)",
+            Type::Url if text.contains(['?', '#']) => "a URL without a query or a fragment, which could hold a key",
             Type::Cron if !is_cron(&text) => "five cron fields, such as `17 6 * * 1`",
             _ => return Ok(text.into()),
         };

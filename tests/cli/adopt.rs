@@ -322,6 +322,7 @@ fn without_the_manifest_a_file_that_its_skill_never_names_is_the_projects() {
     let scratch = Scratch::with_node_tools();
     scratch.remove(OLD_MANIFEST);
     scratch.write(NOTES, "Ours.\n");
+    scratch.append(".agents/skills/pc-plan-apply/SKILL.md", "Write RELEASE-NOTES.md.\n");
     scratch.ok(ADOPT);
     assert_eq!(scratch.read(NOTES), "Ours.\n");
 }
@@ -338,4 +339,26 @@ fn their_workflows_are_taken_over_beside_inspans_harness() {
     assert!(!scratch.exists(".github/workflows/authorize-bot-work.yml"));
     scratch.ok("status --check");
     scratch.ok(ADOPT).says("nothing to adopt");
+}
+
+#[test]
+fn beside_inspans_own_routes_the_saved_gateway_and_edited_workers_stay() {
+    const AUDIT: &str = ".github/workflows/agent-audit.md";
+    let scratch = Scratch::new();
+    scratch.ok("init --yes --repo github --routes audit --gateway https://new.example.com/v1 --model m --no-compile");
+    scratch.append(AUDIT, "Ours.\n");
+    scratch.write_old_workflows();
+    scratch.ok(ADOPT);
+    assert_eq!(settings(&scratch)["routes"], json!(["audit", "implement", "refine"]));
+    assert_eq!(settings(&scratch)["workflows"]["gateway"], "https://new.example.com/v1");
+    assert!(scratch.read(AUDIT).ends_with("Ours.\n"));
+}
+
+#[test]
+fn beside_a_harness_for_another_platform_the_hint_names_the_flag() {
+    let scratch = Scratch::new();
+    scratch.ok("init --yes");
+    scratch.write_old_workflows();
+    scratch.refuses(ADOPT, "--set platform.repo=github");
+    scratch.ok(&format!("{ADOPT} --set platform.repo=github"));
 }

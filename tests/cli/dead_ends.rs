@@ -166,3 +166,21 @@ fn a_run_that_undo_passed_over_on_another_branch_can_still_be_undone() {
     repo.ok("undo");
     repo.assert_contents(&before);
 }
+
+#[test]
+fn a_long_file_whose_lines_only_changed_their_order_is_not_compared_either() {
+    let repo = Scratch::beside_fixture();
+    let rows: Vec<_> = (0..10_001).map(|row| format!("row {row}\n")).collect();
+    repo.append(SKILL_SOURCE, &rows.concat());
+    repo.install_fixture();
+    repo.write(SKILL, skill("one") + &String::from_iter(rows.into_iter().rev()));
+    repo.ok(&format!("diff {SKILL}")).says("Files differ in over 10000 lines");
+}
+
+#[test]
+fn update_merges_a_setting_that_it_is_given_into_edited_files() {
+    let repo = Scratch::with_fixture();
+    repo.replace(OTHER_SKILL, "line 2", "mine");
+    repo.refuses("update --set catalogs=builtin", "--catalog");
+    assert_eq!(repo.ok("update --set agents.maxConcurrent=5 --json").action(OTHER_SKILL), "merge");
+}

@@ -171,15 +171,20 @@ fn tiers_keep_their_engineers_permissions_however_its_frontmatter_is_written() {
     let repo = Scratch::new();
     repo.ok("init --yes");
     for name in ["fullstack", "own"] {
-        let header = "---\ndescription: Use for: APIs\npermission:\n  bash: deny\n---\n";
+        let header = "---\ndescription: Use for: APIs\npermission:\n  bash: deny\n---\nConverted twice.\r\r\n";
         repo.write(&format!(".opencode/agents/{name}-engineer.md"), header);
         repo.ok("update");
+        assert_eq!(repo.ok("status --json").action(&format!(".opencode/agents/{name}-engineer.fast.md")), "unchanged");
         let tier = repo.read(&format!(".opencode/agents/{name}-engineer.fast.md"));
         let (fields, _) = yaml::frontmatter(&tier).unwrap();
         assert_eq!(fields["permission"]["bash"], "deny");
     }
     repo.replace(".opencode/agents/fullstack-engineer.md", "deny", "[deny");
-    repo.ok("update").says("fullstack-engineer.fast.md stays as it is");
+    repo.remove(".opencode/agents/fullstack-engineer.plan.md");
+    repo.ok("update").says("fullstack-engineer.fast.md is not written");
+    repo.inspan("status --check").exits(1);
+    repo.refuses("resolve .opencode/agents/fullstack-engineer.fast.md --theirs", "does not parse");
+    assert!(!repo.exists(".opencode/agents/fullstack-engineer.plan.md"));
     assert!(repo.read(".opencode/agents/fullstack-engineer.fast.md").contains("deny"));
 }
 

@@ -205,7 +205,9 @@ fn a_worker_cannot_be_excluded_from_under_its_router() {
     let repo = with_routes("audit,refine");
     repo.remove(".github/workflows/agent-audit.md");
     repo.ok("update").says("`inspan remove`");
-    repo.refuses("config set exclude .github/workflows/agent-audit.md", "GitHub would reject");
+    for excluded in [".github/workflows/agent-audit.md", ".github/actions/classify-route"] {
+        repo.refuses(&format!("config set exclude {excluded}"), "which the routes of");
+    }
     repo.ok("config set exclude .github/workflows");
 }
 
@@ -224,4 +226,10 @@ fn the_compilers_version_is_a_tag_that_the_workers_are_written_for() {
         repo.refuses(&format!("config set workflows.ghAwVersion {version}"), "gh-aw 1");
     }
     repo.ok("config set workflows.ghAwVersion v1.10.0");
+}
+
+#[test]
+fn a_gateway_with_a_key_in_its_query_is_refused_without_repeating_it() {
+    let ran = with_routes("audit").refuses(&format!("config set workflows.gateway {GATEWAY}?key=sk-123"), "query");
+    assert!(!ran.stderr.contains("sk-123"));
 }

@@ -121,9 +121,9 @@ impl<'a> Project<'a> {
             uses.filter_map(local_path).map(|folder| folder.to_string()).collect::<Vec<_>>()
         };
         let mut waiting: Vec<_> = self.authored().flat_map(used).chain([String::new()]).collect();
-        let mut published = files_in(self.tree, "actions", report);
-        published.retain(|path| path.folders().count() == 2);
-        for path in files_in(self.tree, ".github/actions", report).into_iter().chain(published) {
+        let published = self.tree.root().join("actions").read_dir().into_iter().flatten().flatten();
+        waiting.extend(published.map(|entry| format!("actions/{}", entry.file_name().display())));
+        for path in files_in(self.tree, ".github/actions", report) {
             let folder = path.strip_suffix("/action.yml").or(path.strip_suffix("/action.yaml"));
             waiting.extend(folder.map(String::from));
         }

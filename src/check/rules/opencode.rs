@@ -109,7 +109,10 @@ fn prompt_files(config: &Source) -> impl Iterator<Item = (usize, RepoPath)> {
     lines.filter_map(|(line, number)| {
         let value = line.split_once("\"prompt\"")?.1.split('"').nth(1)?;
         let name = value.split_once("{file:")?.1.split('}').next()?;
-        Some((number, ghaw::beside(&config.path, name).filter(|_| !name.starts_with(['~', '/']))?))
+        Some((
+            number,
+            ghaw::beside(&config.path, name).filter(|_| !name.starts_with(['~', '/']) && !name.contains('{'))?,
+        ))
     })
 }
 

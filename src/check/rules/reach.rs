@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use crate::check::read::{Node, Project, Source, files_in, listed, local_path, routes};
 use crate::check::{Report, Rule};
 use crate::format::expression::strings;
+use crate::format::text::holds_whole;
 use crate::path::RepoPath;
 
 pub const UNROUTED_CRON: Rule = Rule::error(
@@ -91,12 +92,9 @@ impl Routing {
 
     /// Whole, since `7 5 * * 1` is also the end of `17 5 * * 1`.
     fn names_cron(&self, cron: &str) -> bool {
-        let goes_on = |c: char| c.is_ascii_digit() || "/,-".contains(c);
-        let is_in = |text: &String| {
-            text.match_indices(cron)
-                .any(|(at, _)| !text[..at].ends_with(goes_on) && !text[at + cron.len()..].starts_with(goes_on))
-        };
-        is_in(&self.inline) || is_in(&self.scripts)
+        [&self.inline, &self.scripts]
+            .iter()
+            .any(|text| holds_whole(text, cron, |c| c.is_ascii_digit() || "/,-".contains(c)))
     }
 
     fn tight_conditions(&self) -> impl Iterator<Item = String> {

@@ -8,6 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::opencode::Harness;
 use crate::check::read::{Project, SYNTAX, Source, files_in, listed};
 use crate::check::{Locks, Report, Rule};
+use crate::ghaw;
 use crate::path::{RepoPath, with_slashes};
 use crate::repo::Tree;
 
@@ -29,17 +30,9 @@ const BLACK_FLAG: char = '\u{1f3f4}';
 pub fn check_workers(project: &Project, report: &mut Report) {
     for source in project.markdown.values() {
         scan(source, report);
-        let imports = runtime_imports(&source.text).filter_map(|path| Source::read(project.tree, &path));
-        imports.for_each(|import| scan(&import, report));
+        let imports = ghaw::runtime_imports(project.tree, &source.text);
+        imports.iter().filter_map(|path| Source::read(project.tree, path)).for_each(|import| scan(&import, report));
     }
-}
-
-/// Where each `{{#runtime-import PATH:LINES}}` of a prompt may lead.
-fn runtime_imports(text: &str) -> impl Iterator<Item = RepoPath> {
-    let macros = text.split("{{#runtime-import").skip(1);
-    let names = macros.filter_map(|rest| rest.trim_start_matches(['?', ' ']).split([':', '}', ' ']).next());
-    let places = names.flat_map(|name| ["", ".github/", ".github/workflows/"].map(|folder| format!("{folder}{name}")));
-    places.filter_map(|path| RepoPath::new(path).ok())
 }
 
 pub fn check_harness(tree: &Tree, locks: Locks, harness: &Harness, report: &mut Report) {

@@ -47,7 +47,11 @@ impl SetFlags {
     pub fn edits(&self) -> Result<Vec<Edit>> {
         let edits = self.set.iter().map(|pair| pair.split_once('=').map(|(key, value)| Edit::typed(key, value)));
         let malformed = || Error::new("`--set` takes KEY=VALUE", "for example `--set workflows.runner=linux-large`");
-        edits.collect::<Option<_>>().ok_or_else(malformed)
+        let edits: Vec<_> = edits.collect::<Option<_>>().ok_or_else(malformed)?;
+        if edits.iter().any(|edit| edit.key() == Some(settings::CATALOGS)) {
+            return Err(Error::new("`--set` does not choose catalogs", "pass `--catalog SOURCE`"));
+        }
+        Ok(edits)
     }
 }
 

@@ -55,6 +55,12 @@ impl Resolve {
             let cause = format!("{path} is not edited, and only waits for another workflow file");
             return Err(Error::new(cause, "`inspan status` names that one"));
         }
+        if parts().any(Entry::waits) {
+            return Err(Error::new(
+                format!("the engineer of {path} does not parse"),
+                "mend that first; `inspan check` shows where",
+            ));
+        }
         if let Some(stuck) = parts().find(|entry| entry.action.is_stuck()) {
             return Err(Error::new(
                 format!("{} cannot hold conflict markers", stuck.label()),

@@ -53,8 +53,6 @@ struct PlanFlags {
     #[arg(long, conflicts_with = "merge")]
     force: bool,
     #[command(flatten)]
-    set: SetFlags,
-    #[command(flatten)]
     catalog: CatalogFlags,
 }
 
@@ -72,7 +70,6 @@ impl PlanFlags {
         request.policy.merge = self.merge;
         request.policy.force = self.force;
         self.catalog.fill(repo, &mut request)?;
-        request.edits.extend(self.set.edits()?);
         Ok(request)
     }
 
@@ -86,6 +83,8 @@ pub struct Update {
     #[command(flatten)]
     plan: PlanFlags,
     #[command(flatten)]
+    set: SetFlags,
+    #[command(flatten)]
     write: WriteFlags,
     #[command(flatten)]
     fleet: Fleet,
@@ -93,9 +92,11 @@ pub struct Update {
 
 impl Update {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let shelf = Shelf::default();
+        let (shelf, edits) = (Shelf::default(), self.set.edits()?);
         let update = |repo: &Repo| {
-            let outcome = self.write.carry_out(repo, self.plan.request(repo, &shelf)?)?;
+            let mut request = self.plan.request(repo, &shelf)?;
+            request.edits.extend(edits.iter().cloned());
+            let outcome = self.write.carry_out(repo, request)?;
             Ok((Exit::needing_person(outcome.needs_person()), outcome))
         };
         if self.fleet.is_asked() {

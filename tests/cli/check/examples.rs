@@ -222,7 +222,7 @@ const EXAMPLES: &[Example] = &[
         (&[(COMMAND, " Mends", "")], E, COMMAND, "description"),
         (&[(CONFIG, "[\"index\"]", "\"index\"")], E, CONFIG, "index"),
         (&[(CONFIG, "\"type\": \"local\", ", "")], E, CONFIG, "index"),
-    ], passes: &[&[(AGENT, "mode: subagent", "color: \"#ff0000\"\nsteps: 5\neffort: high\npermission: { bash: { \"*\": ask } }")]] },
+    ], passes: &[&[PROMPT, (CONFIG, "./prompts", "{env:PROMPTS}")], &[(AGENT, "mode: subagent", "color: \"#ff0000\"\nsteps: 5\neffort: high\npermission: { bash: { \"*\": ask } }")]] },
     Example { rule: "opencode-dropped", fails: &[
         (&[(SKILL, "name: mending\n", "")], E, SKILL, "---"),
         (&[(SKILL, "Mends things.", "[a]")], E, SKILL, "[a]"),
