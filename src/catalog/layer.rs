@@ -18,8 +18,8 @@ pub const FOLDERS: [&str; 2] = ["catalog", "scaffolding"];
 pub const MAX_FILES: usize = 10_000;
 pub const MAX_BYTES: u64 = 32 << 20;
 pub(super) const ABOUT: &str = "catalog/catalog.toml";
-/// File managers leave these on some machines and not on others.
-const LITTER: [&str; 2] = [".DS_Store", "Thumbs.db"];
+/// The endings of what file managers and editors leave on some machines and not on others.
+const LITTER: [&str; 5] = ["/.DS_Store", "/Thumbs.db", ".swp", ".swo", "~"];
 
 static EMBEDDED: [Dir; 2] =
     [include_dir!("$CARGO_MANIFEST_DIR/catalog"), include_dir!("$CARGO_MANIFEST_DIR/scaffolding")];
@@ -62,7 +62,7 @@ impl Builder {
     }
 
     pub fn add(&mut self, path: &RepoPath, content: Vec<u8>) -> Result<()> {
-        if path.rsplit('/').next().is_some_and(|name| LITTER.contains(&name)) {
+        if LITTER.iter().any(|ending| path.ends_with(ending)) {
             return Ok(());
         }
         for name in path.folders().chain([path.as_str()]) {

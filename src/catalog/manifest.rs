@@ -26,6 +26,8 @@ pub struct Manifest {
     #[serde(default)]
     pub repository: BTreeMap<String, Value>,
     #[serde(default)]
+    pub branches: Vec<String>,
+    #[serde(default)]
     pub refuse: Vec<Refusal>,
     #[serde(default)]
     pub find: BTreeMap<String, Find>,

@@ -51,7 +51,8 @@ impl Context {
     }
 
     pub fn can_ask(&self) -> bool {
-        !self.no_input && !self.json && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+        let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+        !self.no_input && !self.json && !is_dumb && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
     }
 
     /// Fails unless a person can be asked. `flags` says how to answer without one.

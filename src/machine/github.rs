@@ -1,6 +1,6 @@
 //! What the installed items need of the repository on GitHub, asked through `gh`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -24,6 +24,7 @@ pub struct Wants {
     labels: Vec<Label>,
     secrets: Vec<String>,
     settings: BTreeMap<String, Value>,
+    branches: BTreeSet<String>,
     has_workflows: bool,
     runner: Option<String>,
     gh_aw: Option<String>,
@@ -54,7 +55,8 @@ impl Wants {
         for (item, described) in items.iter().zip(describe(catalog, items, settings)?) {
             wants.labels.extend(described.labels);
             wants.secrets.extend(described.secrets.iter().map(|name| name.to_uppercase()));
-            wants.settings.extend(item.manifest.repository.clone());
+            wants.settings.extend(described.repository);
+            wants.branches.extend(described.branches);
             wants.has_workflows |= catalog.files_of(item).keys().any(|path| path.starts_with("workflows/"));
         }
         wants.labels.sort_by_key(|label| label.name.to_lowercase());
@@ -65,7 +67,11 @@ impl Wants {
     }
 
     fn is_empty(&self) -> bool {
-        !self.has_workflows && self.labels.is_empty() && self.secrets.is_empty() && self.settings.is_empty()
+        !self.has_workflows
+            && self.labels.is_empty()
+            && self.secrets.is_empty()
+            && self.settings.is_empty()
+            && self.branches.is_empty()
     }
 }
 
@@ -77,8 +83,8 @@ pub fn examine(machine: &Machine, wants: &Wants, create_labels: bool) -> Finding
     }
     match GitHub::open(machine, wants) {
         Ok(github) => {
-            let parts: [fn(&GitHub) -> Vec<Check>; 4] =
-                [|it| it.secrets(), |it| it.actions(), |it| it.runners(), |it| it.settings()];
+            let parts: [fn(&GitHub) -> Vec<Check>; 5] =
+                [|it| it.secrets(), |it| it.actions(), |it| it.runners(), |it| it.settings(), |it| it.branches()];
             findings.checks.push(Check::fine("repository", github.name()));
             let labels = (!wants.labels.is_empty()).then(|| github.labels(create_labels, &mut findings));
             findings.checks.extend(labels.into_iter().chain(side_by_side(&parts, |part| part(&github)).concat()));
@@ -279,6 +285,21 @@ impl<'a> GitHub<'a> {
             (None, Err(failure)) => unchecked(NAME, failure),
             (None, Ok(_)) => Check::fine(NAME, "none is self-hosted"),
         }]
+    }
+
+    fn branches(&self) -> Vec<Check> {
+        let check = |branch: &String| {
+            let name = format!("branch {branch}");
+            match self.json(&self.path(&format!("git/ref/heads/{branch}"))) {
+                Ok(_) => Check::fine(name, ""),
+                Err(failure) if failure.contains("HTTP 404") => {
+                    let push = command_line(&["git", "push", "origin", &format!("HEAD:refs/heads/{branch}")]);
+                    Check::fault(name, State::Missing, "", push)
+                }
+                Err(failure) => unchecked(&name, failure),
+            }
+        };
+        self.wants.branches.iter().map(check).collect()
     }
 
     fn settings(&self) -> Vec<Check> {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::needs::{self, GET_NODE};
 use super::probe::version_in;
 use super::skills::{self, Skill};
-use super::{Check, Failure, Machine, Need, State, command_line};
+use super::{Check, Failure, Machine, Need, State, command_line, personal};
 use crate::catalog::{Catalog, Item, ItemKind};
 use crate::error::Result;
 use crate::repo::{Repo, Tree};
@@ -61,6 +61,8 @@ impl Setup {
         checks.extend(unknown);
         checks.extend(source_roots(repo, settings));
         checks.extend(skill_checks);
+        let unreadable = personal::saved_models(&machine).err();
+        checks.extend(unreadable.map(|error| Check::fault("your models", State::Wrong, error.cause, error.hint)));
         Ok(Self { machine, checks, steps })
     }
 

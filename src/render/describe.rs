@@ -22,6 +22,10 @@ pub struct Described {
     pub route: Option<Value>,
     #[serde(skip)]
     pub triggers: Vec<Trigger>,
+    #[serde(skip)]
+    pub repository: BTreeMap<String, Value>,
+    #[serde(skip)]
+    pub branches: Vec<String>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -44,7 +48,21 @@ impl Described {
         let triggers = route.as_ref().and_then(|route| route.get("on")).map(Vec::deserialize).transpose();
         let invalid =
             |error| Error::new(format!("the catalog's {}: in [[route.on]], {error}", item.folder), "fix the manifest");
+        let mut repository = BTreeMap::new();
+        for (key, value) in &manifest.repository {
+            // A template gives text: nothing where the item does not care, and `true` or `false` for a switch.
+            match engine.data(value, &scope)? {
+                Value::String(text) if text.is_empty() => None,
+                Value::String(text) => repository.insert(key.clone(), text.parse().map_or(text.into(), Value::Bool)),
+                other => repository.insert(key.clone(), other),
+            };
+        }
+        let mut branches =
+            manifest.branches.iter().map(|name| engine.text(name, &scope)).collect::<Result<Vec<_>>>()?;
+        branches.retain(|name| !name.is_empty());
         Ok(Self {
+            repository,
+            branches,
             name: item.name.into(),
             kind: item.kind,
             description: manifest.description.clone(),

@@ -100,7 +100,9 @@ fn pack_gives_the_same_bytes_for_the_same_content_and_installs_the_same_files() 
 
     scratch.write(SKILL_SOURCE, skill("one").replace('\n', "\r\n"));
     scratch.set_mode(SKILL_SOURCE, 0o700);
-    scratch.write("../catalog/scaffolding/.DS_Store", "litter");
+    for litter in [".DS_Store", "skills/one/SKILL.md~", "skills/one/.SKILL.md.swp"] {
+        scratch.write(&format!("../catalog/scaffolding/{litter}"), "litter");
+    }
     let report = beside.ok("catalog pack catalog --output again.tar.gz --json").json();
     let bytes = |name| std::fs::read(beside.path(name)).unwrap();
     assert_eq!(bytes("again.tar.gz"), bytes("fixture-1.0.0.tar.gz"));

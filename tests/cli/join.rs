@@ -232,3 +232,11 @@ fn in_a_terminal_enter_installs_nothing_and_yes_does() {
     let mut join = clone.in_terminal("join");
     join.wait_for("Install these now?").send("y").send(ENTER).wait_for("your own models").send(ENTER).exits(0);
 }
+
+#[test]
+fn personal_settings_that_do_not_parse_are_reported() {
+    let clone = without_openspec("");
+    clone.run("join --yes").exits(0);
+    clone.write(".opencode/harness.user.json", "{oops");
+    clone.run("join --dry-run").exits(1).says("harness.user.json:1");
+}

@@ -233,3 +233,11 @@ fn a_gateway_with_a_key_in_its_query_is_refused_without_repeating_it() {
     let ran = with_routes("audit").refuses(&format!("config set workflows.gateway {GATEWAY}?key=sk-123"), "query");
     assert!(!ran.stderr.contains("sk-123"));
 }
+
+#[test]
+fn a_worker_whose_prompt_block_is_misspelled_is_refused() {
+    let repo = with_routes("refine");
+    repo.ok("catalog export ../catalog");
+    repo.replace("../catalog/catalog/routes/refine/workflows/agent-refine.md.j2", "block prompt", "block promt");
+    repo.refuses("update --catalog ../catalog", "`refine` has no task");
+}

@@ -52,7 +52,7 @@ fn a_server_that_hangs_fails_or_sends_junk_leaves_typing_and_skipping() {
         let mut terminal = bench.start(INIT);
         terminal.enter_until("Step 6").send(ENTER);
         if message == "PROVIDER/ID" {
-            terminal.wait_for("Step 7").send(DOWN);
+            terminal.wait_for("Any key").send(ENTER);
         }
         terminal.wait_for(message).answer("Plan model", "mine/big").asks("Build model").enter_to_the_end();
         assert_eq!(bench.settings()["models"], json!({ "plan": "mine/big" }));

@@ -182,3 +182,15 @@ test("adding a route in CI does not make gh install the compiler", async (t) => 
   assert.match(added.stdout, /not compiled yet/);
   assert.deepEqual(github.requests, []);
 });
+
+test("the loop needs merge commits only for promotions, and the branches that it is given", async (t) => {
+  const { scratch, github, doctor } = await setUp(t, (scratch) => {
+    scratch.inspan("init", "--yes");
+    scratch.inspan("add", "loop");
+  });
+  github.repository.allow_merge_commit = false;
+  assert.deepEqual(faults(await doctor({ args: ["--fix"] })), {});
+  scratch.inspan("config", "set", "loop.integrationBranch", "main");
+  scratch.inspan("config", "set", "loop.stagingBranch", "staging");
+  assert.deepEqual(faults(await doctor()), { allow_merge_commit: "wrong", "branch staging": "missing" });
+});

@@ -8,6 +8,11 @@ pub const UNKNOWN_EVENT: Rule = Rule::error(
     "GitHub rejects the router, so no event reaches any route.",
     "Name one of GitHub's events, such as `issues` or `issue_comment`.",
 );
+const UNKNOWN_TYPE: Rule = Rule {
+    effect: "No such event ever comes, so its route never runs.",
+    fix: "Spell it as GitHub does.",
+    ..UNKNOWN_EVENT
+};
 pub const WORKER_TRIGGER: Rule = Rule::error(
     "worker-trigger",
     "The event starts this worker directly, past the router's checks and its lock, and may start it twice.",
@@ -31,12 +36,19 @@ pub const SHARED_SLOT: Rule = Rule::error(
 )
 .as_warning();
 
+/// Of all events together. GitHub adds to them, so only a near miss of one is a finding.
+const ACTIVITY_TYPES: &str = "answered assigned closed completed converted_to_draft created deleted demilestoned dequeued \
+    dismissed edited enqueued labeled locked milestoned moved opened pinned prereleased published ready_for_review \
+    released reopened requested rerequested review_requested started submitted synchronize transferred typed unanswered \
+    unassigned unlabeled unlocked unpinned unpublished untyped updated";
+
 pub fn check(project: &Project, report: &mut Report) {
     unrouted_workers(project, report);
     for router in project.routers() {
         for (event, node) in router["on"].names().filter(|(event, _)| !listed(GITHUB_EVENTS, event)) {
             report.add(UNKNOWN_EVENT, router, node.line, format!("GitHub has no event `{event}`"));
         }
+        misspelled_types(router, report);
         for (job, lock) in routes(router) {
             let worker = project.workers.get(&lock);
             let source = worker.map(|worker| &worker.source).or(project.workflows.get(&lock));
@@ -50,6 +62,17 @@ pub fn check(project: &Project, report: &mut Report) {
                 role_check(router, worker, report);
                 shared_slot(job, worker, report);
             }
+        }
+    }
+}
+
+fn misspelled_types(router: &Source, report: &mut Report) {
+    let events = router["on"].entries().iter().filter(|event| event.key != "repository_dispatch");
+    for kind in events.flat_map(|event| event["types"].items()).filter(|kind| !listed(ACTIVITY_TYPES, kind.text())) {
+        let is_near =
+            |known: &&str| known.len().abs_diff(kind.text().len()) < 2 && strsim::osa_distance(known, kind.text()) == 1;
+        if let Some(known) = ACTIVITY_TYPES.split(' ').find(is_near) {
+            report.add(UNKNOWN_TYPE, router, kind.line, format!("GitHub calls it `{known}`, not `{}`", kind.text()));
         }
     }
 }

@@ -47,7 +47,7 @@ impl Add {
         let names = [self.names, self.template].concat();
         let mut request = Request::new(format!("add {}", names.join(" ")), Intent::Change);
         request.edits.extend(names.into_iter().map(Edit::Add).chain(self.gateway.edits()));
-        context.perform(&context.repo()?, request, self.write, None)
+        context.perform(&context.repo()?, request, self.write, Some("`inspan doctor` shows what else it needs"))
     }
 }
 

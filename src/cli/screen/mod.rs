@@ -30,8 +30,7 @@ use crate::run;
 const WITHOUT_SCREEN: &str = "use `inspan list`, `inspan add NAME` and `inspan remove NAME`";
 
 pub fn run(context: &Context, repo: &Repo) -> Result<Exit> {
-    let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-    if !context.can_ask() || !std::io::stdout().is_terminal() || is_dumb {
+    if !context.can_ask() || !std::io::stdout().is_terminal() {
         let first = if repo.is_installed() { "" } else { "run `inspan init --yes`, then " };
         return Err(Error::new("the catalog screen needs a terminal", format!("{first}{WITHOUT_SCREEN}")));
     }

@@ -18,6 +18,7 @@ pub use tools::{BROWSER, OPTIMIZERS};
 
 use super::Exit;
 use super::context::{Context, WriteFlags};
+use super::output::WARN;
 use crate::error::{Error, ErrorKind, Result};
 use crate::machine::needs;
 use crate::models::ModelList;
@@ -134,8 +135,11 @@ impl Wizard<'_> {
                 if let Some(&step) = steps.get(index) {
                     return self.ask_step(step, self.page(index, step.heading()));
                 }
-                let page = self
+                let mut page = self
                     .page(index, ("Review", "Nothing is written yet. Afterwards, `inspan undo` takes the files back."));
+                if first == index {
+                    page.say(WARN, "Files changed meanwhile, so nothing was applied. This is the new plan.").gap();
+                }
                 agreed = Some(review::ask(&self.draft, page, only.as_deref())?);
                 Ok(())
             });

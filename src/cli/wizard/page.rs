@@ -7,6 +7,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anstyle::Style;
+use crossterm::event::{KeyCode, KeyModifiers};
 use crossterm::{cursor, event, execute, terminal};
 use inquire::ui::{Attributes, Color, RenderConfig, StyleSheet, Styled};
 use inquire::validator::Validation;
@@ -184,12 +185,20 @@ impl Page {
         self.text.eprint();
     }
 
-    /// Waits until `is_done`, or a key is pressed. The key is left for the next question.
+    /// Waits until `is_done`, or a key is pressed. That key must not answer a question that nobody has seen.
     pub fn wait(&self, is_done: impl Fn() -> bool) -> Asked {
         self.draw();
         terminal::enable_raw_mode()?;
-        while !is_done() && !event::poll(TICK)? {}
-        Ok(terminal::disable_raw_mode()?)
+        let mut key = None;
+        while key.is_none() && !is_done() {
+            key = event::poll(TICK)?.then(event::read).transpose()?.and_then(|event| event.as_key_press_event());
+        }
+        terminal::disable_raw_mode()?;
+        match key.map(|key| (key.code, key.modifiers)) {
+            Some((KeyCode::Char('c'), KeyModifiers::CONTROL)) => Err(Error::cancelled().into()),
+            Some((KeyCode::Esc, _)) => Err(Stop::Back),
+            _ => Ok(()),
+        }
     }
 
     /// For a page that has nothing to choose.

@@ -114,16 +114,21 @@ fn files_to_mention(preview: &Outcome, cleaned: &[RepoPath]) -> Vec<(String, Sty
     entries.dedup_by_key(|entry| (&entry.path, entry.action));
     entries.sort_by_key(|entry| (entry.action != Action::Remove, entry.note.is_none()));
     // A cleaned file can come straight back, with nothing in it but inspan's.
-    let removal = |path: &RepoPath| {
-        let what = if preview.plan.tree.has(path) { format!("your text in {path}") } else { path.to_string() };
-        (Action::Remove.to_string(), WARN, what)
-    };
+    let name =
+        |path: &RepoPath| if preview.plan.tree.has(path) { format!("your text in {path}") } else { path.to_string() };
+    // A full folder must not push the other removals off the screen.
+    let removed = cleaned.chunk_by(|one, other| one.folders().next() == other.folders().next()).flat_map(|files| {
+        match files[0].folders().next().filter(|_| files.len() > 2) {
+            Some(folder) => vec![format!("{} in {folder}", counted(files.len(), "file"))],
+            None => files.iter().map(name).collect(),
+        }
+    });
     let row = |entry: &Entry| {
         let verb = if entry.action == Action::Create { "add to".into() } else { entry.action.to_string() };
         let style = if entry.action == Action::Remove || entry.note.is_some() { WARN } else { PLAIN };
         (verb, style, entry.path.to_string())
     };
-    cleaned.iter().map(removal).chain(entries.into_iter().map(row)).collect()
+    removed.map(|what| (Action::Remove.to_string(), WARN, what)).chain(entries.into_iter().map(row)).collect()
 }
 
 /// Reports the files that were written, takes the agreed steps, and ends with what is still missing.

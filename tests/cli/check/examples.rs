@@ -73,7 +73,8 @@ const EXAMPLES: &[Example] = &[
     ] },
     Example { rule: "unknown-event", fails: &[
         (&[(ROUTER, "  issues:\n", "  isues:\n")], E, ROUTER, "isues"),
-    ], passes: &[&[(ROUTER, "  issues:\n", "  discussion:\n")]] },
+        (&[(ROUTER, "[labeled]", "[labelled]")], E, ROUTER, "labelled"),
+    ], passes: &[&[(ROUTER, "  issues:\n", "  discussion:\n")], &[(ROUTER, "[labeled]", "[unlabeled, field_added]")]] },
     Example { rule: "worker-trigger", fails: &[
         (&[(WORKER, "  roles: all", "  roles: all\n  workflow_dispatch:")], E, WORKER, "workflow_dispatch"),
     ], passes: &[&[(WORKER, "  roles: all", "  roles: all\n  stale-check: full")]] },
