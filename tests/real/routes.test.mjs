@@ -170,5 +170,5 @@ test("a team's own routes work beside the built-in ones", async (t) => {
   assert.equal(explained.worker, "agent-explain");
   assert.match(github.comments.at(-1).body, /It adds up/);
   assert.deepEqual([reviewed.worker, reviewed.log.includes("plain-42")], [undefined, true]);
-  assert.match((await actions.schedule("7 * * * *")).log, /plain-42/);
+  assert.match((await actions.schedule("41 3 * * *")).log, /plain-42/);
 });
