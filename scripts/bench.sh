@@ -116,7 +116,7 @@ routes() {
   local chezmoi="chezmoi --source $work/chezmoi --destination $PWD"
   # shellcheck disable=SC2086 # $files is a list of paths without spaces
   $chezmoi add --secrets ignore $files
-  measure 5 10 "$chezmoi apply" "inspan update"
+  measure 20 10 "$chezmoi apply" "inspan update"
   ratio "chezmoi apply / update" "${ms[0]}" "${ms[1]}" '>=' 3
 }
 

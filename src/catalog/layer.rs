@@ -7,9 +7,8 @@ use std::sync::{Arc, LazyLock};
 
 use include_dir::{Dir, DirEntry, include_dir};
 use serde::Deserialize;
-use sha2::{Digest, Sha256};
 
-use super::parse_toml;
+use super::{digest, parse_toml};
 use crate::error::{Error, Result};
 use crate::format::text;
 use crate::path::{RepoPath, is_within, with_slashes};
@@ -88,7 +87,8 @@ impl Builder {
                 "`inspan catalog export DIR` writes one to start from",
             ));
         }
-        Layer::new(self.files)
+        let digest = digest::of(&self.files);
+        Layer::new(self.files, digest)
     }
 }
 
@@ -112,7 +112,7 @@ impl Layer {
         static BUILTIN: LazyLock<Arc<Layer>> = LazyLock::new(|| {
             let mut files = BTreeMap::new();
             FOLDERS.iter().zip(&EMBEDDED).for_each(|(top, folder)| collect(top, folder, &mut files));
-            Arc::new(Layer::new(files).expect("the embedded catalog is valid"))
+            Arc::new(Layer::new(files, env!("BUILTIN_DIGEST").into()).expect("the embedded catalog is valid"))
         });
         BUILTIN.clone()
     }
@@ -137,13 +137,19 @@ impl Layer {
         builder.finish(&folder.display().to_string())
     }
 
-    fn new(files: BTreeMap<String, Content>) -> Result<Self> {
+    fn new(files: BTreeMap<String, Content>, digest: String) -> Result<Self> {
         let about = files.get(ABOUT).map(|content| parse_toml(ABOUT, content)).transpose()?.unwrap_or_default();
-        let mut digest = Sha256::new();
-        for (path, content) in &files {
-            digest.update(format!("{path}\0{}\0", content.len()));
-            digest.update(content);
-        }
-        Ok(Self { files, about, digest: hex::encode(digest.finalize()) })
+        Ok(Self { files, about, digest })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_digest_from_the_build_is_that_of_the_embedded_files() {
+        let builtin = Layer::builtin();
+        assert_eq!(builtin.digest, digest::of(&builtin.files));
     }
 }

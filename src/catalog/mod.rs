@@ -1,6 +1,7 @@
 //! Catalogs: layers of files, and the items that their manifests make of them.
 
 pub mod archive;
+mod digest;
 mod github;
 pub mod layer;
 pub mod manifest;
