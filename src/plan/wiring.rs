@@ -10,14 +10,14 @@ pub const HELD: &str = "is held back with the other workflow files, so that rout
 
 /// Leaves every workflow file as it is, if one cannot take a change of wiring that another would.
 pub fn hold_back(inputs: &Inputs, pending: &mut [Pending]) {
-    if !pending.iter().any(|file| file.decision.action.is_stuck()) {
-        return;
-    }
-    let rewired = || pending.iter().filter(|file| file.kind.is_wired() && changes_wiring(file));
+    let is_rewired = |file: &&Pending| file.kind.is_wired() && changes_wiring(file);
     let moves = |file: &Pending| file.decision.action.writes() && file.decision.action != Action::Restore;
-    let at_odds = rewired().filter(|file| file.decision.action.is_stuck()).any(|stuck| {
+    let at_odds = pending.iter().filter(|file| file.decision.action.is_stuck()).filter(is_rewired).any(|stuck| {
         // What only a setting changes has no bearing on a file that waits for a catalog's change.
-        rewired().any(|other| moves(other) && (stuck.by_setting || changed_by_catalog(inputs, other)))
+        pending
+            .iter()
+            .filter(is_rewired)
+            .any(|other| moves(other) && (stuck.by_setting || changed_by_catalog(inputs, other)))
     });
     if !at_odds {
         return;

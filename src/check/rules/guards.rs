@@ -80,8 +80,7 @@ fn verdict(job: &Node, is_read: bool) -> Option<&Node> {
 fn workflow_guards(workflow: &Source, report: &mut Report) {
     let jobs = &workflow["jobs"];
     let read = LazyCell::new(|| jobs_read([&workflow.root]));
-    let needed: BTreeSet<_> =
-        jobs.entries().iter().flat_map(|job| job["needs"].items()).map(|name| name.text().to_lowercase()).collect();
+    let needed: BTreeSet<_> = jobs.entries().iter().flat_map(|job| lowercase_names(&job["needs"])).collect();
     let rule = UNUSED_GUARD.error_if(is_router(workflow));
     for job in
         jobs.entries().iter().filter(|job| job["outputs"].exists() && includes(&needed, job) && !includes(&read, job))
@@ -102,23 +101,30 @@ fn workflow_guards(workflow: &Source, report: &mut Report) {
     }
 }
 
-/// The jobs that wait for the agent, however indirectly.
-fn after_agent(jobs: &Jobs) -> BTreeSet<String> {
-    let mut dependents: BTreeMap<String, Vec<&String>> = BTreeMap::new();
-    for (name, (_, job)) in jobs {
-        job["needs"]
-            .items()
-            .iter()
-            .for_each(|need| dependents.entry(need.text().to_lowercase()).or_default().push(name));
-    }
-    let mut late = BTreeSet::new();
-    let mut waiting: Vec<_> = LATE_JOBS.split(' ').collect();
+fn lowercase_names(needs: &Node) -> impl Iterator<Item = String> {
+    needs.items().iter().map(|name| name.text().to_lowercase())
+}
+
+/// The jobs in `waiting`, and all that `next` leads to from them.
+fn reachable(mut waiting: Vec<String>, next: impl Fn(&str) -> Vec<String>) -> BTreeSet<String> {
+    let mut reached = BTreeSet::new();
     while let Some(name) = waiting.pop() {
-        if late.insert(name.to_owned()) {
-            waiting.extend(dependents.get(name).into_iter().flatten().map(|name| name.as_str()));
+        if reached.insert(name.clone()) {
+            waiting.extend(next(&name));
         }
     }
-    late
+    reached
+}
+
+/// The jobs that wait for the agent, however indirectly.
+fn after_agent(jobs: &Jobs) -> BTreeSet<String> {
+    let mut dependents: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (name, (_, job)) in jobs {
+        lowercase_names(&job["needs"]).for_each(|need| dependents.entry(need).or_default().push(name.clone()));
+    }
+    reachable(LATE_JOBS.split(' ').map(String::from).collect(), |name| {
+        dependents.get(name).cloned().unwrap_or_default()
+    })
 }
 
 fn worker_guards(worker: &Worker, jobs: &Jobs, report: &mut Report) {
@@ -162,16 +168,10 @@ fn is_of_job(path: &[String]) -> bool {
 
 /// The jobs that the worker makes `activation` wait for, however indirectly.
 fn listed_first(worker: &Worker, jobs: &Jobs) -> BTreeSet<String> {
-    let needs_of = |name: &str| jobs.get(name).into_iter().flat_map(|(_, job)| job["needs"].items());
-    let mut waiting: Vec<_> =
-        worker.parts().flat_map(|part| part["on"]["needs"].items()).chain(needs_of("activation")).collect();
-    let mut first = BTreeSet::new();
-    while let Some(name) = waiting.pop().map(|need| need.text().to_lowercase()) {
-        if first.insert(name.clone()) {
-            waiting.extend(needs_of(&name));
-        }
-    }
-    first
+    let needs_of =
+        |name: &str| jobs.get(name).into_iter().flat_map(|(_, job)| lowercase_names(&job["needs"])).collect::<Vec<_>>();
+    let in_on = worker.parts().flat_map(|part| lowercase_names(&part["on"]["needs"]));
+    reachable(in_on.chain(needs_of("activation")).collect(), needs_of)
 }
 
 fn late_outputs(worker: &Worker, jobs: &Jobs, report: &mut Report) {
