@@ -3,6 +3,7 @@
 mod describe;
 mod engine;
 pub mod facts;
+mod find;
 mod inventory;
 pub mod placement;
 mod wanted;
