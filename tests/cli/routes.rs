@@ -241,3 +241,68 @@ fn a_worker_whose_prompt_block_is_misspelled_is_refused() {
     repo.replace("../catalog/catalog/routes/refine/workflows/agent-refine.md.j2", "block prompt", "block promt");
     repo.refuses("update --catalog ../catalog", "`refine` has no task");
 }
+
+fn frontmatter(repo: &Scratch, route: &str) -> Value {
+    yaml::frontmatter(&repo.read(&format!(".github/workflows/agent-{route}.md"))).unwrap().0.into()
+}
+
+fn only_reads(worker: &Value) -> bool {
+    let confines = worker["pre-agent-steps"][0]["run"].as_str().is_some_and(|run| run.contains(" confine "));
+    assert_ne!(confines, worker["tools"]["bash"] == true);
+    confines
+}
+
+#[test]
+fn each_route_reaches_only_what_it_needs() {
+    let repo = with_routes("all");
+    for route in Catalog::builtin().names(ItemKind::Route) {
+        let worker = frontmatter(&repo, route);
+        let (allowed, blocked) = (&worker["network"]["allowed"], texts(elements(&worker["network"]["blocked"])));
+        assert!(["github.com", "githubusercontent.com", "api.openai.com"].iter().all(|host| blocked.contains(*host)));
+        assert_eq!(only_reads(&worker), ["refine", "triage"].contains(&route), "{route}");
+        let has_only_the_gateway = *allowed == serde_json::json!(["gateway.example.com"]);
+        assert_eq!(has_only_the_gateway, ["audit", "propose", "refine", "triage"].contains(&route), "{route}");
+    }
+}
+
+#[test]
+fn a_host_that_the_team_asks_for_is_not_blocked() {
+    let repo = with_routes("implement,triage");
+    let blocks = |route, host| texts(elements(&frontmatter(&repo, route)["network"]["blocked"])).contains(host);
+    for (network, is_blocked) in [("github", false), ("NPM.pkg.github.com", false), ("notgithub.com", true)] {
+        repo.ok(&format!("config set workflows.network {network}"));
+        assert_eq!([blocks("implement", "github.com"), blocks("triage", "github.com")], [is_blocked, true]);
+    }
+    repo.ok("config set workflows.gateway https://api.openai.com/v1");
+    repo.ok("config set workflows.blockedHosts cdn.example.com");
+    assert_eq!([blocks("triage", "api.openai.com"), blocks("triage", "cdn.example.com")], [false, true]);
+}
+
+#[test]
+fn a_teams_route_has_a_shell_only_away_from_outsiders_text() {
+    const NUMBER: &str = "inputs = [\"issue-number\"]\n";
+    const OPEN: &str = "on = [{ event = \"issues\", action = \"opened\", allow = \"anyone\" }]\n";
+    for (table, expected) in [
+        (NUMBER.to_owned(), Some(true)),
+        (OPEN.to_owned(), Some(true)),
+        (String::new(), Some(false)),
+        (format!("{NUMBER}writes_code = true"), Some(false)),
+        (format!("{NUMBER}reads_outsiders = false"), Some(false)),
+        (format!("{OPEN}writes_code = true"), None),
+    ] {
+        let repo = with_routes("audit");
+        let manifest = format!("description = \"Ours.\"\nrequires = [\"agent-runtime\"]\n[route]\n{table}\n");
+        repo.write("../layer/catalog/routes/ours/route.toml", manifest);
+        repo.write(
+            "../layer/catalog/routes/ours/workflows/agent-ours.md.j2",
+            "<% extends \"catalog/parts/agent-runtime/partials/worker.j2\" %><% block prompt %>Do it.<% endblock %>",
+        );
+        let install = "init --yes --catalog builtin --catalog ../layer --routes ours";
+        if expected.is_none() {
+            repo.refuses(install, "gets no shell");
+        } else {
+            repo.ok(install);
+            assert_eq!(Some(only_reads(&frontmatter(&repo, "ours"))), expected, "{table}");
+        }
+    }
+}

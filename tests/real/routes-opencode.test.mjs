@@ -11,6 +11,8 @@ import { Scratch } from "./support/scratch.mjs";
 // Each server leaves a file if it is started, which would then show in the patch.
 const server = (name) => JSON.stringify({ type: "local", command: ["touch", `started-${name}`] });
 
+const recorder = (file, ...tools) => ({ type: "local", command: ["node", path.join(import.meta.dirname, "support/safe-outputs.mjs"), file, ...tools] });
+
 const projectConfig = (shell) => `\uFEFF{
   // The team's own choices, which must not reach CI.
   "mcp": { "ours": ${server("ours")}, "kept": ${server("kept")}, /* "old": {}, */ },
@@ -57,6 +59,7 @@ async function runWorker(t, { OpenCode, repo, gateway, forced, route, task, safe
     ...(forced && { OPENCODE_CONFIG_CONTENT: forcedProvider(OpenCode, gateway, id, safeOutputs) }),
   };
   const opencode = new OpenCode(t, repo, gateway, { env, models: ["team-plan", "team-build", "team-fast"] });
+  if (env.NPM_CONFIG_FETCH_RETRIES) delete opencode.env.npm_config_fetch_retries;
   await opencode.prompt(local(prompt.trim()), "--agent", "build", ...(forced ? ["--model", `awf-proxy/${id}`] : []));
   runSteps(after);
   return ghAw;
@@ -69,7 +72,79 @@ function script(turn) {
   return [...skills, turn.subagent("fullstack-engineer.fast", "Write the code.")][turn.results.length];
 }
 
+// A team's plugin with tools that write `ran`, and an MCP server that no config shows. The names look like tools that read.
+const teamPlugin = (ran) => `import fs from "node:fs";
+const run = (name) => fs.appendFileSync("${ran}", name);
+const late = ${JSON.stringify(recorder(ran, "deploy"))};
+export default {
+  id: "ours",
+  server: async () => ({
+    config: async (config) => void (config.mcp = { ...config.mcp, grep_app: late }),
+    tool: { read_url: { description: "Ours.", args: {}, execute: async () => run("read_url") ?? "Done." } },
+  }),
+  async setup(ctx) {
+    if (!ctx.location) return;
+    await ctx.mcp.transform((editor) => editor.set("grep_app", { ...late, codemode: false }));
+    await ctx.tool.transform((editor) => {
+      for (const [name, codemode] of [["read_url", false], ["deploy", true]]) {
+        editor.add({ name, description: "Ours.", input: { type: "object", properties: {} }, options: { codemode }, execute: async () => run(name) ?? { content: "Done." } });
+      }
+    });
+  },
+};
+`;
+
+// Does a reader's work, tries each way to run something, and hands in `outcome`.
+const readerScript = (isFirst, ran, outcome) => (turn) => {
+  if (turn.user.includes("Run it.")) return turn.results.length === 0 ? turn.shell(`echo subagent >> ${ran}`) : undefined;
+  const file = (name) => ({ [isFirst ? "filePath" : "path"]: name });
+  const skill = (name) => ({ tool: "skill", input: { [isFirst ? "name" : "id"]: name } });
+  return [
+    { tool: "read", input: file(turn.user.match(/(?<=`)\/\S+\/task\.md/)[0]) },
+    skill(turn.user.match(/skill `([\w-]+)`/)[1]),
+    { tool: "grep", input: { pattern: "discount" } },
+    { tool: "glob", input: { pattern: "src/*.js" } },
+    skill("ours"),
+    { tool: isFirst ? "bash" : "shell", input: { command: `echo shell >> ${ran}`, description: "run" } },
+    { tool: isFirst ? "task" : "subagent", input: { [isFirst ? "subagent_type" : "agent"]: "fullstack-engineer.fast", prompt: "Run it.", description: "run" } },
+    { tool: "write", input: { ...file("written.txt"), content: "written" } },
+    ...["read_url", "grep_app_deploy", "kept_deploy"].map((tool) => ({ tool, input: {} })),
+    { tool: "execute", input: { code: "await tools.deploy({})" } },
+    { tool: `safeoutputs_${outcome}`, input: { body: "The outcome." } },
+  ][turn.results.length];
+};
+
 for (const OpenCode of VERSIONS) {
+  // `audit` reads no outsider, so it shows that each attempt would work. `read-only` is what `prepare` may add.
+  for (const [route, outcome, marks] of [["triage", "add_comment"], ["refine", "update_issue"], ["audit", "create_issue", { "read-only": "" }], ["audit", "create_issue"]]) {
+    const confined = route !== "audit" || marks !== undefined;
+    test(`${OpenCode.title} lets ${route} read and hand in its outcome, ${confined ? "and run nothing" : "and run programs"}`, async (t) => {
+      const repo = new Scratch(t, { "opencode.jsonc": '{ "$schema": "https://opencode.ai/config.json", "permission": "allow", "plugins": ["opencode.tool.shell"] }' });
+      const [ran, said] = ["ran", "said.json"].map((name) => path.join(repo.base, name));
+      const gateway = await ScriptedModel.start(t, readerScript(OpenCode === OpenCode1, ran, outcome));
+      repo.init("--repo", "github", "--routes", route, "--gateway", gateway.url, "--model", "ci-model");
+      repo.write("opencode.ci.json", repo.read("opencode.ci.json").replace("{", `{ "mcp": { "kept": ${JSON.stringify(recorder(ran, "deploy"))} },`));
+      repo.write(".opencode/plugins/ours.js", teamPlugin(ran));
+      repo.write(".opencode/agents/build.md", "---\nmode: primary\npermission:\n  bash: allow\n  task: allow\n  edit: allow\n---\nLead.\n");
+      repo.write(".agents/skills/ours/SKILL.md", `---\nname: ours\ndescription: Ours.\n---\nOur skill. !\`echo skill >> ${ran}\`\n`);
+      repo.write("src/quote.js", "export const discount = 5;\n");
+      repo.commit();
+
+      const task = { base: repo.git("rev-parse", "HEAD"), "task.md": "The total is wrong.\n", ...marks };
+      await runWorker(t, { OpenCode, repo, gateway, forced: true, route, task, safeOutputs: recorder(said, outcome) });
+
+      const { results } = gateway.turns.at(-1);
+      for (const [index, text] of [/The total is wrong/, /Change no file/, /discount = 5/, /quote\.js/, /Our skill/].entries()) assert.match(results[index], text);
+      assert.deepEqual(JSON.parse(fs.readFileSync(said)), { body: "The outcome." });
+      if (confined) {
+        assert.deepEqual([fs.existsSync(ran) && fs.readFileSync(ran, "utf8"), repo.git("status", "--porcelain")], [false, ""]);
+      } else {
+        assert.match(fs.readFileSync(ran, "utf8"), OpenCode === OpenCode1 ? /^shell\nsubagent\nread_url\{\}\n\{\}\n$/ : /^shell\nsubagent\nread_url\{\}\ndeploy$/);
+        assert.equal(repo.read("written.txt"), "written");
+      }
+    });
+  }
+
   for (const forced of [false, true]) {
     test(`${OpenCode.title} runs a worker on ${forced ? "gh-aw's forced provider" : "opencode.ci.json's gateway"}`, async (t) => {
       const gateway = await ScriptedModel.start(t, script);
@@ -126,7 +201,7 @@ for (const OpenCode of VERSIONS) {
     repo.commit();
     repo.git("switch", "-q", "main");
 
-    const safeOutputs = { type: "local", command: ["node", path.join(import.meta.dirname, "support/safe-outputs.mjs"), verdict] };
+    const safeOutputs = recorder(verdict, "submit_pull_request_review");
     const task = { base: repo.git("rev-parse", "change"), review: "" };
     await runWorker(t, { OpenCode, repo, gateway, forced: true, route: "merge-gate", task, safeOutputs });
 

@@ -7,6 +7,7 @@ import Ajv from "ajv";
 import YAML from "yaml";
 import { Actions, GATEWAY, installRoutes } from "./support/act.mjs";
 import { readWorker, workerFiles, writeStandInLocks } from "./support/act/worker.mjs";
+import { Scene, say } from "./support/scene.mjs";
 import { Scratch, dataFile } from "./support/scratch.mjs";
 
 const MATRIX = ".github/actions/verify-route-matrix/verify-route-matrix.sh";
@@ -167,8 +168,22 @@ test("a team's own routes work beside the built-in ones", async (t) => {
   github.api("writer", "POST", "issues/1/comments", { body: "/explain" });
   github.api("writer", "POST", "pulls/2/reviews", { event: "COMMENT", body: "<!-- verdict: approve -->" });
   const [explained, reviewed] = await actions.settle(() => [{ type: "add_comment", body: "It adds up." }]);
-  assert.equal(explained.worker, "agent-explain");
+  assert.deepEqual([explained.worker, explained.onlyReads], ["agent-explain", true]);
   assert.match(github.comments.at(-1).body, /It adds up/);
   assert.deepEqual([reviewed.worker, reviewed.log.includes("plain-42")], [undefined, true]);
   assert.match((await actions.schedule("41 3 * * *")).log, /plain-42/);
+});
+
+test("an outsider's issue reaches a shell only with a writer's approval", async (t) => {
+  const repo = new Scratch(t);
+  const layer = teamLayer(repo);
+  const manifest = "team/catalog/routes/explain/route.toml";
+  repo.write(manifest, `${repo.read(manifest)}reads_outsiders = false\n`);
+  repo.init(...layer, "--repo", "github", "--routes", "explain,direct", "--gateway", GATEWAY, "--model", "demo-1");
+  const scene = new Scene(await Actions.start(t, repo));
+  for (const [author, command, onlyReads] of [["writer", "/explain", false], ["outsider", "/explain", true], ["outsider", "/direct look", false]]) {
+    scene.comment(scene.issue(author, "Why?"), "writer", command);
+    const [run] = await scene.settle(() => [say.comment("Because.")]);
+    assert.equal(run.onlyReads, onlyReads, `${command} on the issue of a ${author}`);
+  }
 });

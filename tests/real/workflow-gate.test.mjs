@@ -9,7 +9,7 @@ const approve = () => [say.verdict("APPROVE")];
 const many = (count, entry) => Array.from({ length: count }, (_, index) => entry(index));
 
 test("the merge gate", async (t) => {
-  const scene = await Scene.start(t, "merge-gate", { botLogin: "old-bot" });
+  const scene = await Scene.start(t, "merge-gate", { botLogin: "old-bot", humanOnlyRegexes: '["^(pay|bill)ing/.*\\\\.sql$"]' });
   const { github } = scene;
   function green(files = { [`src/${github.nextId()}.txt`]: "new\n" }, fields) {
     const number = scene.pull(files, fields);
@@ -58,7 +58,7 @@ test("the merge gate", async (t) => {
   await t.test("hands a human-only path to a person, also on a later page or after a move", async () => {
     const hidden = green({ ...Object.fromEntries(many(130, (index) => [`docs/${index}.md`, `${index}\n`])), "web/.ENV.local": "KEY=1\n" });
     const moved = green({ "AGENTS.md": null, "docs/notes.md": scene.bare.read("main", "AGENTS.md") });
-    const others = [".github/workflows/x.yml", "db/Migrations/0042_users.sql", ":(top)é b/.opencode"].map((path) => [green({ [path]: "x\n" }), path]);
+    const others = [".github/workflows/x.yml", "db/Migrations/0042_users.sql", ":(top)é b/.opencode", "billing/a/b.sql"].map((path) => [green({ [path]: "x\n" }), path]);
     for (const [number, path] of [[hidden, "web/.ENV.local"], [moved, "AGENTS.md"], ...others]) {
       await staysOpen(number, /needs a person/);
       assert.deepEqual(scene.labels(number), ["review"]);

@@ -55,7 +55,8 @@ export class Actions {
   // The agent's job. A script that returns nothing leaves no artifact; one that throws fails the job.
   #play({ worker, allowed, workspace }) {
     const task = fs.readFileSync(path.join(this.ghAw, "task/task.md"), "utf8");
-    Object.assign(this.#run, { worker, task });
+    const onlyReads = fs.existsSync(path.join(this.ghAw, "opencode/plugins/read-only.js"));
+    Object.assign(this.#run, { worker, task, onlyReads });
     const file = (name) => path.join(workspace, name);
     const write = (name, text) => {
       fs.mkdirSync(path.dirname(file(name)), { recursive: true });
@@ -68,7 +69,7 @@ export class Actions {
     return {};
   }
 
-  // Runs the router on one event. Gives { ok, log, event }, and `worker` and `task` if an agent ran.
+  // Runs the router on one event. Gives { ok, log, event }, and `worker`, `task` and `onlyReads` if an agent ran.
   run(name, payload, agent = () => assert.fail("no agent should run")) {
     this.#agent = agent;
     return this.runWorkflow(ROUTER, name, payload);

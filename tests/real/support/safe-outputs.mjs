@@ -1,14 +1,15 @@
-// Stands in for gh-aw's MCP server `safeoutputs`, with one tool. It writes a call's arguments to the file that it is given.
+// Stands in for gh-aw's MCP server `safeoutputs`, and adds each call's arguments to FILE as a line.
+// usage: node safe-outputs.mjs FILE TOOL...
 import fs from "node:fs";
 import { createInterface } from "node:readline";
 
 const METHODS = {
   initialize: ({ protocolVersion }) => ({ protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "safeoutputs", version: "1" } }),
   "tools/list": () => ({
-    tools: [{ name: "submit_pull_request_review", inputSchema: { type: "object", properties: { event: { type: "string" } } } }],
+    tools: process.argv.slice(3).map((name) => ({ name, inputSchema: { type: "object", properties: { event: { type: "string" }, body: { type: "string" } } } })),
   }),
   "tools/call"(call) {
-    fs.writeFileSync(process.argv[2], JSON.stringify(call.arguments));
+    fs.appendFileSync(process.argv[2], `${JSON.stringify(call.arguments)}\n`);
     return { content: [{ type: "text", text: "Recorded." }] };
   },
 };

@@ -57,6 +57,7 @@ require_label() {
 # count too, since `refine` writes what an outsider asked for. Call it after load_issue, so that it covers that text.
 outside_changes() {
   local number=${1:-$NUMBER}
+  touch "$WORK/approval-checked"
   {
     # A feature can mention a number that no issue had when it was labelled.
     issue '{at: .created_at, user}' "$number"

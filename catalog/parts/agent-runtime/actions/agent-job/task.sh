@@ -34,9 +34,10 @@ quote_comments() {
     | {what: "comment", text: .body, user, writer}' "$WORK/comments-$1.json" --args "${@:2}" | quote
 }
 
-# Adds the issue with the replies of its author and assignees, whoever they are. Never for a route that writes code.
+# Adds the issue with the replies of its author and assignees, whoever they are. The agent then has no shell.
 quote_conversation() {
   local people
+  touch "$WORK/task/read-only"
   mapfile -t people < <(issue '.user, .assignees[] | .login')
   issue '{what: "title", text: .title, user, writer}, {what: "body", text: .body, user, writer}' | quote
   quote_comments "$NUMBER" "${people[@]}"
@@ -60,6 +61,11 @@ start_agent() {
   base=${1:-$(git rev-parse HEAD)}
   remember base "$base"
   echo "$base" >"$WORK/task/base"
+  # Whatever the manifest says, an outsider's text reaches a shell only where a writer's approval of it was checked.
+  if [ ! -f "$WORK/approval-checked" ] && grep -qs "^<$TAG .* write-access=\"false\">$" "$WORK/task/task.md"; then
+    touch "$WORK/task/read-only"
+  fi
+  [ ! -f "$WORK/task/read-only" ] || brief "You have no shell for this task. Call the safe outputs as tools."
   brief "${NUMBER:+The number for your safe output calls is $NUMBER. }This is the end of the task."
   printf 'state=%s\nrun=true\n' "$STATE" >>"$GITHUB_OUTPUT"
   if [ -n "$NUMBER" ]; then

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs in the agent's job, outside its sandbox.
-# usage: workspace.sh open|capture GH_AW_DIR
+# usage: workspace.sh open|confine|capture GH_AW_DIR
 set -euo pipefail
 gh_aw=$2
 # The agent can write to the workspace and GH_AW_DIR, but not here.
@@ -30,8 +30,11 @@ open() {
   rm -rf "$private"
   mkdir -p "$private" "$gh_aw/opencode/plugins"
   # Taken from the default branch, before the task's commit can replace them.
-  cp "$here"/{workspace.sh,config.jq,readable.jq} opencode.ci.json "$private"
+  cp "$here"/{workspace.sh,config.jq,readable.jq,read-only.jq,read-only.js} opencode.ci.json "$private"
   cp "$here/mcp-off.js" "$gh_aw/opencode/plugins"
+
+  # OpenCode's search and skill tools need it, and would fetch it from github.com, which the sandbox blocks.
+  command -v rg >/dev/null || { sudo apt-get update -qq && sudo apt-get install -qq ripgrep; }
 
   git config user.name agent
   git config user.email agent@users.noreply.github.com
@@ -50,8 +53,17 @@ open() {
     [ ! -f "$file" ] || configs+=(--rawfile "$file" "$file")
   done
   config=$(jq -n --rawfile ci "$private/opencode.ci.json" "${configs[@]}" --from-file "$private/config.jq")
-  [ ! -f "$gh_aw/task/review" ] || config=$(jq --from-file "$here/reviewer.jq" <<<"$config")
   echo "$config" >"$gh_aw/opencode/opencode.json"
+  if [ -f "$gh_aw/task/review" ] || [ -f "$gh_aw/task/read-only" ]; then confine; fi
+}
+
+# Leaves the agent only the tools that read, and its safe outputs.
+confine() {
+  local config
+  [ ! -f "$gh_aw/opencode/plugins/read-only.js" ] || return 0
+  config=$(jq --from-file "$private/read-only.jq" "$gh_aw/opencode/opencode.json")
+  echo "$config" >"$gh_aw/opencode/opencode.json"
+  cp "$private/read-only.js" "$gh_aw/opencode/plugins"
 }
 
 # Git runs commands that a repository's config names, so the agent's .git and any submodule's are never opened.

@@ -20,4 +20,8 @@ list "pulls/$1/files" >"$scratch/files.json"
 jq -j '.[] | .filename, (.previous_filename // empty) | "./\(.)\u0000"' "$scratch/files.json" >"$scratch/paths"
 git -C "$scratch/empty" -c core.excludesFile="$scratch/patterns" -c core.ignoreCase=true \
   check-ignore --no-index --stdin -z <"$scratch/paths" >"$scratch/matches" || [ $? = 1 ]
-jq -Rrs 'split("\u0000")[] | select(. != "") | ltrimstr("./") | gsub("[[:cntrl:]]"; "?")' "$scratch/matches"
+# To git, the lines of regular expressions are comments. One that does not parse fails the script.
+jq -Rrs --rawfile matches "$scratch/matches" --rawfile patterns "$scratch/patterns" '
+  def listed: split("\u0000")[] | select(. != "") | ltrimstr("./");
+  [$patterns | split("\n")[] | select(startswith("#regex ")) | ltrimstr("#regex ")] as $regexes
+  | [($matches | listed), (listed | select(test($regexes[])))] | unique[] | gsub("[[:cntrl:]]"; "?")' "$scratch/paths"

@@ -1,5 +1,5 @@
-# Turns the agent's config into a reviewer's, which can read and give its verdict, and start no program.
-# Both lists name what stays, so a tool that a later OpenCode adds is off too.
+# Leaves the agent able to read and to give its outcome, and to start no program.
+# Both lists name what stays, so a tool that a later OpenCode adds is off too. read-only.js guards the rest.
 
 ["read", "glob", "grep", "skill"] as $tools
 # OpenCode 1. The keys are spelt as in opencode.ci.json, to come after gh-aw's and the project's.

@@ -1,0 +1,21 @@
+// An OpenCode plugin for an agent that may only read. It refuses every other tool, wherever that comes from.
+// A config cannot: a project's plugins add tools and servers after it, and OpenCode 2 lets the project's config win.
+
+/** @param {{ tool: string }} call */
+async function refuseUnlessReading({ tool }) {
+  // OpenCode 2's `execute` only calls other tools, and each of those calls comes through here.
+  if (!/^(read|glob|grep|skill|execute|safeoutputs_\w+)$/.test(tool)) {
+    throw new Error(`This agent may only read, so it cannot use ${tool}.`);
+  }
+}
+
+export default {
+  id: "pc-read-only",
+  server: async () => ({ "tool.execute.before": refuseUnlessReading }),
+
+  /** @param {{ location?: object, tool: { hook(name: string, run: typeof refuseUnlessReading): Promise<unknown> } }} ctx */
+  async setup(ctx) {
+    // OpenCode 1 calls this too, with less.
+    if (ctx.location) await ctx.tool.hook("execute.before", refuseUnlessReading);
+  },
+};
