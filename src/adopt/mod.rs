@@ -1,9 +1,15 @@
 //! Turns a repository that the Node tools set up into one request. Nothing here writes.
 
+mod commands;
 mod harness;
+mod leftovers;
 mod old_settings;
+mod older_name;
+mod regions;
 mod shared;
-mod workers;
+mod sources;
+mod team_text;
+mod values;
 mod workflows;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,10 +17,9 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde_json::Value;
-pub use workflows::{find_marked_workflow, refuse_old_router};
 
 use crate::apply::Reader;
-use crate::catalog::ItemKind;
+use crate::catalog::{self, Catalog, ItemKind};
 use crate::error::{Error, Result};
 use crate::format::text::holds_whole;
 use crate::lock::Lock;
@@ -22,6 +27,8 @@ use crate::path::RepoPath;
 use crate::repo::{Repo, Tree};
 use crate::run::{self, Edit, Notice, Prepared, Request};
 use crate::settings::{self, SettingsFile};
+
+const ENGINEER_SKILLS: &str = "agents.skills";
 
 static LAYOUT: LazyLock<Layout> =
     LazyLock::new(|| toml::from_str(include_str!("layout.toml")).expect("layout.toml is valid"));
@@ -33,8 +40,14 @@ struct Layout {
     commands: Vec<String>,
     skills: Vec<String>,
     files: Vec<RepoPath>,
-    tier_endings: Vec<String>,
-    project_skills: Vec<String>,
+    third_release_commands: Vec<String>,
+    third_release_files: Vec<RepoPath>,
+    generated_endings: Vec<String>,
+    engineer: RepoPath,
+    guardrails: RepoPath,
+    bare_guardrails: String,
+    older_settings: RepoPath,
+    moves: BTreeMap<RepoPath, RepoPath>,
     documents: Vec<RepoPath>,
     placeholder: String,
     records: Vec<RepoPath>,
@@ -46,12 +59,18 @@ struct Layout {
     plumbing: Vec<RepoPath>,
     hook: RepoPath,
     compile_commands: Vec<String>,
-    worker_values: BTreeMap<String, Vec<String>>,
+    entry_points: Vec<RepoPath>,
+    shared_defaults: RepoPath,
+    ci_config: RepoPath,
+    ci_config_keys: Vec<String>,
+    homeless: Vec<String>,
+    implied_hosts: BTreeMap<String, Vec<Value>>,
+    values: BTreeMap<String, values::Origin>,
 }
 
 pub struct Adoption {
     pub plan: Prepared,
-    /// Files that are replaced or removed although no manifest tells whether someone edited them.
+    /// Files that are replaced or removed although someone may have edited them.
     pub unverified: BTreeSet<RepoPath>,
     pub notices: Vec<Notice>,
     /// Whether the old workers had compiled locks, so that the routes were in use.
@@ -64,6 +83,7 @@ struct Takeover<'a> {
     /// None removes a file, which the catalog may then install anew.
     staged: BTreeMap<RepoPath, Option<Vec<u8>>>,
     unverified: BTreeSet<RepoPath>,
+    team_text: team_text::TeamText,
     notices: Vec<Notice>,
 }
 
@@ -71,25 +91,28 @@ struct Takeover<'a> {
 pub fn prepare(repo: &Repo, mut request: Request) -> Result<Option<Adoption>> {
     let tree = Reader::open(repo)?.tree;
     let old = old_settings::read(&tree)?;
-    let saved = if old.is_none() && tree.has(&SettingsFile::path()) { SettingsFile::read(&tree)? } else { None };
-    if saved.is_some() && refuse_old_router(&tree).is_ok() {
+    let has_own_settings =
+        tree.has(&SettingsFile::path()) && old.as_ref().is_none_or(|old| old.path != SettingsFile::path());
+    let saved = if has_own_settings { SettingsFile::read(&tree)? } else { None };
+    if saved.is_some() && refuse_what_still_runs(&tree).is_ok() {
         return Ok(None);
     }
-    if old.is_none() && find_marked_workflow(&tree).is_none() {
+    if old.is_none() && find_installation(&tree).is_none() {
         let cause = format!("{} holds nothing that the Node tools installed", repo.root.display());
         return Err(Error::new(cause, "run `inspan init`"));
     }
     let mut file = saved.clone().map_or_else(SettingsFile::with_defaults, Ok)?;
     let (catalog, _) = run::load_catalog(repo, &mut file, &Lock::default(), &request)?;
-    let mut takeover =
-        Takeover { tree: &tree, staged: BTreeMap::new(), unverified: BTreeSet::new(), notices: Vec::new() };
+    let (lock, mut takeover) = (Lock::read(&tree)?, Takeover::of(&tree));
 
-    let mut carried = if saved.is_some() { Vec::new() } else { old_settings::carry(&mut takeover, old.as_ref())? };
-    if old.is_some() {
-        harness::take(&mut takeover)?;
+    let mut carried = old_settings::carry(&mut takeover, old.as_ref(), saved.as_ref())?;
+    if let Some(old) = &old {
+        harness::take(&mut takeover, old, &lock)?;
         shared::clean(&mut takeover)?;
+        older_name::rename(&mut takeover)?;
+        carried.extend(engineer_skills(&mut takeover, &catalog, &file)?);
     }
-    let found = workflows::take(&mut takeover, &catalog, &Lock::read(&tree)?)?;
+    let found = workflows::take(&mut takeover, &catalog, &lock)?;
     if !found.workers.is_empty() {
         let platform =
             old.as_ref().map(|old| Ok(old.platform())).or(saved.as_ref().map(|saved| saved.raw(settings::REPO)));
@@ -99,11 +122,8 @@ pub fn prepare(repo: &Repo, mut request: Request) -> Result<Option<Adoption>> {
         routes.extend(listed.into_iter().flatten().filter_map(Value::as_str));
         carried.push(Edit::set(ItemKind::Route.plural(), Vec::from_iter(routes)));
     }
-    // What the team has chosen since, above all the gateway, wins over the old workers.
-    let is_chosen = |key: &str| {
-        request.edits.iter().any(|edit| edit.key() == Some(key)) || file.raw(key).is_ok_and(|value| !value.is_null())
-    };
-    carried.extend(workers::carry(&mut takeover, &found.workers, &catalog, is_chosen)?);
+    let sources = sources::read(&mut takeover, &found)?;
+    carried.extend(values::carry(&mut takeover, &sources, &catalog, &request.edits, &file)?);
     carried.retain(|edit| !request.edits.iter().any(|given| given.key() == edit.key()));
     request.edits.splice(0..0, carried);
 
@@ -112,19 +132,71 @@ pub fn prepare(repo: &Repo, mut request: Request) -> Result<Option<Adoption>> {
         run::prepare(repo, &request)
     };
     let mut plan = plan_for(&takeover)?;
-    if workflows::spare_what_is_used(&mut takeover, &plan)? {
+    let spares = workflows::spare_what_is_used(&mut takeover, &plan)?;
+    if team_text::place(&mut takeover, &plan)? || spares {
         plan = plan_for(&takeover)?;
     }
+    leftovers::report(&mut takeover, &plan)?;
     let Takeover { mut unverified, notices, .. } = takeover;
     unverified.retain(|path| plan.tree.read(path).ok() != tree.read(path).ok());
     Ok(Some(Adoption { plan, unverified, notices, was_compiled: found.was_compiled }))
+}
+
+fn engineer_skills(takeover: &mut Takeover, catalog: &Catalog, saved: &SettingsFile) -> Result<Option<Edit>> {
+    let found = std::mem::take(&mut takeover.team_text.skills);
+    if found.is_empty() {
+        return Ok(None);
+    }
+    if !catalog::specs(&catalog.items()?).contains_key(ENGINEER_SKILLS) {
+        takeover.needs_person(format!("Not carried over from {}: the skills {}.", LAYOUT.engineer, found.join(", ")));
+        return Ok(None);
+    }
+    let mut skills = saved.raw(ENGINEER_SKILLS)?.as_array().cloned().unwrap_or_default();
+    skills.retain(|skill| !found.iter().any(|name| skill == name));
+    skills.extend(found.into_iter().map(Value::from));
+    Ok(Some(Edit::set(ENGINEER_SKILLS, skills)))
+}
+
+/// A file that shows the Node tools' work where there is no `.opencode/harness.json`.
+pub fn find_installation(tree: &Tree) -> Option<RepoPath> {
+    tree.has(&LAYOUT.older_settings)
+        .then(|| LAYOUT.older_settings.clone())
+        .or_else(|| workflows::find_marked_workflow(tree))
+}
+
+/// Their workflows, or their harness under its older name, can stand beside inspan's, as from an older branch.
+pub fn refuse_what_still_runs(tree: &Tree) -> Result<()> {
+    if tree.has(&LAYOUT.older_settings) {
+        Err(needs_adoption(&LAYOUT.older_settings))
+    } else if workflows::is_marked(tree, &RepoPath::fixed(workflows::ROUTER)) {
+        Err(needs_adoption(workflows::ROUTER))
+    } else {
+        Ok(())
+    }
 }
 
 pub fn needs_adoption(path: &str) -> Error {
     Error::new(format!("{path} was written by the Node tools"), "run `inspan adopt` to take over")
 }
 
-impl Takeover<'_> {
+impl<'a> Takeover<'a> {
+    fn of(tree: &'a Tree) -> Self {
+        let (staged, unverified, team_text, notices) = Default::default();
+        Self { tree, staged, unverified, team_text, notices }
+    }
+
+    /// With what is staged so far.
+    fn read(&self, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+        match self.staged.get(path) {
+            Some(content) => Ok(content.clone()),
+            None => Ok(self.tree.read(path)?.map(|content| content.to_vec())),
+        }
+    }
+
+    fn needs_person(&mut self, text: String) {
+        self.notices.push(Notice { needs_person: true, ..Notice::info(text) });
+    }
+
     fn remove(&mut self, path: &RepoPath) {
         self.staged.insert(path.clone(), None);
     }
@@ -148,8 +220,17 @@ impl Takeover<'_> {
     }
 }
 
+/// Whether the file at `path` is the catalog's once `plan` is applied.
+fn installs(plan: &Prepared, path: &RepoPath) -> bool {
+    plan.entries.iter().any(|entry| entry.path == *path && entry.item.is_some() && !entry.is_own())
+}
+
 fn holds_name(text: &str, name: &str) -> bool {
-    holds_whole(text, name, |c| c.is_alphanumeric() || "-_".contains(c))
+    holds_whole(text, name, is_in_name)
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_alphanumeric() || "-_".contains(c)
 }
 
 /// For a sentence.

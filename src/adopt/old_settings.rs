@@ -1,5 +1,6 @@
-//! Carries version 2 of `.opencode/harness.json` over, keeping its comments and unknown keys.
+//! Carries the old harness's settings over, keeping its comments and unknown keys.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::Value;
@@ -8,12 +9,13 @@ use super::{LAYOUT, Takeover, shared};
 use crate::error::{Error, Problem, Result};
 use crate::format::json;
 use crate::format::json_edit::{Document, Key, identity};
-use crate::path::with_slashes;
+use crate::path::{RepoPath, with_slashes};
 use crate::repo::Tree;
 use crate::run::{Edit, Notice};
 use crate::settings::{self, SettingsFile, spec};
 
 pub struct OldSettings {
+    pub path: RepoPath,
     text: String,
     json: Value,
 }
@@ -22,33 +24,104 @@ impl OldSettings {
     pub fn platform(&self) -> &Value {
         &self.json["platform"]["repo"]
     }
+
+    pub fn models(&self) -> &Value {
+        &self.json["models"]
+    }
+
+    /// Or a later one.
+    pub fn is_third_release(&self) -> bool {
+        let version = self.json["harnessVersion"].as_str().unwrap_or_default().trim_start_matches('v');
+        version.split('.').next().and_then(|major| major.parse::<u32>().ok()) >= Some(3)
+    }
 }
 
+/// Version 2 of `.opencode/harness.json`, else the file of the harness's older name.
 pub fn read(tree: &Tree) -> Result<Option<OldSettings>> {
-    let Some(text) = tree.read_text(&SettingsFile::path())? else { return Ok(None) };
-    let json = json::parse(&text).map_err(in_settings)?;
-    Ok(json["version"]
-        .as_u64()
-        .is_some_and(|version| version < settings::VERSION)
-        .then_some(OldSettings { text, json }))
+    for path in [SettingsFile::path(), LAYOUT.older_settings.clone()] {
+        let Some(text) = tree.read_text(&path)? else { continue };
+        let json = json::parse(&text).map_err(|problem| problem.in_file(&path))?;
+        if path == LAYOUT.older_settings || json["version"].as_u64().is_some_and(|old| old < settings::VERSION) {
+            return Ok(Some(OldSettings { path, text, json }));
+        }
+    }
+    Ok(None)
 }
 
 /// Stages the settings in today's version, and gives the edits for values that changed their form.
-pub fn carry(takeover: &mut Takeover, old: Option<&OldSettings>) -> Result<Vec<Edit>> {
-    let Some(OldSettings { text, json }) = old else {
+/// `saved` are inspan's own settings, if it is here already.
+pub fn carry(takeover: &mut Takeover, old: Option<&OldSettings>, saved: Option<&SettingsFile>) -> Result<Vec<Edit>> {
+    let Some(old) = old else {
+        if saved.is_some() {
+            return Ok(Vec::new());
+        }
         takeover.staged.insert(SettingsFile::path(), Some(SettingsFile::with_defaults()?.text.into()));
         // Only their workflows are here, and those work on GitHub's issues and pull requests.
         return Ok(vec![Edit::set(settings::BACKLOG, "github"), Edit::set(settings::REPO, "github")]);
     };
-    takeover.staged.insert(SettingsFile::path(), Some(upgraded(text).map_err(in_settings)?.into()));
+    if old.path == LAYOUT.older_settings {
+        takeover.remove(&old.path);
+    } else if takeover.tree.has(&LAYOUT.older_settings) {
+        takeover.remove_unverified(&LAYOUT.older_settings);
+    }
+    let text = upgraded(&old.text).map_err(|problem| problem.in_file(&old.path))?;
+    let edits = reshaped(takeover, &old.json)?;
+    let Some(saved) = saved else {
+        takeover.staged.insert(SettingsFile::path(), Some(text.into()));
+        return Ok(edits);
+    };
+    let json = json::parse(&text).map_err(|problem| problem.in_file(&old.path))?;
+    let mut values = BTreeMap::new();
+    flatten(&json, "", &mut values);
+    for edit in edits {
+        if let Edit::Set(key, value) = edit {
+            values.insert(key, value);
+        }
+    }
+    fill_in(takeover, &old.path, values, saved)
+}
 
+/// An old value fills a setting that is still at its default.
+fn fill_in(
+    takeover: &mut Takeover,
+    origin: &RepoPath,
+    values: BTreeMap<String, Value>,
+    saved: &SettingsFile,
+) -> Result<Vec<Edit>> {
+    let (specs, mut edits, mut left) = (spec::core(), Vec::new(), Vec::new());
+    for (key, value) in values {
+        let (default, now) = (specs.get(key.as_str()).map(|spec| &spec.default), saved.raw(&key)?);
+        if value == *now || Some(&value) == default {
+            continue;
+        }
+        if default.is_some_and(|default| now.is_null() || now == default) {
+            edits.push(Edit::Set(key, value));
+        } else {
+            left.push(format!("`{key}`"));
+        }
+    }
+    if !left.is_empty() {
+        takeover.needs_person(format!("Not carried over from {origin} into the saved settings: {}.", left.join(", ")));
+    }
+    Ok(edits)
+}
+
+fn flatten(value: &Value, key: &str, leaves: &mut BTreeMap<String, Value>) {
+    match value.as_object() {
+        Some(table) => table.iter().for_each(|(name, inner)| flatten(inner, &format!("{key}.{name}"), leaves)),
+        None => drop(leaves.insert(key.trim_start_matches('.').to_owned(), value.clone())),
+    }
+}
+
+fn reshaped(takeover: &mut Takeover, json: &Value) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
     if let Some(on) = json["tools"]["simpleEnglish"].as_bool() {
         edits.push(Edit::set("tools.caveman", on));
     }
-    let plugins = LAYOUT.configs.iter().map(|config| shared::plugins_in(takeover.tree, config));
-    let plugins = plugins.collect::<Result<Vec<_>>>()?.concat();
-    if json["platform"]["backlog"] == "browser" || plugins.iter().any(|name| identity(name) == LAYOUT.browser_plugin) {
+    let configs = LAYOUT.configs.iter().map(|path| shared::read_config(takeover.tree, path));
+    let configs = configs.collect::<Result<Vec<_>>>()?;
+    let mut plugins = configs.iter().flat_map(shared::plugins_in);
+    if json["platform"]["backlog"] == "browser" || plugins.any(|(_, name)| identity(name) == LAYOUT.browser_plugin) {
         edits.push(Edit::set("tools.browser", true));
     }
 
@@ -112,8 +185,4 @@ fn relative_root(old: &str, mode: &str, root: &Path) -> String {
         _ => String::new(),
     });
     if relative.is_empty() { ".".into() } else { relative }
-}
-
-fn in_settings(problem: Problem) -> Error {
-    problem.in_file(settings::PATH)
 }

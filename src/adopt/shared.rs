@@ -1,23 +1,22 @@
 //! Takes the old harness's parts out of files that belong to the project.
 
-use std::ops::Range;
-
 use serde_json::Value;
 
-use super::{LAYOUT, Takeover};
+use super::{LAYOUT, Takeover, regions};
 use crate::error::{Problem, Result};
 use crate::format::json;
 use crate::format::json_edit::{Document, Key, identity};
 use crate::format::text::BOM;
-use crate::path::RepoPath;
+use crate::path::{RepoPath, is_within};
 use crate::repo::Tree;
 
-const OPENING: &str = "<!-- PC-";
-const START: &str = "-START -->";
+/// In OpenCode 1 and 2.
+const PLUGIN_LISTS: [&str; 2] = ["plugin", "plugins"];
+const DEFAULT_AGENT: &str = "default_agent";
 
 pub fn clean(takeover: &mut Takeover) -> Result<()> {
     let agents = RepoPath::fixed("AGENTS.md");
-    if rewrite(takeover, &agents, without_regions)? {
+    if rewrite(takeover, &agents, regions::removed)? {
         takeover.unverified.insert(agents);
     }
     rewrite(takeover, &RepoPath::fixed(".opencode/.gitignore"), |text| {
@@ -25,11 +24,26 @@ pub fn clean(takeover: &mut Takeover) -> Result<()> {
             |line: &str| LAYOUT.ignore_lines.iter().any(|theirs| theirs == line.trim().trim_start_matches('/'));
         Ok(text.split_inclusive('\n').filter(|line| !is_theirs(line)).collect())
     })?;
-    for config in &LAYOUT.configs {
-        let mut gone = plugins_in(takeover.tree, config)?;
-        let folder = config.folders().next().map_or(String::new(), |folder| format!("{folder}/"));
-        gone.retain(|plugin| takeover.removes(&format!("{folder}{}", plugin.trim_start_matches("./"))));
-        rewrite(takeover, config, |text| without_plugins(text, &gone))?;
+    for path in &LAYOUT.configs {
+        let config = read_config(takeover.tree, path)?;
+        let folder = path.folders().next().map_or(String::new(), |folder| format!("{folder}/"));
+        let is_removed = |plugin: &str| {
+            let target = format!("{folder}{}", plugin.trim_start_matches("./").trim_end_matches('/'));
+            takeover.staged.iter().any(|(path, content)| content.is_none() && is_within(path, &target))
+        };
+        let mut gone = Vec::from_iter(
+            plugins_in(&config)
+                .filter(|(_, plugin)| is_removed(plugin))
+                .map(|(list, plugin)| Key { element: Some(identity(plugin).into()), ..Key::dotted(list) }),
+        );
+        // OpenCode does not start with a default that is missing or a subagent.
+        if let Some(agent) = config[DEFAULT_AGENT].as_str().filter(|agent| !["build", "plan"].contains(agent))
+            && takeover.removes(&format!(".opencode/agents/{agent}.md"))
+        {
+            gone.push(Key::dotted(DEFAULT_AGENT));
+            takeover.needs_person(format!("{path} loses `{DEFAULT_AGENT}`, since `{agent}` is no lead agent now."));
+        }
+        rewrite(takeover, path, |text| without_keys(text, &gone))?;
     }
     Ok(())
 }
@@ -49,56 +63,28 @@ pub fn rewrite(
     Ok(differs)
 }
 
-pub fn plugins_in(tree: &Tree, config: &RepoPath) -> Result<Vec<String>> {
-    let text = tree.read_text(config)?.unwrap_or_default();
-    let config = json::parse(&text).map_err(|problem| problem.in_file(config))?;
-    Ok(config["plugin"].as_array().into_iter().flatten().filter_map(Value::as_str).map(String::from).collect())
+/// Null if there is none.
+pub fn read_config(tree: &Tree, path: &RepoPath) -> Result<Value> {
+    json::parse(&tree.read_text(path)?.unwrap_or_default()).map_err(|problem| problem.in_file(path))
 }
 
-pub fn has_region(text: &str) -> bool {
-    first_region(text) != Ok(None)
+/// Each with the name of its list.
+pub fn plugins_in(config: &Value) -> impl Iterator<Item = (&'static str, &str)> {
+    PLUGIN_LISTS.into_iter().flat_map(|list| {
+        config[list].as_array().into_iter().flatten().filter_map(move |plugin| Some((list, plugin.as_str()?)))
+    })
 }
 
-fn without_regions(text: &str) -> Result<String, Problem> {
-    let (mut kept, mut rest) = (String::new(), text);
-    let in_whole_text = |rest: &str, problem: Problem| Problem {
-        line: problem.line + text[..text.len() - rest.len()].matches('\n').count(),
-        ..problem
-    };
-    while let Some(region) = first_region(rest).map_err(|problem| in_whole_text(rest, problem))? {
-        kept += &rest[..region.start];
-        rest = &rest[region.end..];
-        if kept.trim_start_matches(BOM).is_empty() || kept.ends_with('\n') {
-            rest = rest.strip_prefix("\r\n").or(rest.strip_prefix('\n')).unwrap_or(rest);
-        }
-    }
-    Ok(kept + rest)
-}
-
-/// From a `<!-- PC-NAME-START -->` through its `<!-- PC-NAME-END -->`.
-fn first_region(text: &str) -> Result<Option<Range<usize>>, Problem> {
-    for (start, _) in text.match_indices(OPENING) {
-        let marker = text[start..].split_inclusive('>').next().unwrap_or_default();
-        // In backticks it is the project's text about a marker.
-        let Some(name) = marker.strip_suffix(START).filter(|_| !text[..start].ends_with('`')) else { continue };
-        let (closing, inside) = (format!("{name}-END -->"), start + marker.len());
-        let length = text[inside..].find(&closing).filter(|length| !text[inside..inside + length].contains(marker));
-        let length = length.ok_or_else(|| Problem::at(text, start, format!("`{marker}` has no `{closing}`")))?;
-        return Ok(Some(start..inside + length + closing.len()));
-    }
-    Ok(None)
-}
-
-/// Blank if the file was there only to load those plugins.
-fn without_plugins(text: &str, gone: &[String]) -> Result<String, Problem> {
+/// Blank if the file was there only for those.
+fn without_keys(text: &str, gone: &[Key]) -> Result<String, Problem> {
     let mut document = Document::new(text);
     if gone.is_empty() {
         return Ok(document.text);
     }
-    let list = Key::dotted("plugin");
-    gone.iter()
-        .try_for_each(|plugin| document.remove(&Key { element: Some(identity(plugin).into()), ..list.clone() }))?;
-    document.made.insert(list.at);
+    for key in gone {
+        document.remove(key)?;
+        document.made.insert(key.at.clone());
+    }
     document.prune(|_| false)?;
     let mut rest = Document::new(&document.text);
     rest.remove(&Key::dotted("$schema"))?;

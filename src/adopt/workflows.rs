@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{LAYOUT, Takeover, holds_name, listed, needs_adoption, shared};
+use serde_json::Value;
+
+use super::{LAYOUT, Takeover, holds_name, installs, leftovers, listed, shared};
 use crate::catalog::{Catalog, ItemKind};
 use crate::error::Result;
+use crate::format::yaml;
 use crate::ghaw::{self, WORKFLOWS};
 use crate::lock::{Lock, lines_of};
 use crate::path::{RepoPath, is_within};
@@ -12,13 +15,15 @@ use crate::repo::{Node, Tree};
 use crate::run::{COMPILE_COMMAND, Notice, Prepared};
 
 const MARK: &str = "Managed by @plainconceptsplatform/workflows";
-const ROUTER: &str = ".github/workflows/work-router.yml";
+pub const ROUTER: &str = ".github/workflows/work-router.yml";
 const ACTIONS: &str = ".github/actions";
 
 #[derive(Default)]
 pub struct Found {
     /// By route.
     pub workers: BTreeMap<String, RepoPath>,
+    /// The router, and the other workflows of theirs that start workers.
+    pub routers: Vec<RepoPath>,
     pub was_compiled: bool,
 }
 
@@ -28,11 +33,6 @@ pub fn find_marked_workflow(tree: &Tree) -> Option<RepoPath> {
     files
         .into_iter()
         .find(|path| (route_of(path).is_some() || LAYOUT.workflow_files.contains(path)) && is_marked(tree, path))
-}
-
-/// Their workflows can arrive beside inspan's harness, as from an older branch.
-pub fn refuse_old_router(tree: &Tree) -> Result<()> {
-    if is_marked(tree, &RepoPath::fixed(ROUTER)) { Err(needs_adoption(ROUTER)) } else { Ok(()) }
 }
 
 pub fn take(takeover: &mut Takeover, catalog: &Catalog, lock: &Lock) -> Result<Found> {
@@ -56,6 +56,13 @@ pub fn take(takeover: &mut Takeover, catalog: &Catalog, lock: &Lock) -> Result<F
         paths.extend(tree.list(folder).unwrap_or_default());
     }
     paths.retain(|path| !lock.created(path) || is_marked(tree, path));
+    let worker_locks = paths.iter().filter(|path| route_of(path).filter(is_known).is_some());
+    let worker_locks = Vec::from_iter(worker_locks.filter_map(|worker| ghaw::lock_of(worker)));
+    let calls_a_worker = |path: &RepoPath| {
+        let text = tree.read_text(path).ok().flatten().filter(|_| leftovers::is_plain_workflow(path));
+        let workflow = yaml::parse(&text.unwrap_or_default()).unwrap_or_default();
+        worker_locks.iter().any(|lock| calls(&workflow, lock))
+    };
     let mut templates = Vec::new();
     for path in paths {
         if let Some(route) = route_of(&path).filter(is_known) {
@@ -64,15 +71,19 @@ pub fn take(takeover: &mut Takeover, catalog: &Catalog, lock: &Lock) -> Result<F
             lock.iter().for_each(|lock| takeover.remove(lock));
             takeover.remove_unverified(&path);
             found.workers.insert(route.to_owned(), path);
-        } else if LAYOUT.workflow_files.contains(&path) {
+        } else if LAYOUT.workflow_files.contains(&path) || (is_marked(tree, &path) && calls_a_worker(&path)) {
             takeover.remove_unverified(&path);
+            if is_within(&path, WORKFLOWS) {
+                found.routers.push(path);
+            }
         } else if !is_marked(tree, &path) || path.ends_with(".lock.yml") {
             continue;
         } else if LAYOUT.plumbing.iter().any(|folder| is_within(&path, folder)) {
             takeover.remove_unverified(&path);
         } else if route_of(&path).is_some() {
-            let text = format!("{path} is kept, but the catalog has no such route, so the router no longer calls it.");
-            takeover.notices.push(Notice { needs_person: true, ..Notice::info(text) });
+            takeover.needs_person(format!(
+                "{path} is kept, but the catalog has no such route, so the router no longer calls it."
+            ));
         } else {
             templates.push(path);
         }
@@ -95,9 +106,7 @@ pub fn spare_what_is_used(takeover: &mut Takeover, plan: &Prepared) -> Result<bo
     for folder in [WORKFLOWS, ACTIONS] {
         users.extend(plan.tree.list(&RepoPath::fixed(folder)).unwrap_or_default());
     }
-    users.retain(|path| {
-        !plan.entries.iter().any(|entry| entry.path == *path && entry.item.is_some() && !entry.is_own())
-    });
+    users.retain(|path| !installs(plan, path));
     let mut spared = BTreeSet::new();
     while let Some(user) = users.pop() {
         let tree = if spared.contains(&user) { takeover.tree } else { &plan.tree };
@@ -121,12 +130,22 @@ fn names(text: &str, path: &RepoPath) -> bool {
     holds_name(text, name)
 }
 
+/// Whether a job of `workflow` calls the workflow whose path ends in `file`.
+pub fn calls(workflow: &Value, file: &str) -> bool {
+    let mut jobs = workflow["jobs"].as_object().into_iter().flatten();
+    jobs.any(|(_, job)| job["uses"].as_str().is_some_and(|called| called.ends_with(file)))
+}
+
+pub fn is_worker(path: &str) -> bool {
+    route_of(path).is_some()
+}
+
 fn route_of(path: &str) -> Option<&str> {
     path.strip_prefix(WORKFLOWS)?.strip_prefix("/agent-")?.strip_suffix(".md").filter(|route| !route.contains('/'))
 }
 
 /// A file that is too large to read is not theirs.
-fn is_marked(tree: &Tree, path: &RepoPath) -> bool {
+pub fn is_marked(tree: &Tree, path: &RepoPath) -> bool {
     let node = tree.node(path).ok().flatten();
     let lines = node.iter().filter_map(Node::bytes).flat_map(|bytes| lines_of(bytes).take(3));
     lines.map(String::from_utf8_lossy).any(|line| line.contains(MARK))

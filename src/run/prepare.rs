@@ -97,7 +97,7 @@ fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<E
         None if request.intent == Intent::Install => SettingsFile::with_defaults()?,
         None => return Err(not_installed(repo)),
     };
-    adopt::refuse_old_router(&tree)?;
+    adopt::refuse_what_still_runs(&tree)?;
     let mut lock = Lock::read(&tree)?;
     request.clean.iter().try_for_each(|path| stale::remove(&mut tree, &mut lock, path))?;
     let (catalog, pins) = load_catalog(repo, &mut file, &lock, request)?;

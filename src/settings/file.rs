@@ -24,7 +24,7 @@ impl SettingsFile {
 
     pub fn read(tree: &Tree) -> Result<Option<Self>> {
         let Some(text) = tree.read_text(&Self::path())? else {
-            return adopt::find_marked_workflow(tree).map_or(Ok(None), |workflow| Err(needs_adoption(&workflow)));
+            return adopt::find_installation(tree).map_or(Ok(None), |path| Err(needs_adoption(&path)));
         };
         let file = Self { json: json::parse(&text).map_err(in_settings)?, text };
         match file.json["version"].as_u64() {

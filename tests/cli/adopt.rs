@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use crate::support::node_tools::*;
 use crate::support::*;
 
-const ADOPT: &str = "adopt --yes --no-compile";
 const QUICK: &str = ".agents/skills/pc-plan-quick/SKILL.md";
 const REFINE: &str = ".github/workflows/agent-refine.md";
 const LEFTOVERS: &[&str] = &[
@@ -29,10 +28,6 @@ const LEFTOVERS: &[&str] = &[
     "scripts/compile-agent-workflows.mjs",
     OLD_MANIFEST,
 ];
-
-fn settings(scratch: &Scratch) -> Value {
-    inspan::format::json::parse(&scratch.read(SETTINGS)).unwrap()
-}
 
 fn assert_adopts(scratch: &Scratch) {
     let before = scratch.contents();
@@ -145,14 +140,17 @@ fn an_edited_skill_keeps_the_files_beside_it() {
 }
 
 #[test]
-fn an_edited_plugin_stays_with_its_packages_and_needs_a_person() {
+fn an_edited_plugin_goes_into_the_history_and_needs_a_person() {
     let scratch = Scratch::with_node_tools();
     let plugin = ".opencode/plugins/pc-subagent-tiers.js";
     scratch.append(plugin, "// ours\n");
     scratch.write(".opencode/tui.json", r#"{ "theme": "dark", "plugin": ["./tui/pc-subagents.tsx", "other"] }"#);
-    scratch.inspan(ADOPT).exits(1).says(&format!("git rm {plugin}"));
-    assert!(scratch.exists(plugin) && scratch.exists(".opencode/package.json"));
+    scratch.write(".opencode/plugins/ours.js", "// needs the packages\n");
+    scratch.inspan(ADOPT).exits(1).says(&format!("{plugin} is edited"));
+    assert!(!scratch.exists(plugin) && scratch.exists(".opencode/package.json"));
     assert_eq!(scratch.read(".opencode/tui.json"), r#"{ "theme": "dark", "plugin": ["other"] }"#);
+    scratch.ok("undo");
+    assert!(scratch.read(plugin).ends_with("// ours\n"));
 }
 
 #[test]
@@ -240,7 +238,7 @@ fn workers_that_differ_lose_no_rule_and_leave_the_gateway_to_a_person() {
     scratch.replace(REFINE, "acme-coder", "acme-writer");
     scratch.replace(REFINE, "Never touch", "Always read");
     scratch.refuses(ADOPT, "--set workflows.gateway=");
-    scratch.ok(&format!("{ADOPT} --gateway https://new.example.com")).says("`acme-writer` (refine)");
+    scratch.inspan(&format!("{ADOPT} --gateway https://new.example.com")).exits(1).says("`acme-writer` (refine)");
     let workflows = &settings(&scratch)["workflows"];
     assert_eq!([&workflows["gateway"], &workflows["model"]], ["https://new.example.com", "acme-coder"]);
     let rules = "For refine:\nAlways read `billing/`: it's audited.\n\nFor audit, implement:\nNever touch `billing/`: it's audited.";

@@ -6,6 +6,8 @@
 mod support;
 
 mod adopt;
+mod adopt_harness;
+mod adopt_values;
 mod archive;
 mod check;
 mod dead_ends;

@@ -68,7 +68,7 @@ impl Adopt {
 fn unverified_list(Adoption { plan, unverified, .. }: &Adoption) -> Text {
     let mut text = Text::default();
     if !unverified.is_empty() {
-        text.line(BOLD, "No manifest tells whether these files of the Node tools were edited:");
+        text.line(BOLD, "These files of the Node tools may hold edits of yours:");
     }
     for path in unverified {
         let is_shared = plan.entries.iter().any(|entry| entry.path == *path && entry.part.is_some());

@@ -1,9 +1,10 @@
 //! A repository in the layout of the Node tools, with the project's own files among theirs.
 
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
-use super::{SETTINGS, Scratch};
+use super::{Ran, SETTINGS, Scratch};
 
+pub const ADOPT: &str = "adopt --yes --no-compile";
 pub const OLD_MANIFEST: &str = ".opencode/harness-managed.json";
 pub const MARK: &str = "# Managed by @plainconceptsplatform/workflows@0.4.34\n";
 
@@ -55,6 +56,25 @@ const OLD_SETTINGS: &str = r#"{
   "preexisting": { "agents": false }
 }
 "#;
+
+pub fn settings(scratch: &Scratch) -> Value {
+    inspan::format::json::parse(&scratch.read(SETTINGS)).unwrap()
+}
+
+/// Adopts with that exit code, which a dry run and its JSON must foretell, and then proves that `undo` is whole.
+#[track_caller]
+pub fn adopt_and_undo(scratch: &Scratch, code: i32, inspect: impl FnOnce(Ran)) {
+    let before = scratch.contents();
+    let preview = scratch.inspan("adopt --dry-run --json").exits(code).json();
+    let needs_person = preview["notices"].as_array().unwrap().iter().any(|notice| notice["needs_person"] == true);
+    assert_eq!(needs_person, code == 1);
+    scratch.assert_contents(&before);
+    inspect(scratch.inspan(ADOPT).exits(code));
+    scratch.ok("status --check");
+    scratch.ok(ADOPT).says("nothing to adopt");
+    scratch.ok("undo --no-compile");
+    scratch.assert_contents(&before);
+}
 
 pub fn old_worker(route: &str) -> String {
     format!(
