@@ -3,13 +3,12 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use semver::Version;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::format::expression::expressions;
 use crate::format::text::{normalize_str, sha256};
-use crate::format::yaml::split_frontmatter;
 use crate::path::RepoPath;
 use crate::repo::Tree;
 
@@ -25,6 +24,13 @@ pub struct Metadata {
     pub compiler_version: Option<String>,
 }
 
+impl Metadata {
+    /// None for a build of gh-aw that names a commit or nothing.
+    pub fn compiler(&self) -> Option<Version> {
+        Version::parse(self.compiler_version.as_ref()?.trim_start_matches('v')).ok()
+    }
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Hashes {
     pub frontmatter: String,
@@ -34,7 +40,6 @@ pub struct Hashes {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LockState {
     Missing,
-    /// The run fails in `activation`.
     StaleFrontmatter,
     /// Only the prompt differs, which a run reads anew.
     StaleBody,
@@ -67,7 +72,7 @@ pub fn lock_state(tree: &Tree, source: &RepoPath) -> Result<LockState> {
     let compiled = metadata(&String::from_utf8_lossy(&lock)).unwrap_or_default();
     let read = |path: &RepoPath| text_at(tree, path);
     let mut state = LockState::StaleFrontmatter;
-    for dialect in Dialect::ALL {
+    for dialect in Dialect::all() {
         let now = hashes_in(dialect, source, &read);
         if compiled.frontmatter_hash.as_ref().is_none_or(|hash| *hash == now.frontmatter) {
             if compiled.body_hash.as_ref().is_none_or(|hash| *hash == now.body) {
@@ -81,9 +86,12 @@ pub fn lock_state(tree: &Tree, source: &RepoPath) -> Result<LockState> {
 
 type Read<'a> = &'a dyn Fn(&RepoPath) -> Option<String>;
 
-/// The ways in which releases of gh-aw hash a worker. They agree on one whose imports are flat and hold no expression.
+/// The ways in which releases of gh-aw hash a worker. They agree on one whose imports are plain, flat and hold no
+/// expression. A lock is fresh if any gives its hashes, since builds between releases name no version to choose by.
 #[derive(Clone, Copy)]
 struct Dialect {
+    /// An import written as `- uses: PATH` or `- path: PATH` counts, as it does since v0.82.12.
+    reads_object_imports: bool,
     /// An import's own import with a folder in its name is found from the worker's folder.
     nests_from_worker: bool,
     /// The expressions in imported prompts count as frontmatter.
@@ -91,30 +99,36 @@ struct Dialect {
 }
 
 impl Dialect {
-    const ALL: [Self; 4] = [Self::of(true, true), Self::of(false, false), Self::of(true, false), Self::of(false, true)];
+    const NEWEST: Self =
+        Self { reads_object_imports: true, nests_from_worker: true, hashes_imported_expressions: true };
 
-    const fn of(nests_from_worker: bool, hashes_imported_expressions: bool) -> Self {
-        Self { nests_from_worker, hashes_imported_expressions }
+    /// The newest first.
+    fn all() -> impl Iterator<Item = Self> {
+        (0..8).map(|without| Self {
+            hashes_imported_expressions: without & 1 == 0,
+            nests_from_worker: without & 2 == 0,
+            reads_object_imports: without & 4 == 0,
+        })
     }
 }
 
 /// The hashes that today's gh-aw would put in the lock of `source`.
 pub fn hashes(source: &RepoPath, read: Read) -> Hashes {
-    hashes_in(Dialect::ALL[0], source, read)
+    hashes_in(Dialect::NEWEST, source, read)
 }
 
 fn hashes_in(dialect: Dialect, source: &RepoPath, read: Read) -> Hashes {
-    let (frontmatter, body) = halves(&read(source).unwrap_or_default());
+    let (frontmatter, body) = read(source).as_deref().and_then(halves).unwrap_or_default();
     let (mut names, mut frontmatters, mut bodies) = (Vec::new(), Vec::new(), Vec::new());
     let mut seen = BTreeSet::new();
     // Depth first and in sorted order, which decides the name of a file that is imported under two.
-    let mut waiting: Vec<_> = imports_in(&frontmatter).rev().map(|name| (source.clone(), name)).collect();
+    let mut waiting: Vec<_> = imports_in(&frontmatter, dialect).rev().map(|name| (source.clone(), name)).collect();
     while let Some((importer, name)) = waiting.pop() {
         let from_worker = dialect.nests_from_worker && name.contains('/') && !name.starts_with("./");
         let path = beside(if from_worker { source } else { &importer }, &name);
         let Some(path) = path.filter(|path| seen.insert(path.clone())) else { continue };
-        let Some((header, body)) = read(&path).as_deref().map(halves) else { continue };
-        waiting.extend(imports_in(&header).rev().map(|name| (path.clone(), name)));
+        let Some((header, body)) = read(&path).as_deref().and_then(halves) else { continue };
+        waiting.extend(imports_in(&header, dialect).rev().map(|name| (path.clone(), name)));
         names.push(name);
         frontmatters.push(header);
         bodies.push(body);
@@ -128,10 +142,10 @@ fn hashes_in(dialect: Dialect, source: &RepoPath, read: Read) -> Hashes {
     }
     let included =
         if dialect.hashes_imported_expressions { with_runtime_imports(&body, &bodies, read) } else { Vec::new() };
-    let own = expressions(&body).filter(|(_, text)| text.contains("env.") || text.contains("vars."));
-    let counted: BTreeSet<_> =
-        own.chain(included.iter().flat_map(|body| expressions(body))).map(|(_, text)| text).collect();
-    if frontmatter.lines().any(|line| line.trim_end() == "inlined-imports: true") {
+    let own = expression_texts(&body).filter(|text| text.contains("env.") || text.contains("vars."));
+    let counted: BTreeSet<_> = own.chain(included.iter().flat_map(|body| expression_texts(body))).collect();
+    let inlines = |line: &str| line.strip_prefix("inlined-imports:")?.split_whitespace().next().map(|on| on == "true");
+    if frontmatter.lines().find_map(inlines) == Some(true) {
         hashed.insert("body-text", body.as_str().into());
     } else if !counted.is_empty() {
         hashed.insert("template-expressions", counted.into_iter().collect());
@@ -144,14 +158,31 @@ fn hashes_in(dialect: Dialect, source: &RepoPath, read: Read) -> Hashes {
     }
 }
 
-fn halves(text: &str) -> (String, String) {
+/// What gh-aw's pattern `\$\{\{(.*?)\}\}` matches, but for blank ones: one line at most, and blind to quotes.
+fn expression_texts(prompt: &str) -> impl Iterator<Item = &str> {
+    let pieces = prompt.lines().filter(|line| line.contains('$')).flat_map(|line| line.split_inclusive("}}"));
+    pieces.filter_map(|piece| {
+        let text = &piece[piece.find("${{")?..];
+        (!text["${{".len()..].strip_suffix("}}")?.trim().is_empty()).then_some(text)
+    })
+}
+
+/// The frontmatter and the body, or None if the frontmatter has no end. gh-aw ends it at the first line that is `---`
+/// once trimmed, also inside a script.
+fn halves(text: &str) -> Option<(String, String)> {
     let text = normalize_str(text);
-    let (frontmatter, body) = split_frontmatter(&text).unwrap_or(("", &text));
-    (frontmatter.trim().to_owned(), body.trim().to_owned())
+    let mut lines = text.split_inclusive('\n');
+    let is_rule = |line: &str| line.trim() == "---";
+    let Some(first) = lines.next().filter(|line| is_rule(line)) else {
+        return Some((String::new(), text.trim().to_owned()));
+    };
+    let length = lines.take_while(|line| !is_rule(line)).map(str::len).sum();
+    let (frontmatter, rest) = text[first.len()..].split_at(length);
+    Some((frontmatter.trim().to_owned(), rest.trim_start().strip_prefix("---")?.trim().to_owned()))
 }
 
 /// Sorted. gh-aw reads the list as text rather than as YAML, and so misses one that is not indented.
-fn imports_in(frontmatter: &str) -> impl DoubleEndedIterator<Item = String> + use<> {
+fn imports_in(frontmatter: &str, dialect: Dialect) -> impl DoubleEndedIterator<Item = String> + use<> {
     let mut names = BTreeSet::new();
     let mut list_indent = None;
     for line in frontmatter.lines() {
@@ -162,7 +193,8 @@ fn imports_in(frontmatter: &str) -> impl DoubleEndedIterator<Item = String> + us
             Some(list) if indent <= list => break,
             Some(_) => names.extend(text.strip_prefix('-').map(|entry| {
                 let entry = entry.trim();
-                let name = entry.strip_prefix("uses:").or(entry.strip_prefix("path:")).unwrap_or(entry);
+                let in_object = entry.strip_prefix("uses:").or(entry.strip_prefix("path:"));
+                let name = in_object.filter(|_| dialect.reads_object_imports).unwrap_or(entry);
                 name.trim().trim_matches(['"', '\'']).to_owned()
             })),
             None => {}
@@ -190,10 +222,7 @@ fn with_runtime_imports(body: &str, imported: &[String], read: Read) -> Vec<Stri
     let mut seen = BTreeSet::new();
     let mut next = 0;
     while let Some(prompt) = prompts.get(next) {
-        let targets = prompt.split("{{#").skip(1).filter_map(|directive| {
-            let rest = directive.strip_prefix("runtime-import").or(directive.strip_prefix("import"))?;
-            Some(rest.split_once("}}")?.0.trim_start_matches(['?', ':', ' ', '\t']).trim_end())
-        });
+        let targets = directives(prompt).map(|directive| directive.target);
         let unseen = targets.filter(|target| seen.insert(target.to_string()));
         let found: Vec<_> = unseen.filter_map(|target| runtime_import(target, read)).collect();
         prompts.extend(found);
@@ -202,25 +231,52 @@ fn with_runtime_imports(body: &str, imported: &[String], read: Read) -> Vec<Stri
     prompts.split_off(1)
 }
 
-/// `target` is a path, with or without `:FIRST-LAST` lines.
-fn runtime_import(target: &str, read: Read) -> Option<String> {
+/// A `{{#runtime-import TARGET}}` or `{{#import TARGET}}` in a prompt.
+pub struct Directive<'a> {
+    /// A URL, or a path with or without `:FIRST-LAST` lines.
+    pub target: &'a str,
+    pub is_optional: bool,
+}
+
+pub fn directives(prompt: &str) -> impl Iterator<Item = Directive<'_>> {
+    prompt.split("{{#").skip(1).filter_map(|directive| {
+        let rest = directive.strip_prefix("runtime-import").or(directive.strip_prefix("import"))?;
+        let (optional, target) = (rest.strip_prefix('?'), rest.split_once("}}")?.0);
+        let is_whole_word = optional.unwrap_or(rest).starts_with([':', ' ', '\t']);
+        let target = target.trim_start_matches(['?', ':', ' ', '\t']).trim_end();
+        is_whole_word.then_some(Directive { target, is_optional: optional.is_some() })
+    })
+}
+
+/// A directive's target as its path, and its first and last line.
+pub fn path_and_lines(target: &str) -> (&str, usize, usize) {
     let ranged = target.rsplit_once(':').and_then(|(name, range)| {
         let (first, last) = range.split_once('-')?;
-        Some((name, first.parse::<usize>().ok()?, last.parse().ok()?))
+        Some((name, first.parse().ok()?, last.parse().ok()?))
     });
-    let (name, first, last) = ranged.unwrap_or((target, 1, usize::MAX));
+    ranged.unwrap_or((target, 1, usize::MAX))
+}
+
+/// Where a run looks for the path in a directive.
+pub fn runtime_places(name: &str) -> impl Iterator<Item = RepoPath> {
     let name = name.trim_start_matches("./").trim_start_matches('/');
     let is_from_root = name.starts_with(".github/") || name.starts_with(".agents/");
     let folders: &[&str] = if is_from_root { &[""] } else { &[".github/", ".github/workflows/"] };
-    let text = folders.iter().find_map(|folder| read(&RepoPath::new(format!("{folder}{name}")).ok()?))?;
-    Some(halves(&text.split_inclusive('\n').take(last).skip(first.saturating_sub(1)).collect::<String>()).1)
+    folders.iter().filter_map(move |folder| RepoPath::new(format!("{folder}{name}")).ok())
+}
+
+fn runtime_import(target: &str, read: Read) -> Option<String> {
+    let (name, first, last) = path_and_lines(target);
+    let text = runtime_places(name).find_map(|path| read(&path))?;
+    let lines: String = text.split_inclusive('\n').take(last).skip(first.saturating_sub(1)).collect();
+    Some(halves(&lines).map_or(lines, |(_, body)| body))
 }
 
 /// Where an import that `importer` names is.
 pub fn beside(importer: &RepoPath, name: &str) -> Option<RepoPath> {
     let mut parts: Vec<_> = importer.split('/').collect();
     parts.pop();
-    for part in name.split('/').filter(|part| *part != ".") {
+    for part in name.split('/').filter(|part| !matches!(*part, "" | ".")) {
         if part == ".." {
             parts.pop()?;
         } else {

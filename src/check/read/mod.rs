@@ -12,13 +12,14 @@ use std::sync::Arc;
 
 pub use actions::{GITHUB_EVENTS, events, listed, local_path, nested_jobs};
 use files::all_parsed;
-pub use files::{SYNTAX, files_in, parsed};
+pub use files::{SYNTAX, files_in, is_absent, parsed};
 pub use node::{ABSENT, Node, Value};
 pub use source::Source;
 pub use worker::Worker;
 use worker::{engine_id, import_names};
 
 use super::{Locks, Report};
+use crate::format::expression::Path;
 use crate::ghaw::{self, WORKFLOWS};
 use crate::path::RepoPath;
 use crate::repo::Tree;
@@ -73,6 +74,11 @@ impl<'a> Project<'a> {
         self.workflows.values().map(Arc::as_ref).filter(|source| !is_lock(&source.path))
     }
 
+    /// The plain workflows that call a worker.
+    pub fn callers(&self) -> impl Iterator<Item = &Source> {
+        self.plain_workflows().filter(|source| routes(source).next().is_some())
+    }
+
     pub fn routers(&self) -> impl Iterator<Item = &Source> {
         self.plain_workflows().filter(|source| is_router(source))
     }
@@ -91,23 +97,35 @@ impl<'a> Project<'a> {
     }
 
     fn with_imports(&mut self, source: Arc<Source>, report: &mut Report) -> Worker {
-        let mut worker = Worker { source: source.clone(), imports: Vec::new(), is_whole: true, is_routed: false };
+        let mut worker = Worker {
+            source: source.clone(),
+            imports: Vec::new(),
+            unfound: Vec::new(),
+            is_whole: true,
+            is_routed: false,
+        };
         let engine_definition = format!("/{}.md@", engine_id(&source["engine"]));
         let mut seen = BTreeSet::from([source.path.clone()]);
         let mut waiting = VecDeque::from([source.clone()]);
         while let Some(importer) = waiting.pop_front() {
-            for name in import_names(&importer).filter(|name| !name.contains(&engine_definition)) {
+            for (written, line) in import_names(&importer).filter(|(name, _)| !name.contains(&engine_definition)) {
+                let name = written.trim_end_matches('?');
                 let from_root = RepoPath::new(name.trim_start_matches('/')).ok().filter(|path| path.starts_with('.'));
                 let places = [ghaw::beside(&importer.path, name), ghaw::beside(&source.path, name), from_root];
-                let mut places = places.iter().flatten().filter(|path| path.ends_with(".md"));
-                match places.find_map(|path| self.markdown_at(path, report)) {
+                let mut markdown = places.iter().flatten().filter(|path| path.ends_with(".md"));
+                match markdown.find_map(|path| self.markdown_at(path, report)) {
                     Some(import) if import.problem.is_some() => worker.is_whole = false,
                     Some(import) if seen.insert(import.path.clone()) => {
                         worker.imports.push(import.clone());
                         waiting.push_back(import);
                     }
                     Some(_) => {}
-                    None => worker.is_whole = false,
+                    None => {
+                        worker.is_whole = false;
+                        if places.iter().flatten().all(|path| is_absent(self.tree, path)) {
+                            worker.unfound.push((importer.clone(), line, written.to_owned()));
+                        }
+                    }
                 }
             }
         }
@@ -156,8 +174,16 @@ pub fn routes(source: &Source) -> impl Iterator<Item = (&Node, RepoPath)> {
     calls(source).filter(|(_, target)| is_lock(target))
 }
 
+/// Whether a workflow chooses among routes. One that only calls a worker makes no claim to own its triggers.
 pub fn is_router(source: &Source) -> bool {
-    routes(source).next().is_some()
+    let names_route = |(path, text): &(Path, String)| {
+        let path = path.join(".");
+        let selects =
+            ["inputs.", "github.event.inputs.", "github.event.schedule"].iter().any(|start| path.starts_with(start));
+        (selects || path.contains(".outputs.")) && !text.is_empty() && !listed("true false", text)
+    };
+    let mut conditions = routes(source).map(|(job, _)| &job["if"]).filter(|condition| condition.exists());
+    conditions.next().is_some_and(|first| conditions.next().is_some() || first.tests().iter().any(names_route))
 }
 
 pub fn is_lock(path: &str) -> bool {

@@ -3,7 +3,7 @@
 use std::ops::Index;
 use std::sync::Arc;
 
-use crate::format::expression::{expressions, paths};
+use crate::format::expression::{Expression, Path, expressions};
 
 const MAX_READS: usize = 10_000;
 
@@ -108,12 +108,21 @@ impl Node {
         })
     }
 
-    /// The property paths in this scalar's expressions. An `if` is an expression even without the braces.
-    pub fn reads(&self) -> Vec<Vec<String>> {
-        if self.key == "if" && !self.text().contains("${{") {
-            return paths(self.text());
-        }
-        expressions(self.text()).flat_map(|(_, expression)| paths(expression)).take(MAX_READS).collect()
+    /// The expressions in this scalar. An `if` is one even without the braces.
+    pub fn expressions(&self) -> impl Iterator<Item = Expression<'_>> {
+        let is_bare = self.key == "if" && !self.text().contains("${{");
+        let bare = is_bare.then(|| Expression::parse(self.text())).flatten();
+        bare.into_iter().chain(expressions(self.text()).map(|(_, expression)| expression))
+    }
+
+    /// The property paths in its expressions.
+    pub fn reads(&self) -> Vec<Path> {
+        self.expressions().flat_map(|expression| Vec::from_iter(expression.paths())).take(MAX_READS).collect()
+    }
+
+    /// What its expressions test paths for.
+    pub fn tests(&self) -> Vec<(Path, String)> {
+        self.expressions().flat_map(|expression| Vec::from_iter(expression.tests())).take(MAX_READS).collect()
     }
 
     /// The second of two entries with one key, anywhere below.

@@ -91,10 +91,15 @@ impl Source {
         }
     }
 
-    /// The Markdown below the frontmatter, in pieces between its HTML comments, each with its offset.
+    /// The Markdown below the frontmatter.
+    pub fn body(&self) -> &str {
+        let find = || split_frontmatter(&self.text).map_or(0, |(_, body)| self.text.len() - body.len());
+        &self.text[*self.body_start.get_or_init(find)..]
+    }
+
+    /// The body in pieces between its HTML comments, each with its offset.
     pub fn prose(&self) -> impl Iterator<Item = (usize, &str)> {
-        let find_body = || split_frontmatter(&self.text).map_or(0, |(_, body)| self.text.len() - body.len());
-        let mut from = Some(*self.body_start.get_or_init(find_body));
+        let mut from = Some(self.text.len() - self.body().len());
         std::iter::from_fn(move || {
             let start = from?;
             let rest = &self.text[start..];

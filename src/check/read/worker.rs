@@ -9,6 +9,8 @@ pub struct Worker {
     pub imports: Vec<Arc<Source>>,
     /// False when an import is remote or unreadable, and so may bring jobs, hosts or secrets of its own.
     pub is_whole: bool,
+    /// The imports that are in none of the places where gh-aw looks, each with the file and the line that name it.
+    pub unfound: Vec<(Arc<Source>, usize, String)>,
     /// Whether a router calls it.
     pub is_routed: bool,
 }
@@ -45,9 +47,9 @@ pub fn engine_id(engine: &Node) -> &str {
     engine["id"].or(engine).text()
 }
 
-/// The imports that a file names, without any `#section`.
-pub fn import_names(source: &Source) -> impl Iterator<Item = &str> {
+/// The imports that a file names, without any `#section`, each with its line.
+pub fn import_names(source: &Source) -> impl Iterator<Item = (&str, usize)> {
     let imports = &source["imports"];
-    let names = imports["aw"].or(imports).items().iter().map(|item| item["uses"].or(&item["path"]).or(item).text());
-    names.map(|name| name.split('#').next().unwrap_or(name))
+    let names = imports["aw"].or(imports).items().iter().map(|item| item["uses"].or(&item["path"]).or(item));
+    names.map(|name| (name.text().split('#').next().unwrap_or_default(), name.line))
 }

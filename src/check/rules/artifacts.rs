@@ -36,7 +36,7 @@ pub fn check(project: &Project, report: &mut Report) {
             check_job(project, source, job, is_called, sees_prefix, report);
         }
     }
-    for router in project.routers() {
+    for router in project.callers() {
         router["jobs"].entries().iter().for_each(|job| check_job(project, router, job, true, true, report));
     }
 }

@@ -3,9 +3,9 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::check::read::{Node, Project, Source, Worker, is_router, listed, nested_jobs, routes};
+use crate::check::read::{ABSENT, Node, Project, Source, Worker, is_router, listed, nested_jobs, routes};
 use crate::check::{Report, Rule};
-use crate::format::expression::{expressions, paths};
+use crate::format::expression::expressions;
 
 pub const UNUSED_GUARD: Rule = Rule::error(
     "unused-guard",
@@ -38,11 +38,12 @@ pub fn check(project: &Project, report: &mut Report) {
     for workflow in project.plain_workflows() {
         workflow_guards(workflow, report);
     }
-    for worker in project.workers.values() {
+    for (lock, worker) in &project.workers {
         let jobs: Jobs =
             worker.jobs().into_iter().map(|(source, job)| (job.key.to_lowercase(), (source, job))).collect();
         worker_guards(worker, &jobs, report);
-        late_outputs(worker, &jobs, report);
+        let compiled = project.workflows.get(lock).map_or(&ABSENT, |lock| &lock["jobs"]["activation"]["needs"]);
+        late_outputs(worker, &jobs, compiled, report);
     }
 }
 
@@ -65,15 +66,22 @@ fn has_word(name: &str, words: &str) -> bool {
     name.to_lowercase().split(['-', '_']).any(|word| listed(words, word))
 }
 
+/// Such a guard may stop the work by failing, and needs no reader for that.
+fn can_fail(job: &Node) -> bool {
+    job["steps"].walk().map(Node::text).any(|script| script.contains("exit 1") || script.contains("setFailed"))
+}
+
 /// The output by which a job says whether to go on. One that nothing reads counts if it is only true or false.
 fn verdict(job: &Node, is_read: bool) -> Option<&Node> {
     let scripts = || job["steps"].walk().map(Node::text);
-    let stops_by_failing = scripts().any(|script| script.contains("exit 1") || script.contains("setFailed"));
+    if job["if"].is(false) {
+        return None;
+    }
     job["outputs"].entries().iter().take(100).find(|output| {
         let is_flag = || scripts().any(|script| script.contains(&format!("{}=false", output.key)));
         has_word(&output.key, VERDICTS)
             || listed("run ok go", &output.key)
-            || (!is_read && !stops_by_failing && (has_word(&job.key, GUARD_JOBS) || is_flag()))
+            || (!is_read && !can_fail(job) && (has_word(&job.key, GUARD_JOBS) || is_flag()))
     })
 }
 
@@ -81,22 +89,22 @@ fn workflow_guards(workflow: &Source, report: &mut Report) {
     let jobs = &workflow["jobs"];
     let read = LazyCell::new(|| jobs_read([&workflow.root]));
     let needed: BTreeSet<_> = jobs.entries().iter().flat_map(|job| lowercase_names(&job["needs"])).collect();
-    let rule = UNUSED_GUARD.error_if(is_router(workflow));
     for job in
         jobs.entries().iter().filter(|job| job["outputs"].exists() && includes(&needed, job) && !includes(&read, job))
     {
         if let Some(output) = verdict(job, false) {
             let message = format!("other jobs wait for `{}`, but no condition reads its `{}`", job.key, output.key);
-            report.add(rule, workflow, output.line, message);
+            report.add(UNUSED_GUARD.error_if(is_router(workflow) && !can_fail(job)), workflow, output.line, message);
         }
     }
     let deciding = jobs_read(routes(workflow).map(|(job, _)| &job["if"]));
     for (call, _) in routes(workflow).filter(|(call, _)| !call["if"].exists()) {
         if let [only] = call["needs"].items()
             && deciding.contains(&only.text().to_lowercase())
+            && jobs_read([call]).is_empty()
         {
             let message = format!("`{}` chooses the route, but job `{}` has no condition", only.text(), call.key);
-            report.add(UNUSED_GUARD, workflow, call["needs"].line, message);
+            report.add(UNUSED_GUARD.error_if(is_router(workflow)), workflow, call["needs"].line, message);
         }
     }
 }
@@ -142,7 +150,8 @@ fn worker_guards(worker: &Worker, jobs: &Jobs, report: &mut Report) {
         if let Some(output) = verdict(job, includes(&read, job)) {
             let message =
                 format!("the agent waits for `{}`, but its condition does not read `{}`", job.key, output.key);
-            report.add(UNUSED_GUARD.error_if(worker.is_routed || !includes(&read, job)), source, output.line, message);
+            let is_certain = (worker.is_routed || !includes(&read, job)) && worker.is_whole && !can_fail(job);
+            report.add(UNUSED_GUARD.error_if(is_certain), source, output.line, message);
         }
     }
 }
@@ -153,7 +162,7 @@ fn prompt_reads(worker: &Worker) -> Vec<(&Source, usize, Vec<String>)> {
     for part in worker.parts() {
         for (start, piece) in part.prose() {
             for (offset, expression) in expressions(piece) {
-                let of_jobs = paths(expression).into_iter().filter(|path| is_of_job(path));
+                let of_jobs = expression.paths().filter(|path| is_of_job(path));
                 reads.extend(of_jobs.map(|path| (part, part.line_at(start + offset), path)));
             }
         }
@@ -174,17 +183,21 @@ fn listed_first(worker: &Worker, jobs: &Jobs) -> BTreeSet<String> {
     reachable(in_on.chain(needs_of("activation")).collect(), needs_of)
 }
 
-fn late_outputs(worker: &Worker, jobs: &Jobs, report: &mut Report) {
+/// `compiled` is what `activation` needs in the lock.
+fn late_outputs(worker: &Worker, jobs: &Jobs, compiled: &Node, report: &mut Report) {
     let source = &*worker.source;
     let in_prompt = prompt_reads(worker);
     let mut moved_ahead = jobs_read([&source["engine"]["env"]]);
-    moved_ahead.extend(in_prompt.iter().map(|(_, _, path)| path[1].clone()));
+    // The compiler searches the prompt as plain text, so a mention in a comment moves a job too.
+    let mentions = worker.parts().flat_map(|part| part.body().split("needs.").skip(1));
+    moved_ahead.extend(mentions.filter_map(|after| Some(after.split_once('.')?.0.to_lowercase())));
     let listed_first = listed_first(worker, jobs);
     // The prompt is written in `activation`, which sees only the jobs that it waits for.
     let is_early = |job: &Node| match &job["needs"] {
         needs if needs.has("activation") => false,
         needs => {
             includes(&listed_first, job)
+                || compiled.has(&job.key)
                 || needs.has("pre_activation")
                 || (!needs.exists() && includes(&moved_ahead, job))
         }

@@ -2,9 +2,10 @@
 
 use semver::Version;
 
-use crate::check::read::{Project, file_name, is_lock};
+use crate::check::read::{Project, Source, Worker, calls, file_name, is_lock};
 use crate::check::{Locks, Report, Rule};
 use crate::ghaw::{self, LockState};
+use crate::path::RepoPath;
 
 const COMPILE: &str = "Run `gh aw compile`, and commit what it writes.";
 pub const LOCK_MISSING: Rule = Rule::error(
@@ -14,6 +15,12 @@ pub const LOCK_MISSING: Rule = Rule::error(
 );
 pub const LOCK_STALE: Rule =
     Rule::error("lock-stale", "The run compares the two, and fails in its `activation` job.", COMPILE);
+const NOT_COMPARED: Rule =
+    Rule { effect: "The stale check is off, so a run goes ahead with what was compiled.", ..LOCK_STALE.as_warning() };
+const MAYBE_STALE: Rule = Rule {
+    effect: "A run may fail. It is not certain how the gh-aw that compiled this lock hashes and compares.",
+    ..LOCK_STALE.as_warning()
+};
 const PROMPT_STALE: Rule = Rule {
     effect: "A run reads the new prompt, but a check that compiles and compares will fail.",
     ..LOCK_STALE.as_warning()
@@ -25,30 +32,60 @@ pub const LOCK_REVOKED: Rule = Rule::error(
 );
 
 const REVOKED: std::ops::RangeInclusive<Version> = Version::new(0, 82, 8)..=Version::new(0, 85, 3);
+/// The releases whose hashes are known and whose runs always compare them. Earlier ones first go by commit dates.
+const KNOWN: std::ops::Range<Version> = Version::new(0, 64, 5)..Version::new(1, 3, 0);
 
 pub fn check(project: &Project, report: &mut Report) {
     if project.locks == Locks::Ignored {
         return;
     }
-    for (lock, worker) in &project.workers {
+    let locks = || project.workflows.values().filter(|source| is_lock(&source.path));
+    // A package's workers are compiled in the repositories that install it.
+    let is_package = locks().next().is_none() && project.tree.has(&RepoPath::fixed("aw.yml"));
+    let is_called = |lock| project.callers().flat_map(calls).any(|(_, target)| target == lock);
+    for (path, worker) in &project.workers {
         let source = &*worker.source;
-        let checks_prompt = source["on"]["stale-check"].text() == "full";
+        let stale = || project.workflows.get(path).map_or(MAYBE_STALE, |lock| staleness(worker, lock));
         let (rule, fault) = match ghaw::lock_state(project.tree, &source.path) {
+            Ok(LockState::Missing) if is_package && !is_called(path.clone()) => continue,
             Ok(LockState::Missing) => (LOCK_MISSING, "does not exist"),
-            Ok(LockState::StaleFrontmatter) => (LOCK_STALE, "was compiled from other frontmatter or imports"),
+            Ok(LockState::StaleFrontmatter) => (stale(), "was compiled from other frontmatter or imports"),
             Ok(LockState::StaleBody) => {
-                (if checks_prompt { LOCK_STALE } else { PROMPT_STALE }, "was compiled from another prompt")
+                let checks_prompt = source["on"]["stale-check"].text() == "full";
+                (if checks_prompt { stale() } else { PROMPT_STALE }, "was compiled from another prompt")
             }
             // A lock that cannot be read has a finding already.
             Ok(LockState::Fresh) | Err(_) => continue,
         };
-        report.add(rule, source, source["on"].line, format!("{} {fault}", file_name(lock)));
+        report.add(rule, source, source["on"].line, format!("{} {fault}", file_name(path)));
     }
-    for lock in project.workflows.values().filter(|source| is_lock(&source.path)) {
-        let Some(version) = ghaw::metadata(&lock.text).and_then(|metadata| metadata.compiler_version) else { continue };
-        if Version::parse(version.trim_start_matches('v')).is_ok_and(|version| REVOKED.contains(&version)) {
+    for lock in locks() {
+        // The block list names releases, and a run asks for it unless `check-for-updates` is off.
+        let revoked = compiler(lock).filter(|version| version.pre.is_empty() && REVOKED.contains(version));
+        if let Some(version) = revoked.filter(|_| runs_script(lock, "check_version_updates") != Some(false)) {
             let line = lock.line_at(lock.text.find(ghaw::METADATA).unwrap_or(0));
-            report.add(LOCK_REVOKED, lock, line, format!("gh-aw {version} compiled this lock, and has been revoked"));
+            report.add(LOCK_REVOKED, lock, line, format!("gh-aw v{version} compiled this lock, and has been revoked"));
         }
+    }
+}
+
+fn compiler(lock: &Source) -> Option<Version> {
+    ghaw::metadata(&lock.text)?.compiler()
+}
+
+/// Whether `activation` runs one of gh-aw's scripts. None if the lock shows no such job.
+fn runs_script(lock: &Source, script: &str) -> Option<bool> {
+    let steps = &lock["jobs"]["activation"]["steps"];
+    steps.exists().then(|| steps.walk().any(|node| node.text().contains(script)))
+}
+
+/// What comes of hashes that differ. The lock is what runs, so it knows better than the source whether it compares.
+fn staleness(worker: &Worker, lock: &Source) -> Rule {
+    let compares =
+        runs_script(lock, "check_workflow_timestamp").unwrap_or(!worker.source["on"]["stale-check"].is(false));
+    match compiler(lock) {
+        _ if !compares => NOT_COMPARED,
+        Some(version) if KNOWN.contains(&version) => LOCK_STALE,
+        _ => MAYBE_STALE,
     }
 }

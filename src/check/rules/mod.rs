@@ -4,6 +4,7 @@ mod artifacts;
 mod calls;
 mod composite;
 mod guards;
+mod imports;
 mod locks;
 mod names;
 mod opencode;
@@ -44,6 +45,7 @@ pub const RULES: &[Rule] = &[
     artifacts::ARTIFACT_NAME,
     artifacts::ARTIFACT_SWALLOWED,
     composite::COMPOSITE_CONTEXT,
+    imports::MISSING_IMPORT,
     workers::ENGINE_ARGS,
     workers::DROPPED_IMPORT_KEY,
     workers::RUNNER_MISMATCH,
@@ -66,6 +68,7 @@ const WORKFLOW_FAMILIES: &[fn(&Project, &mut Report)] = &[
     guards::check,
     artifacts::check,
     composite::check,
+    imports::check,
     workers::check,
     names::check,
     unicode::check_workers,

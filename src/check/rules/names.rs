@@ -4,13 +4,20 @@ use std::collections::BTreeMap;
 
 use crate::check::read::{Node, Project, Source, events, file_name, is_router, listed};
 use crate::check::{Report, Rule};
-use crate::format::expression::strings;
 
 pub const WORKFLOW_NAME: Rule = Rule::error(
     "workflow-name",
     "It never matches, and nothing says so.",
     "Use the `name` of that workflow, which is not the name of its file.",
 );
+const NO_SPARE: Rule = Rule {
+    effect: "The other names match, but this one never does, and it looks misspelt or left over from a renaming.",
+    ..WORKFLOW_NAME.as_warning()
+};
+const IN_SCRIPT: Rule = Rule {
+    effect: "Unless the script works on another repository, the command fails or finds no run.",
+    ..WORKFLOW_NAME.as_warning()
+};
 pub const BOT_WORKFLOW_RUN: Rule = Rule::error(
     "bot-workflow-run",
     "For a pull request made with `GITHUB_TOKEN` the event does not come, though it does in every manual test.",
@@ -33,6 +40,10 @@ const BUILT_IN: [&str; 8] = [
 const CI_VARIABLES: &str = "CI_NAME CI_WORKFLOW_NAME";
 /// How much of one script is searched for names.
 const MAX_NAMES: usize = 50;
+/// Names up to this long, such as `CI` and `CD`, are a letter apart by chance.
+const SHORT_NAME: usize = 3;
+/// A spare is a common name, such as `Build` or `Integration Tests`. A longer one was meant for one workflow.
+const SPARE_WORDS: usize = 2;
 
 /// Workflows by their lowercase name.
 type Names<'a> = BTreeMap<String, &'a Source>;
@@ -53,26 +64,39 @@ pub fn check(project: &Project, report: &mut Report) {
         let is_pattern = name.contains(['*', '?', '+', '[', '!', '\\', '$']);
         all_known && !is_pattern && !names.contains_key(&name) && !BUILT_IN.iter().any(|start| name.starts_with(start))
     };
-    for source in project.authored() {
-        let mut unknown = |rule, line, name: &str| report.add(rule, source, line, none_named(name));
-        for item in source["on"]["workflow_run"]["workflows"].items().iter().filter(|item| is_unknown(item.text())) {
-            unknown(WORKFLOW_NAME, item.line, item.text());
-        }
-        for node in source.root.walk().filter(|node| node.text().contains("workflow") || node.text().contains("gh run"))
-        {
-            for name in compared_names(node.text()).take(MAX_NAMES).filter(|name| is_unknown(name)) {
-                unknown(WORKFLOW_NAME, source.line_with(node, name), name);
-            }
-            let is_file = |name: &str| {
-                project.workflows.keys().chain(project.workers.keys()).any(|path| file_name(path) == file_name(name))
-            };
-            let in_script = node.text().lines().filter(|_| node.key == "run").filter_map(name_in_command);
-            for name in in_script.take(MAX_NAMES).filter(|name| is_unknown(name) && !is_file(name)) {
-                // The script may work on another repository, which only its environment says.
-                unknown(WORKFLOW_NAME.error_if(is_router(source)), source.line_with(node, name), name);
-            }
-        }
+    let workers = project.workers.values().map(|worker| &*worker.source);
+    let is_file = |name: &str| {
+        project.workflows.keys().chain(project.workers.keys()).any(|path| file_name(path) == file_name(name))
+    };
+    for source in project.plain_workflows().chain(workers) {
+        let listened_for = source["on"]["workflow_run"]["workflows"].items();
+        let written: Vec<_> =
+            listened_for.iter().take(MAX_NAMES).map(|item| (item.line, item.text().to_owned())).collect();
+        alternatives(source, &written, &names, &is_unknown, report);
         bot_workflow_run(source, &names, report);
+        // A reusable workflow runs in the repository of its caller.
+        if source["on"].has("workflow_call") {
+            continue;
+        }
+        for node in source.root.walk().filter(|node| node.text().contains("workflow_run.name")) {
+            let tests = node.tests().into_iter().filter(|(path, _)| path.join(".") == "github.event.workflow_run.name");
+            let compared = tests.take(MAX_NAMES).map(|(_, name)| (source.line_with(node, &name), name));
+            // A name that the trigger lists is judged there.
+            let is_listed = |name: &str| listened_for.iter().any(|item| item.text().eq_ignore_ascii_case(name));
+            let is_no_run = |name: &str| is_unknown(name) && !is_listed(name) && !may_be_run_name(project, name);
+            alternatives(source, &Vec::from_iter(compared), &names, &is_no_run, report);
+        }
+        let is_script =
+            |node: &&Node| node.key == "run" && (node.text().contains("workflow") || node.text().contains("gh run"));
+        for script in source.root.walk().filter(is_script) {
+            let commands = script.text().replace("\\\n", " ");
+            let named = commands.lines().filter_map(name_in_command).take(MAX_NAMES);
+            for name in named.filter(|name| is_unknown(name) && !is_file(name) && !may_be_run_name(project, name)) {
+                if !may_work_elsewhere(source) {
+                    report.add(IN_SCRIPT, source, source.line_with(script, name), none_named(name));
+                }
+            }
+        }
     }
     // Until some CI reports to the router, the name may be that of a workflow which is still to come.
     if project.routers().any(|router| project.plain_workflows().any(|workflow| reports_to(workflow, router))) {
@@ -84,6 +108,57 @@ pub fn check(project: &Project, report: &mut Report) {
             }
         }
     }
+}
+
+/// Judges names of which any one may match, each with its line. Beside one that does, the others are spares.
+fn alternatives(
+    source: &Source,
+    written: &[(usize, String)],
+    names: &Names,
+    is_unknown: &dyn Fn(&str) -> bool,
+    report: &mut Report,
+) {
+    let unknown: Vec<_> = written.iter().filter(|(_, name)| is_unknown(name)).collect();
+    let is_written = |known: &str| written.iter().any(|(_, name)| name.to_lowercase() == known);
+    for (line, name) in &unknown {
+        let lowercase = name.to_lowercase();
+        let is_near = |known: &&String| {
+            known.len() > SHORT_NAME
+                && known.len().abs_diff(name.len()) < 2
+                && strsim::osa_distance(known, &lowercase) == 1
+        };
+        if unknown.len() == written.len() {
+            report.add(WORKFLOW_NAME, source, *line, none_named(name));
+        } else if let Some(near) = names.keys().filter(is_near).find(|known| !is_written(known)) {
+            report.add(NO_SPARE, source, *line, format!("{}, but one is named `{near}`", none_named(name)));
+        } else if name.split_whitespace().count() > SPARE_WORDS {
+            report.add(NO_SPARE, source, *line, none_named(name));
+        }
+    }
+}
+
+/// A run goes by its workflow's `run-name`, if there is one.
+fn may_be_run_name(project: &Project, name: &str) -> bool {
+    let run_names = project.workflows.values().map(|workflow| workflow["run-name"].text());
+    run_names.filter(|run_name| !run_name.is_empty()).any(|run_name| match run_name.split_once("${{") {
+        Some((start, _)) => name.starts_with(start),
+        None => name.eq_ignore_ascii_case(run_name),
+    })
+}
+
+fn is_this_repository(text: &str) -> bool {
+    let text = text.trim_start_matches([' ', '=', '"', '\'', '$', '{']);
+    let rest = ["github.repository", "GITHUB_REPOSITORY", "owner}/{repo"].iter().find_map(|own| text.strip_prefix(own));
+    rest.is_some_and(|rest| !rest.starts_with('_'))
+}
+
+/// `gh` takes its repository from `GH_REPO`, or from the checkout that it runs in.
+fn may_work_elsewhere(source: &Source) -> bool {
+    source.root.walk().any(|node| match node.key.as_str() {
+        "GH_REPO" | "repository" => !is_this_repository(node.text()),
+        "run" => ["GH_REPO=", " clone ", "set-default"].iter().any(|sign| node.text().contains(sign)),
+        _ => false,
+    })
 }
 
 fn none_named(name: &str) -> String {
@@ -113,23 +188,11 @@ fn names_of_worker(source: &Source) -> Vec<String> {
         .collect()
 }
 
-/// The names that an expression compares the finished workflow's with.
-fn compared_names(text: &str) -> impl Iterator<Item = &str> {
-    text.split("github.event.workflow_run.name").skip(1).filter_map(|after| {
-        let compared = after.trim_start().strip_prefix("==")?.trim_start();
-        strings(compared)
-            .next()
-            .filter(|name| compared.starts_with('\'') && !compared[name.len() + 1..].starts_with("''"))
-    })
-}
-
 /// The workflow of this repository that a line of shell starts, or whose runs it picks out.
 fn name_in_command(line: &str) -> Option<&str> {
     let after = |marker: &str| line.split_once(marker).map(|(_, rest)| rest);
-    let is_elsewhere = after("--repo")
-        .or(after(" -R "))
-        .or(after("repos/"))
-        .is_some_and(|rest| !rest.trim_start_matches([' ', '=', '"', '\'']).starts_with(['$', '{']));
+    let is_elsewhere =
+        after("--repo").or(after(" -R")).or(after("repos/")).is_some_and(|rest| !is_this_repository(rest));
     if is_elsewhere || line.trim_start().starts_with('#') || line.trim_start().starts_with("echo") {
         return None;
     }
@@ -152,12 +215,11 @@ fn bot_workflow_run(source: &Source, names: &Names, report: &mut Report) {
         return;
     }
     // Dependabot and Renovate push with tokens of their own.
-    let waits_for_bot = |condition: &str| {
-        let condition = condition.to_lowercase();
-        let names_bot = strings(&condition).any(|text| listed("bot [bot] github-actions[bot]", text));
-        names_bot && !condition.contains('!')
+    let waits_for_bot = |condition: &Node| {
+        let is_bot = |text: &str| listed("bot [bot] github-actions[bot]", &text.to_lowercase());
+        condition.expressions().any(|expression| expression.strings().any(is_bot)) && !condition.text().contains('!')
     };
-    if is_router(source) || source.root.walk().any(|node| node.key == "if" && waits_for_bot(node.text())) {
+    if is_router(source) || source.root.walk().any(|node| node.key == "if" && waits_for_bot(node)) {
         report.add(
             BOT_WORKFLOW_RUN,
             source,

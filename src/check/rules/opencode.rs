@@ -27,6 +27,8 @@ const SKILL_FOLDERS: &str = ".agents .opencode/skill .opencode/skills .claude/sk
 /// Keys of other tools, and what OpenCode calls them.
 const FOREIGN_KEYS: [(&str, &str); 4] =
     [("mcpServers", "mcp"), ("mcp_servers", "mcp"), ("env", "environment"), ("args", "command")];
+/// Keys that would change what a command may do, if OpenCode read them there. Others, such as `tags`, are for people.
+const IGNORED_IN_COMMANDS: &str = "allowed-tools disallowed-tools mode permission permissions temperature tools";
 
 /// What OpenCode finds in the repository.
 #[derive(Default)]
@@ -44,6 +46,8 @@ pub struct Names {
     pub commands: BTreeSet<String>,
     /// Each under its `name` and under that of its folder.
     pub skills: BTreeSet<String>,
+    /// Whether a config names plugins or addresses, which can bring more.
+    pub are_partial: bool,
 }
 
 pub fn check(tree: &Tree, report: &mut Report) -> Harness {
@@ -60,6 +64,8 @@ pub fn check(tree: &Tree, report: &mut Report) -> Harness {
         }
         let defined = source["command"].entries().iter().chain(source["commands"].entries());
         harness.names.commands.extend(defined.map(|command| command.key.clone()));
+        let outside = [&source["plugin"], &source["plugins"], &source["skills"]["urls"]];
+        harness.names.are_partial |= outside.iter().any(|list| !list.items().is_empty());
         harness.configs.push(source);
     }
     for (folder, shape) in [("agent", AGENT), ("agents", AGENT), ("command", COMMAND), ("commands", COMMAND)] {
@@ -72,13 +78,21 @@ pub fn check(tree: &Tree, report: &mut Report) -> Harness {
                 invalid(&source, &source.root, shape, report);
             }
             if folder.contains("command") {
-                unknown_keys(&source, &source.root, shape, report);
+                for entry in source.root.entries().iter().filter(|entry| listed(IGNORED_IN_COMMANDS, &entry.key)) {
+                    report.add(OPENCODE_DROPPED.as_warning(), &source, entry.line, not_read(&entry.key));
+                }
                 harness.names.commands.insert(path[folder.len() + 1..path.len() - ".md".len()].to_owned());
                 harness.commands.push(source);
             }
         }
     }
-    let uses_opencode = !harness.configs.is_empty() || !harness.commands.is_empty();
+    let uses_opencode = !harness.files.is_empty();
+    // The `skills` program restores these, and a repository may ignore their folders.
+    let restored = Source::read(tree, &RepoPath::fixed("skills-lock.json")).map(|lock| lock.parsed(parse::json));
+    harness
+        .names
+        .skills
+        .extend(restored.iter().flat_map(|lock| lock["skills"].entries()).map(|skill| skill.key.clone()));
     let configured = harness.configs.iter().flat_map(|config| config["skills"]["paths"].or(&config["skills"]).items());
     let configured = configured.map(|folder| folder.text().trim_start_matches("./").trim_end_matches('/'));
     for folder in SKILL_FOLDERS.split(' ').chain(configured) {
@@ -88,12 +102,16 @@ pub fn check(tree: &Tree, report: &mut Report) -> Harness {
                 continue;
             }
             if file_name(&path) == "SKILL.md" {
-                // Claude Code asks less of its skills, so a fault there counts only beside OpenCode, and as a warning.
-                let mut aside = Report::default();
-                let is_claudes = folder.starts_with(".claude");
-                harness.names.skills.extend(skill(tree, &path, if is_claudes { &mut aside } else { report }));
-                for finding in aside.into_findings().filter(|_| uses_opencode) {
-                    report.insert(Finding { rule: finding.rule.as_warning(), ..finding });
+                // Other agents ask less of their skills, and one inside another skill is as likely its template.
+                let is_shared = folder.starts_with(".claude") || (folder == ".agents" && !uses_opencode);
+                let is_skill = |outer| RepoPath::new(format!("{outer}/SKILL.md")).is_ok_and(|outer| tree.has(&outer));
+                let (names, faults) = Report::of(|report| skill(tree, &path, report));
+                harness.names.skills.extend(names);
+                for finding in faults.into_findings() {
+                    if (uses_opencode || !folder.starts_with(".claude")) && !path.folders().skip(1).any(is_skill) {
+                        let rule = if is_shared { finding.rule.as_warning() } else { finding.rule };
+                        report.insert(Finding { rule, ..finding });
+                    }
                 }
             } else if tree.is_link(&path) && tree.real_path(&path).is_err() {
                 harness.names.skills.insert(file_name(&path).to_owned());
@@ -147,12 +165,16 @@ fn invalid(source: &Source, node: &Node, shape: Shape, report: &mut Report) {
     }
 }
 
+fn not_read(key: &str) -> String {
+    format!("OpenCode does not read `{key}` here")
+}
+
 /// A newer OpenCode may know a key that is unknown here, so only the well-known mistakes are errors.
 fn unknown_keys(source: &Source, node: &Node, shape: Shape, report: &mut Report) {
     for entry in node.entries().iter().filter(|entry| shape.of(&entry.key).is_none()) {
         let proper = FOREIGN_KEYS.iter().find(|(foreign, proper)| *foreign == entry.key && shape.of(proper).is_some());
         let advice = proper.map(|(_, proper)| format!("; that goes into `{proper}`")).unwrap_or_default();
-        let message = format!("OpenCode does not read `{}` here{advice}", entry.key);
+        let message = not_read(&entry.key) + &advice;
         report.add(OPENCODE_DROPPED.error_if(proper.is_some()), source, entry.line, message);
     }
 }

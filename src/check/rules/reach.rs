@@ -7,7 +7,6 @@ use std::collections::BTreeSet;
 
 use crate::check::read::{Node, Project, Source, files_in, listed, local_path, routes};
 use crate::check::{Report, Rule};
-use crate::format::expression::strings;
 use crate::format::text::holds_whole;
 use crate::path::RepoPath;
 
@@ -22,12 +21,15 @@ pub const UNROUTED_OPTION: Rule = Rule::error(
     "Add a job for it, or remove the option.",
 );
 
+const UNLESS_DEFAULT: &str = "Unless a default branch of a script takes the value, no route runs and the run is green.";
 const SCRIPT_ENDINGS: &str = "sh bash js cjs mjs ts py rb jq json yml yaml";
 
 /// The text that decides where an event goes, in lowercase.
 struct Routing {
     /// The `if` of each job.
     conditions: Vec<String>,
+    /// The strings in those.
+    strings: Vec<String>,
     /// Every value in the router's own jobs.
     inline: String,
     /// The scripts and actions that those run.
@@ -42,13 +44,29 @@ pub fn check(project: &Project, report: &mut Report) {
             continue;
         }
         let routing = Routing::of(project, router, report);
+        // Only where conditions alone decide is all of the decision in sight.
+        let has_classifier = router["jobs"].entries().iter().any(|job| job["outputs"].exists());
+        let has_fixed_job = router["jobs"].entries().iter().any(|job| !job["if"].exists() && !job["needs"].exists());
+        let judged = |rule| {
+            if has_classifier || has_fixed_job { Rule { effect: UNLESS_DEFAULT, ..rule }.as_warning() } else { rule }
+        };
         if !crons.is_empty() && routing.tells_crons_apart() {
             for cron in crons.into_iter().filter(|cron| !routing.names_cron(&cron.text().to_lowercase())) {
-                report.add(UNROUTED_CRON, router, cron.line, format!("no route is chosen for `{}`", cron.text()));
+                report.add(
+                    judged(UNROUTED_CRON),
+                    router,
+                    cron.line,
+                    format!("no route is chosen for `{}`", cron.text()),
+                );
             }
         }
         for option in routing.unrouted_options(router) {
-            report.add(UNROUTED_OPTION, router, option.line, format!("no job runs for the option `{}`", option.text()));
+            report.add(
+                judged(UNROUTED_OPTION),
+                router,
+                option.line,
+                format!("no job runs for the option `{}`", option.text()),
+            );
         }
     }
 }
@@ -81,6 +99,11 @@ impl Routing {
         let scripts: Vec<_> = files.filter_map(|path| Source::read(project.tree, &path)).collect();
         Self {
             conditions: jobs.iter().map(|job| job["if"].text().to_lowercase()).collect(),
+            strings: jobs
+                .iter()
+                .flat_map(|job| job["if"].expressions())
+                .flat_map(|condition| Vec::from_iter(condition.strings().map(str::to_lowercase)))
+                .collect(),
             inline: without_comments(values.iter().map(|node| node.text())),
             scripts: without_comments(scripts.iter().map(|script| script.text.as_str())),
         }
@@ -118,8 +141,7 @@ impl Routing {
 
     fn unrouted_options<'a>(&self, router: &'a Source) -> Vec<&'a Node> {
         // A string can be a list for `fromJSON`.
-        let quoted = self.conditions.iter().flat_map(|condition| strings(condition));
-        let routed: BTreeSet<_> = quoted.flat_map(|text| text.split('"')).collect();
+        let routed: BTreeSet<_> = self.strings.iter().flat_map(|text| text.split('"')).collect();
         let is_routed = |option: &Node| routed.contains(option.text().to_lowercase().as_str());
         let count = |input: &Node| input["options"].items().iter().filter(|option| is_routed(option)).count();
         let inputs = router["on"]["workflow_dispatch"]["inputs"].entries().iter();

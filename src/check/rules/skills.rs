@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::opencode::{Harness, Names};
-use crate::check::read::{Project, Source, listed};
+use crate::check::read::{Node, Project, Source, listed};
 use crate::check::{Report, Rule};
 
 const IMPROVISES: &str = "The model does not find it, makes up its own way, and the run succeeds.";
@@ -12,16 +12,21 @@ pub const MISSING_SKILL: Rule =
 pub const MISSING_COMMAND: Rule =
     Rule::error("missing-command", IMPROVISES, "Install the command in the repository, or correct the name.");
 
+const UNLESS_PERSONAL: &str =
+    "Unless a plugin or a person's own setup brings it, the model makes up its own way, and the run succeeds.";
+
 const BUILT_IN: &str = "agents clear compact connect customize-opencode details editor exit export help init models new \
     redo review sessions share skills themes thinking undo unshare";
 const VERBS: &str = "apply call execute follow invoke load read run use using";
-/// Words by which a sentence allows for the thing to be absent, or does not ask for it.
-const HEDGES: &str = "available don't e.g exists installed never not optional suggest";
+/// Words after which a sentence does not ask for what it names.
+const HEDGES: &str = "don't e.g example instead like never not suggest";
+/// Words by which a whole sentence allows for the thing to be absent.
+const CAVEATS: &str = "available exists global globally installed optional optionally otherwise present";
 
 pub fn check_commands(harness: &Harness, report: &mut Report) {
     for command in &harness.commands {
-        // A command often tells the person which one to type next, and that may be their own.
-        check_prompt(command, &harness.names, MISSING_COMMAND.as_warning(), report);
+        // A person runs a command, and has skills and commands of their own too.
+        check_prompt(command, &harness.names, false, report);
     }
 }
 
@@ -30,31 +35,37 @@ pub fn check_workers(project: &Project, names: &Names, report: &mut Report) {
     let workers = project.workers.values().filter(|worker| worker.engine() == "opencode" && worker.is_whole);
     let mut seen = BTreeSet::new();
     for worker in workers.filter(|worker| !worker.setting("skills").1.exists()) {
+        let may_install = |node: &Node| listed("run uses", &node.key) && node.text().to_lowercase().contains("skill");
+        let is_certain = !names.are_partial && !worker.setting("plugins").1.exists();
+        let installs = |part: &Source| {
+            ["steps", "pre-steps", "pre-agent-steps"].iter().any(|key| part[key].walk().any(may_install))
+        };
+        let is_certain = is_certain && !worker.parts().any(installs);
         for part in worker.parts().filter(|part| seen.insert(&part.path)) {
-            check_prompt(part, names, MISSING_COMMAND, report);
+            check_prompt(part, names, is_certain, report);
         }
     }
 }
 
-fn check_prompt(source: &Source, names: &Names, missing_command: Rule, report: &mut Report) {
+fn check_prompt(source: &Source, names: &Names, is_certain: bool, report: &mut Report) {
+    let judged = |rule| if is_certain { rule } else { Rule { effect: UNLESS_PERSONAL, ..rule }.as_warning() };
     let is_skill = |name: &str| names.skills.contains(name) || listed(BUILT_IN, name);
     let is_own_trigger = |name: &str| source["on"].walk().any(|node| node.text().trim_start_matches('/') == name);
     let may_name_one = |word: &Word| word.bare.starts_with('/') || word.bare.contains("skill");
     for sentence in sentences(source).into_iter().filter(|sentence| sentence.iter().any(may_name_one)) {
         let has = |list, words: &[Word]| words.iter().position(|word| listed(list, &word.bare.to_lowercase()));
         let Some(verb) = has(VERBS, &sentence) else { continue };
-        let is_hedged =
-            has("available exists installed optional", &sentence).is_some() || has(HEDGES, &sentence[..verb]).is_some();
-        for (index, word) in sentence.iter().enumerate().skip(verb + 1).filter(|_| !is_hedged) {
+        let hedge = has(CAVEATS, &sentence).map(|_| 0).or(has(HEDGES, &sentence)).unwrap_or(sentence.len());
+        for (index, word) in sentence.iter().enumerate().take(hedge).skip(verb + 1) {
             let line = source.line_at(word.offset);
             if let Some(name) = skill_at(&sentence, index).filter(|name| !is_skill(name)) {
-                report.add(MISSING_SKILL, source, line, format!("the skill `{name}` is not installed"));
+                report.add(judged(MISSING_SKILL), source, line, format!("the skill `{name}` is not installed"));
             }
             // Every skill also runs as a command.
             if let Some(name) = command_at(&sentence, index)
                 && !(is_skill(name) || names.commands.contains(name) || is_own_trigger(name))
             {
-                report.add(missing_command, source, line, format!("the command `/{name}` is not installed"));
+                report.add(judged(MISSING_COMMAND), source, line, format!("the command `/{name}` is not installed"));
             }
         }
     }
@@ -89,13 +100,13 @@ fn sentences(source: &Source) -> Vec<Vec<Word<'_>>> {
             if in_code || !matters {
                 continue;
             }
-            for raw in line.split_inclusive([' ', '\t']) {
+            for raw in words_of(line) {
                 let bare = raw
                     .trim_end()
                     .trim_start_matches(['`', '"', '\'', '*', '(', '['])
                     .trim_end_matches(['`', '"', '\'', '*', ')', ']', '.', ',', ':', ';', '!', '?']);
                 if !bare.is_empty() {
-                    sentence.push(Word { offset: offset_of_word, bare, is_quoted: raw.contains(['`', '"', '*']) });
+                    sentence.push(Word { offset: offset_of_word, bare, is_quoted: is_quoted(raw) });
                     if raw.trim_end().ends_with(['.', '!', '?']) && bare != "e.g" {
                         sentences.push(std::mem::take(&mut sentence));
                     }
@@ -107,6 +118,26 @@ fn sentences(source: &Source) -> Vec<Vec<Word<'_>>> {
     sentences.push(sentence);
     sentences.retain(|sentence| !sentence.is_empty());
     sentences
+}
+
+/// A code span is one word, so that `npx skills find` names no skill. One that starts with `/` is a command's line.
+fn words_of(line: &str) -> impl Iterator<Item = &str> {
+    let (mut in_span, mut after_backtick, mut is_command_line) = (false, false, false);
+    line.split_inclusive(move |c| {
+        let opens_command = std::mem::replace(&mut after_backtick, c == '`') && c == '/';
+        in_span ^= c == '`';
+        is_command_line |= opens_command && in_span;
+        is_command_line &= in_span;
+        matches!(c, ' ' | '\t') && (!in_span || is_command_line)
+    })
+}
+
+/// Whether the marks are around this word alone. In `**skills first**` they are around a phrase.
+fn is_quoted(word: &str) -> bool {
+    let is_mark = |c| matches!(c, '`' | '"' | '*');
+    let is_inside = |c: char| c.is_alphanumeric();
+    let (opening, closing) = (word.split(is_inside).next(), word.rsplit(is_inside).next());
+    [opening, closing].iter().all(|marks| marks.is_some_and(|marks| marks.contains(is_mark)))
 }
 
 fn is_name(text: &str) -> bool {
@@ -127,11 +158,13 @@ fn skill_at<'a>(sentence: &[Word<'a>], index: usize) -> Option<&'a str> {
     let in_list = |word: &&Word| word.is_quoted || word.bare == "and";
     let heading = sentence[..index].iter().rev().take(20).find(|word| !in_list(word)).map_or("", |word| word.bare);
     let follows_noun = neighbour(sentence, index.checked_sub(1)) == "skill" || heading == "skills";
-    let precedes_noun =
-        neighbour(sentence, Some(index + 1)) == "skill" && neighbour(sentence, Some(index + 2)) != "tool";
+    // In "the `find` skill tool" or "the `name` skill field", the noun only describes the next one.
+    let describes =
+        listed("argument command directory field file folder parameter tool", neighbour(sentence, Some(index + 2)));
+    let precedes_noun = neighbour(sentence, Some(index + 1)) == "skill" && !describes;
     let name = word.bare.trim_start_matches('@');
     let is_named = (word.is_quoted && (follows_noun || precedes_noun)) || is_loaded_unquoted(sentence, index);
-    (is_named && is_name(name) && name != "skill").then_some(name)
+    (is_named && is_name(name) && !listed("name skill skill-name", name)).then_some(name)
 }
 
 /// Reads "load the skill a-b". With another verb or no hyphen, the word is as likely prose.

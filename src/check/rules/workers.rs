@@ -21,7 +21,8 @@ pub const RUNNER_MISMATCH: Rule = Rule::error(
     "runner-mismatch",
     "Some jobs run on other machines than the agent, or wait for a runner that never comes.",
     "Name one runner in `runs-on`, `runs-on-slim`, `safe-outputs.threat-detection.runs-on` and `maintenance.runs_on` of aw.json.",
-);
+)
+.as_warning();
 pub const GATEWAY_BLOCKED: Rule = Rule::error(
     "gateway-blocked",
     "The firewall refuses every request to the model.",
@@ -116,7 +117,7 @@ fn runners(worker: &Worker, settings: Option<&Source>, has_maintenance: bool, re
         };
         let (file, line) = if runner.exists() { (file, runner.line) } else { (source, source["runs-on"].line) };
         let message = format!("the agent runs on {}, but {name} gives {}", shown(&agent), shown(&other));
-        report.add(RUNNER_MISMATCH.error_if(worker.is_routed), file, line, message);
+        report.add(RUNNER_MISMATCH, file, line, message);
     }
 }
 

@@ -7,7 +7,7 @@ use crate::support::{SETTINGS, snapshot};
 fn prints_findings_for_a_person_a_program_and_github() {
     let scratch = sound();
     scratch.replace(ROUTER, "issues: write", "issues: read");
-    scratch.replace(COMMAND, "Mends", "Mends\n\"100%\\n::stop\\e[2J\": x");
+    scratch.replace(CONFIG, "// Ours.", r#""100%\n::stop\u001b[2J": 1,"#);
     scratch.write(".agents/a,b.md", "Be \u{202e}kind.\n");
     let before = scratch.contents();
     let outputs = ["check", "check --format github", "check --json"].map(|line| scratch.inspan(line).exits(1).stdout);

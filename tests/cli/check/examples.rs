@@ -25,6 +25,16 @@ const CALLS_CI: Edit = (".github/workflows/b.yml", "", "on: push\njobs:\n  b:\n 
 const CI_CALLABLE: Edit = (CI, "on: pull_request", "on: [workflow_call]");
 const SPARE: Edit = (".github/workflows/spare.md", "", "---\non: workflow_call\n---\nWait.\n");
 const PROMPT: Edit = (CONFIG, "// Ours.", "\"agent\": { \"a\": { \"prompt\": \"{file:./prompts/a.txt}\" } },");
+/// With it the router only calls its worker, and chooses no route.
+const NO_CHOICE: Edit = (ROUTER, "route == 'fix'", "route != ''");
+const NO_ROLES: Edit = (WORKER, "  roles: all\n", "");
+const NO_SLOT: Edit = (WORKER, "concurrency:\n  job-discriminator: ${{ inputs.issue }}\n", "");
+const BY_CRON: Edit = (
+    ".github/workflows/clock.yml",
+    "",
+    "on:\n  schedule:\n    - cron: 1 1 * * *\n  workflow_dispatch:\n    inputs:\n      route:\n        options: [fix]\njobs:\n  fix:\n    if: github.event.schedule == '1 1 * * *' || inputs.route == 'fix'\n    permissions: write-all\n    uses: ./.github/workflows/fix.lock.yml\n    with: { issue: x }\n    secrets: inherit\n",
+);
+const SEEKS_DOOR: Edit = (CI, "run: make", "run: gh workflow run Door");
 const LISTENER: &str = ".github/workflows/after.yml";
 
 #[rustfmt::skip]
@@ -76,47 +86,75 @@ const EXAMPLES: &[Example] = &[
         (&[(ROUTER, "[labeled]", "[labelled]")], E, ROUTER, "labelled"),
     ], passes: &[&[(ROUTER, "  issues:\n", "  discussion:\n")], &[(ROUTER, "[labeled]", "[unlabeled, field_added]")]] },
     Example { rule: "worker-trigger", fails: &[
-        (&[(WORKER, "  roles: all", "  roles: all\n  workflow_dispatch:")], E, WORKER, "workflow_dispatch"),
-    ], passes: &[&[(WORKER, "  roles: all", "  roles: all\n  stale-check: full")]] },
+        (&[(WORKER, "  roles: all", "  roles: all\n  issue_comment:")], E, WORKER, "issue_comment"),
+        (&[(WORKER, "  roles: all", "  roles: all\n  workflow_dispatch:")], W, WORKER, "workflow_dispatch"),
+        (&[NO_CHOICE, (WORKER, "  roles: all", "  roles: all\n  issues:")], W, WORKER, "issues:"),
+    ], passes: &[
+        &[(WORKER, "  roles: all", "  roles: all\n  stale-check: full")],
+        &[NO_CHOICE, (WORKER, "  roles: all", "  roles: all\n  workflow_dispatch:\n  schedule: daily")],
+    ] },
     Example { rule: "unrouted-worker", fails: &[
         (&[SPARE], W, SPARE.0, "on:"),
     ], passes: &[
+        &[SPARE, NO_CHOICE],
         &[SPARE, (SPARE.0, "workflow_call", "[workflow_call, push]")],
         &[SPARE, (WORKER, "  add-labels:", "  call-workflow: [spare]")],
         &[SPARE, (ROUTER, "./.github/workflows/fix", "other/repo/.github/workflows/fix"), (WORKER, "  roles: all", "  push:")],
     ] },
     Example { rule: "role-check", fails: &[
-        (&[(WORKER, "  roles: all\n", "")], E, WORKER, "on:"),
-        (&[(WORKER, "roles: all", "roles: [admin]")], E, WORKER, "roles"),
-    ], passes: &[&[(WORKER, "roles: all", "bots: [\"app[bot]\"]")]] },
+        (&[NO_ROLES], W, WORKER, "on:"),
+        (&[NO_ROLES, (ROUTER, "== 'fix'", "== 'fix' && github.event_name == 'issues' && 'app[bot]' == github.actor")], E, WORKER, "on:"),
+        (&[(WORKER, "roles: all", "roles: [admin]"), (ROUTER, "== 'fix'", "== 'fix' && github.event.sender.type == 'Bot'")], W, WORKER, "roles"),
+    ], passes: &[
+        &[(WORKER, "roles: all", "bots: [\"app[bot]\"]")],
+        &[(WORKER, "roles: all", "roles: [admin]")],
+        &[NO_ROLES, (WORKER, "jobs:", "env: { GH_AW_ALLOWED_BOTS: \"app[bot]\" }\njobs:")],
+        &[NO_ROLES, (IMPORT, "network:", "env: { GH_AW_ALLOWED_BOTS: \"${{ vars.BOTS }}\" }\nnetwork:")],
+        &[NO_ROLES, (WORKER, "shared/base.md", "acme/shared/base.md@v1")],
+        &[NO_ROLES, (ROUTER, "  issues:\n    types: [labeled]", "  workflow_call:")],
+        &[NO_ROLES, (ROUTER, "== 'fix'", "== 'fix' && github.event_name == 'schedule'")],
+        &[NO_ROLES, (ROUTER, "== 'fix'", "== 'fix' && github.event.issue.author_association == 'OWNER'")],
+    ] },
     Example { rule: "shared-slot", fails: &[
-        (&[(WORKER, SLOT, ""), (WORKER, "concurrency:\n", "")], W, WORKER, "issue:"),
+        (&[NO_SLOT], W, WORKER, "issue:"),
+        (&[NO_SLOT, (WORKER, "issue:", "pullRequestNumber:"), (ROUTER, "issue:", "pullRequestNumber:")], W, WORKER, "pullRequest"),
+        (&[NO_SLOT, (WORKER, "issue:", "ticket:"), (ROUTER, "issue: \"7\"", "ticket: ${{ github.event.issue.number }}")], W, WORKER, "ticket"),
         (&[(WORKER, "concurrency:\n", "concurrency:\n  group: ${{ github.workflow }}\n")], W, WORKER, "concurrency"),
-    ], passes: &[&[(WORKER, SLOT, ""), (ROUTER, "    needs: pick", "    needs: pick\n    concurrency: one")]] },
+    ], passes: &[
+        &[(WORKER, SLOT, ""), (ROUTER, "    needs: pick", "    needs: pick\n    concurrency: one")],
+        &[NO_SLOT, (WORKER, "issue:", "issue-label:"), (ROUTER, "issue:", "issue-label:"), (WORKER, "tries:", "number-of-tries:")],
+        &[NO_SLOT, (WORKER, "issue:", "report-as-issue:"), (ROUTER, "issue:", "report-as-issue:"), (WORKER, "tries: { type: number", "pr: { type: boolean")],
+    ] },
     Example { rule: "unrouted-cron", fails: &[
-        (&[(CLASSIFIER, "'5 4", "'15 4")], E, ROUTER, "cron"),
-        (&[(ROUTER, "5 4 * * 1", "5 4 * * 2")], E, ROUTER, "cron"),
-        (&[(CLASSIFIER, "  '5 4", "  '6 4 * * 1') route=fix ;;\n  # '5 4")], E, ROUTER, "cron"),
+        (&[(CLASSIFIER, "'5 4", "'15 4")], W, ROUTER, "cron"),
+        (&[(ROUTER, "5 4 * * 1", "5 4 * * 2")], W, ROUTER, "cron"),
+        (&[BY_CRON, (BY_CRON.0, "cron: 1 1", "cron: 2 1")], E, BY_CRON.0, "cron"),
+        (&[(CLASSIFIER, "  '5 4", "  '6 4 * * 1') route=fix ;;\n  # '5 4")], W, ROUTER, "cron"),
     ], passes: &[
         &[(ROUTER, "5 4 * * 1", "5 4 * * 2"), (ROUTER, "== 'fix'", "== 'fix' || github.event_name == 'schedule'")],
+        &[BY_CRON],
+        &[NO_CHOICE, (ROUTER, "5 4 * * 1", "5 4 * * 2")],
         &[(ROUTER, CRON, "    - cron: 0 0 * * *\n"), (CLASSIFIER, "'5 4 * * 1'", "?*")],
     ] },
     Example { rule: "unrouted-option", fails: &[
-        (&[(ROUTER, "[fix]", "[fix, sweep]"), (ROUTER, "needs.pick.outputs.route == 'fix'", "contains(fromJSON('[\"fix\"]'), needs.pick.outputs.route)")], E, ROUTER, "sweep"),
-        (&[(ROUTER, "[fix]", "[fix, sweep]")], E, ROUTER, "sweep"),
-        (&[(ROUTER, "[fix]", "[fix, sweep]"), (CLASSIFIER, "", "\nknown sweep\n")], E, ROUTER, "sweep"),
+        (&[(ROUTER, "[fix]", "[fix, sweep]"), (ROUTER, "needs.pick.outputs.route == 'fix'", "contains(fromJSON('[\"fix\"]'), needs.pick.outputs.route)")], W, ROUTER, "sweep"),
+        (&[BY_CRON, (BY_CRON.0, "[fix]", "[fix, sweep]")], E, BY_CRON.0, "sweep"),
+        (&[(ROUTER, "[fix]", "[fix, sweep]")], W, ROUTER, "sweep"),
+        (&[(ROUTER, "[fix]", "[fix, sweep]"), (CLASSIFIER, "", "\nknown sweep\n")], W, ROUTER, "sweep"),
     ], passes: &[
         &[(ROUTER, "[fix]", "[fix, redo]"), (CLASSIFIER, "esac", "esac\ncase $TASK in redo)\n  mode=again\n  route=fix ;;\nesac")],
         &[(ROUTER, "[fix]", "[fix]\n      level: { type: choice, options: [low, high] }")],
     ] },
     Example { rule: "unused-guard", fails: &[
         (&[(WORKER, GUARD, "")], E, WORKER, "eligible:"),
+        (&[(WORKER, GUARD, ""), (WORKER, "./look", "./look || exit 1")], W, WORKER, "eligible:"),
         (&[(WORKER, GUARD, ""), (WORKER, "[activation, agent]", "[activation, agent, screen]\n    if: needs.screen.outputs.eligible")], E, WORKER, "eligible:"),
         (&[(ROUTER, "", "  again:\n    needs: [pick]\n    permissions: write-all\n    uses: ./.github/workflows/fix.lock.yml\n    with: { issue: x }\n    secrets: inherit\n")], E, ROUTER, "[pick]"),
         (&[(CI, "", "    outputs: { should_ship: x }\n  ship:\n    needs: test\n")], W, CI, "should_ship"),
     ], passes: &[
         &[(WORKER, GUARD, ""), (WORKER, "  apply:", "  claim:\n    needs: screen\n    if: needs.screen.outputs.eligible == 'true'\n  apply:")],
         &[FACTS],
+        &[(CI, "", "    if: false\n    outputs: { should_ship: x }\n  ship:\n    needs: test\n")],
         &[(CI, "", "    outputs: { should_ship: x }\n  ship:\n    needs: test\n    if: ${{ needs['test'].outputs.should_ship }}\n")],
     ] },
     Example { rule: "late-output", fails: &[
@@ -130,6 +168,8 @@ const EXAMPLES: &[Example] = &[
         &[FACTS, (WORKER, "  facts:", "  activation: { needs: last }\n  last: { needs: facts }\n  facts:\n    needs: screen"), (WORKER, "", "${{ needs.facts.outputs.title }}")],
         &[(WORKER, "", "<!-- ${{ needs.nobody.outputs.x }} -->\n")],
         &[(WORKER, "  needs: [screen]\n", "")],
+        &[FACTS, (WORKER, "== 'true'", "== 'true' && needs.facts.outputs.title"), (WORKER, "", "<!-- ${{ needs.facts.outputs.title }} -->")],
+        &[FACTS, (WORKER, "== 'true'", "== 'true' && needs.facts.outputs.title"), (COMPILED, "", "on: {workflow_call: {inputs: {issue: {}}, secrets: {APP_KEY: {}}}}\njobs: {activation: {needs: [facts]}}")],
     ] },
     Example { rule: "nested-job", fails: &[
         (&[(CI, "", "    ship:\n      runs-on: ubuntu-latest\n      steps: []\n")], E, CI, "ship"),
@@ -163,7 +203,20 @@ const EXAMPLES: &[Example] = &[
         (&[(ACTION, "Applies.", ">\n  Applies. Pass it\n  ${{ needs.a.outputs.b }}.")], E, ACTION, "needs.a"),
         (&[(ACTION, "", "      if: secrets.TOKEN != ''\n")], E, ACTION, "secrets"),
         (&[(ACTION, "inputs.artifact", "toJSON(jobs)")], E, ACTION, "jobs"),
-    ], passes: &[&[(ACTION, "Applies.", "Pass needs.a.outputs.b, ${{ inputs.secrets || 'jobs.x' }}. # ${{ secrets.X }}")]] },
+    ], passes: &[&[(ACTION, "Applies.", "Pass needs.a.outputs.b, ${{ inputs.secrets || 'jobs.x' || fromJSON(inputs.a).needs }}. # ${{ secrets.X }}")]] },
+    Example { rule: "missing-import", fails: &[
+        (&[(WORKER, "shared/base.md", "shared/bass.md")], E, WORKER, "bass"),
+        (&[(WORKER, "shared/base.md", "shared/base.md\n  - uses: .github/agents/a.md#Part")], E, WORKER, "a.md"),
+        (&[(IMPORT, "network:", "imports:\n  aw: [../setup.yml]\nnetwork:")], E, IMPORT, "setup"),
+        (&[(IMPORT, "", "{{#runtime-import notes/style.md:1-9}}\n")], E, IMPORT, "style"),
+    ], passes: &[
+        &[(WORKER, "shared/base.md", "shared/base.md\n  - shared/maybe.md?\n  - acme/flows/a.md\n  - acme/flows\n  - a.md@v1\n  - ci.yml")],
+        &[(IMPORT, "network:", "imports: [more.md, shared/more.md, /.github/workflows/shared/more.md#A]\nnetwork:"), (".github/workflows/shared/more.md", "", "More.\n")],
+        &[(WORKER, "shared/base.md", "shared/base.md\n  - ../common/a.md"), (".gitmodules", "", "[submodule \"c\"]\n\tpath = .github/common\n")],
+        &[(WORKER, "shared/base.md", "shared/base.md\n  - linked/a.md"), (".github/workflows/linked", "", "../../prompts")],
+        &[(WORKER, "", "{{#runtime-import? a.md}}\n{{#runtime-import https://example.com/a.md}}\n{{#import shared/base.md}}\n```\n{{#import a.md}}\n```\n{{#if a}}\n{{#import a.md}}\n{{/if}}\nWrite `{{#import a.md}}`.\n")],
+        &[(WORKER, "", "{{#runtime-import made.md}}\n"), (WORKER, "./look", "./look >.github/made.md")],
+    ] },
     Example { rule: "engine-args", fails: &[
         (&[(WORKER, "id: opencode", "id: opencode\n  args: [--model, m]")], E, WORKER, "args"),
     ], passes: &[&[(WORKER, "id: opencode", "id: copilot\n  args: [--verbose]")]] },
@@ -172,9 +225,9 @@ const EXAMPLES: &[Example] = &[
         (&[(IMPORT, "network:", "timeout-minutes: 5\nnetwork:")], W, IMPORT, "timeout"),
     ], passes: &[&[(IMPORT, "network:", "permissions: { contents: read }\nruns-on: ubuntu-latest\nconcurrency: { job-discriminator: x }\nnetwork:")]] },
     Example { rule: "runner-mismatch", fails: &[
-        (&[(WORKER, "ubuntu-latest", "big"), (WORKER, "  add-labels:", "  threat-detection: false")], E, WORKER, "big"),
-        (&[(WORKER, "  add-labels:", "  threat-detection: { runs-on: big }")], E, WORKER, "big"),
-        (&[(".github/workflows/aw.json", "", "{\"maintenance\": {\"runs_on\": \"big\"}}")], E, ".github/workflows/aw.json", "big"),
+        (&[(WORKER, "ubuntu-latest", "big"), (WORKER, "  add-labels:", "  threat-detection: false")], W, WORKER, "big"),
+        (&[(WORKER, "  add-labels:", "  threat-detection: { runs-on: big }")], W, WORKER, "big"),
+        (&[(".github/workflows/aw.json", "", "{\"maintenance\": {\"runs_on\": \"big\"}}")], W, ".github/workflows/aw.json", "big"),
     ], passes: &[
         &[(WORKER, "ubuntu-latest", "[big, linux]\nruns-on-slim: [linux, big]"), (WORKER, "  add-labels:", "  threat-detection: false")],
         &[(".github/workflows/daily.md", "", "---\non: daily\nruns-on: macos-15\nruns-on-slim: ubuntu-24.04\n---\n")],
@@ -188,30 +241,53 @@ const EXAMPLES: &[Example] = &[
     ] },
     Example { rule: "workflow-name", fails: &[
         (&[(LISTENER, "", "on:\n  workflow_run:\n    workflows: [ci]\n")], E, LISTENER, "[ci]"),
+        (&[(LISTENER, "", "on:\n  workflow_run:\n    workflows: [Fix, Test]\n")], W, LISTENER, "Test"),
+        (&[(LISTENER, "", "on:\n  workflow_run:\n    workflows: [Fix, Old Release Pipeline]\n")], W, LISTENER, "Old"),
+        (&[(CI, "", "    if: ${{ 'It''s' == github.event.workflow_run.name }}\n")], E, CI, "It''s"),
+        (&[SEEKS_DOOR, (CI, "Door", "Door -R ${{ github.repository }}")], W, CI, "Door"),
         (&[(CI, "", "    if: github.event.workflow_run.name == 'Test'\n")], E, CI, "'Test'"),
         (&[(CI, "run: make", "run: |\n          make\n          gh workflow run \"Front door\"")], W, CI, "door"),
-        (&[(CI, "run: make", "run: gh api repos/$R/actions/runs -q '.workflow_runs[] | select(.name == \"Test\")'")], W, CI, "gh api"),
+        (&[(CI, "run: make", "run: gh api repos/$GITHUB_REPOSITORY/actions/runs -q '.workflow_runs[] | select(.name == \"Test\")'")], W, CI, "gh api"),
         (&[(CI, "make", "gh workflow run front.yml"), (WORKER, "jobs:", "env: { CI_NAME: Test }\njobs:")], E, WORKER, "CI_NAME"),
     ], passes: &[
         &[(WORKER, "jobs:", "env: { CI_NAME: Test }\njobs:")],
+        &[(LISTENER, "", "on:\n  workflow_run:\n    workflows: [Tests, Test, CI]\njobs: { a: { if: github.event.workflow_run.name == 'CI' } }\n")],
+        &[(CI, "", "    if: github.event.workflow_run.name == 'Build' || github.event.workflow_run.name == 'Fix'\n")],
+        &[(CI, "", "    if: github.event.workflow_run.name == 'Tests of main'\nrun-name: Tests of ${{ github.ref_name }}\n")],
+        &[(".github/workflows/shared/after.md", "", "---\non: { workflow_run: { workflows: [Theirs] } }\n---\n")],
+        &[SEEKS_DOOR, CI_CALLABLE],
+        &[SEEKS_DOOR, (CI, "Door", "Door --repo \"$TARGET\"")],
+        &[SEEKS_DOOR, (CI, "Door", "Door -R ${{ github.repository_owner }}/other")],
+        &[SEEKS_DOOR, (CI, "jobs:", "env: { GH_REPO: acme/other }\njobs:")],
+        &[SEEKS_DOOR, (CI, "steps:", "steps:\n      - { uses: actions/checkout@v7, with: { repository: acme/other } }")],
+        &[(CI, "run: make", "run: |\n          gh workflow run Door \\\n            --repo acme/other")],
         &[(LISTENER, "", "on:\n  workflow_run:\n    workflows: [Tests, Fix, pages-build-deployment]\n")],
         &[(CI, "run: make", "run: |\n          gh workflow run front.yml\n          gh workflow run Other --repo a/b")],
     ] },
     Example { rule: "bot-workflow-run", fails: &[
         (&[(ROUTER, "  schedule:", "  workflow_run: { workflows: [Tests] }\n  schedule:")], W, ROUTER, "workflow_run"),
-    ], passes: &[&[(ROUTER, "  schedule:", "  workflow_run: { workflows: [Tests], branches: [main] }\n  schedule:")]] },
+    ], passes: &[
+        &[(ROUTER, "  schedule:", "  workflow_run: { workflows: [Tests], branches: [main] }\n  schedule:")],
+        &[NO_CHOICE, (ROUTER, "  schedule:", "  workflow_run: { workflows: [Tests] }\n  schedule:")],
+    ] },
     Example { rule: "missing-skill", fails: &[
         (&[(WORKER, "`mending`", "\n`bending`")], E, WORKER, "bending"),
-        (&[(COMMAND, "`mending`", "`bending`")], E, COMMAND, "bending"),
-        (&[(COMMAND, "", "Load the skills `mending` and `bending`.\n")], E, COMMAND, "bending"),
-        (&[(COMMAND, "", "Load the skill pipe-bending first.\n")], E, COMMAND, "pipe-bending"),
+        (&[(COMMAND, "`mending`", "`bending`")], W, COMMAND, "bending"),
+        (&[(COMMAND, "", "Load the skills `mending` and `bending`.\n")], W, COMMAND, "bending"),
+        (&[(COMMAND, "", "Load the skill pipe-bending first.\n")], W, COMMAND, "pipe-bending"),
+        (&[(WORKER, "`mending`", "`bending`"), (WORKER, "jobs:", "steps: [{ run: npx skills add acme/all }]\njobs:")], W, WORKER, "bending"),
+        (&[(WORKER, "`mending`", "`bending`"), (CONFIG, "// Ours.", "\"plugin\": [\"more\"],")], W, WORKER, "bending"),
     ], passes: &[
         &[(COMMAND, "", "Load the skill that fits. Load the skill on-demand. Follow the skill step-by-step.\n")],
         &[(COMMAND, "", "Use the `bending` skill if it is installed. Call the `skill` tool.\n```\nLoad the skill `x`.\n```\n")],
         &[(WORKER, "`mending`", "`bending`"), (WORKER, "id: opencode", "id: copilot")],
+        &[(WORKER, "", "Run `npx skills find` and `gh skill list`. Use \"npx skills add\". Use the **right skill first**. Read the `id` skill field.\n")],
+        &[(WORKER, "", "Use a tool like the `bending` skill. Load the global skill `bending`.\n")],
+        &[(WORKER, "`mending`", "`bending`"), ("skills-lock.json", "", "{\"skills\": {\"bending\": {}}}")],
     ] },
     Example { rule: "missing-command", fails: &[
         (&[(WORKER, "`/mend`", "`/bend`")], E, WORKER, "/bend"),
+        (&[(WORKER, "`/mend`", "`/bend 7 now`")], E, WORKER, "/bend"),
         (&[(COMMAND, "", "Then run /bend.\n")], W, COMMAND, "/bend"),
     ], passes: &[&[(WORKER, "", "Run `/mending` and run `/init`. Use `/tmp`, and run `/usr/bin/make`.\n")]] },
     Example { rule: "opencode-invalid", fails: &[
@@ -232,7 +308,11 @@ const EXAMPLES: &[Example] = &[
         (&[(CONFIG, "\"type\"", "\"env\": {}, \"type\"")], E, CONFIG, "env"),
         (&[(COMMAND, "Mends", "Mends\nallowed-tools: Bash")], W, COMMAND, "allowed-tools"),
         (&[(".claude/skills/a/SKILL.md", "", "No frontmatter.\n")], W, ".claude/skills/a/SKILL.md", "No"),
-    ], passes: &[&[(CONFIG, "\"mcp\": {", "\"plugins\": [], \"mcp\": { \"off\": { \"enabled\": false }, \"servers\": {},")]] },
+    ], passes: &[
+        &[(CONFIG, "\"mcp\": {", "\"plugins\": [], \"mcp\": { \"off\": { \"enabled\": false }, \"servers\": {},")],
+        &[(COMMAND, "Mends", "Mends\ntags: [a]\nargument-hint: FILE")],
+        &[(".agents/skills/mending/template/SKILL.md", "", "---\ndescription: [To do]\n---\n")],
+    ] },
     Example { rule: "hidden-unicode", fails: &[
         (&[(WORKER, "", "{{#runtime-import? style.md:1-9}}\n"), (".github/style.md", "", "Go \u{202e}on")], E, ".github/style.md", "Go"),
         (&[PROMPT, ("prompts/a.txt", "", "Go \u{202e}on")], E, "prompts/a.txt", "Go"),

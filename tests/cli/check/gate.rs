@@ -5,6 +5,7 @@ use crate::support::{BINARY, Ran, SETTINGS};
 
 const AGENT_SOURCE: &str = "../catalog/scaffolding/agents/helper.md";
 const COMMAND_SOURCE: &str = "../catalog/scaffolding/commands/mend.md";
+const WORKER_SOURCE: &str = "../catalog/scaffolding/files/.github/workflows/fix.md";
 const NEWS: &str = "../catalog/scaffolding/files/news.txt";
 
 /// The sound repository's files, as a catalog that is not installed yet.
@@ -41,16 +42,16 @@ fn a_catalog_that_brings_an_error_is_refused_until_it_is_mended_or_waived() {
         scratch.refuses(line, &format!("{AGENT}:3: opencode-invalid: "));
     }
     scratch.replace(AGENT_SOURCE, "helper", "helper # inspan-ignore: opencode-invalid");
-    scratch.replace(COMMAND_SOURCE, "Mends", "Mends\nonly-a-warning: true");
+    scratch.replace(COMMAND_SOURCE, "Mends", "Mends\nallowed-tools: Bash");
     scratch.ok("update");
 }
 
 #[test]
 fn an_error_is_found_in_a_file_that_the_catalog_did_not_change_or_that_is_merged() {
     let scratch = installed();
-    scratch.append(COMMAND, "Our own line.\n");
+    scratch.append(WORKER, "Our own line.\n");
     scratch.remove("../catalog/scaffolding/skills/mending/SKILL.md");
-    scratch.refuses("update", &format!("{COMMAND}:4: missing-skill")).says(WORKER);
+    scratch.refuses("update", &format!("{WORKER}:42: missing-skill"));
 
     let scratch = installed();
     scratch.append(AGENT, "Our own line.\n");
@@ -65,12 +66,12 @@ fn an_error_is_found_in_a_file_that_the_catalog_did_not_change_or_that_is_merged
 fn an_error_that_was_there_does_not_block_when_its_line_moves_but_one_more_does() {
     let scratch = installed();
     let fault = "Load the skill `gone`.\n";
-    scratch.append(COMMAND, fault);
-    scratch.append(COMMAND_SOURCE, fault);
+    scratch.append(WORKER, fault);
+    scratch.append(WORKER_SOURCE, fault);
     scratch.ok("update");
-    scratch.replace(COMMAND_SOURCE, "Use the", "A new first line.\n\nUse the");
-    assert_eq!(scratch.ok("update --json").action(COMMAND), "update");
-    scratch.append(COMMAND_SOURCE, fault);
+    scratch.replace(WORKER_SOURCE, "Load the skill `mending`", "A new first line.\n\nLoad the skill `mending`");
+    assert_eq!(scratch.ok("update --json").action(WORKER), "update");
+    scratch.append(WORKER_SOURCE, fault);
     scratch.refuses("update", "missing-skill");
 }
 
@@ -78,8 +79,8 @@ fn an_error_that_was_there_does_not_block_when_its_line_moves_but_one_more_does(
 fn errors_from_the_projects_own_files_and_edits_do_not_block() {
     let scratch = installed();
     scratch.write(".github/workflows/broken.yml", "a: b: c\n");
-    scratch.write(".opencode/commands/ours.md", "Load the skill `one`.\n");
-    scratch.replace(COMMAND, "`mending`", "`one`");
+    scratch.write(".opencode/commands/ours.md", "---\ndescription: [a]\n---\n");
+    scratch.replace(WORKER, "`mending`", "`one`");
     scratch.remove(crate::support::SKILL_SOURCE);
     scratch.ok("update");
     assert_eq!(findings_before_compiling(&scratch).len(), 3);

@@ -135,6 +135,22 @@ fn each_limit_is_named() {
 }
 
 #[test]
+fn long_and_unclosed_expressions_leave_the_next_one_readable() {
+    let chain = "1<".repeat(10_000);
+    for text in [
+        format!("${{{{ {chain}1 }}}}"),
+        format!("${{{{ {chain} }}}}"),
+        "${{ '}}".repeat(50_000),
+        "${{".repeat(50_000) + "}}",
+    ] {
+        let scratch = Scratch::new();
+        scratch
+            .write(ACTION, format!("runs: {{ using: composite }}\ndescription: |\n  {text}\n  ${{{{ secrets.A }}}}\n"));
+        check_confined(&scratch).exits(1).says("action.yml:4: error[composite-context]");
+    }
+}
+
+#[test]
 fn a_file_full_of_faults_is_reported_in_part() {
     let scratch = Scratch::new();
     scratch.write("AGENTS.md", "\u{200b}\n".repeat(50_000));
