@@ -109,7 +109,7 @@ pub fn prepare(repo: &Repo, mut request: Request) -> Result<Option<Adoption>> {
     if let Some(old) = &old {
         harness::take(&mut takeover, old, &lock)?;
         shared::clean(&mut takeover)?;
-        older_name::rename(&mut takeover)?;
+        older_name::rename(&mut takeover, &lock)?;
         carried.extend(engineer_skills(&mut takeover, &catalog, &file)?);
     }
     let found = workflows::take(&mut takeover, &catalog, &lock)?;

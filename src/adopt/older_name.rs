@@ -3,6 +3,7 @@
 use super::{LAYOUT, Takeover, harness, is_in_name};
 use crate::error::Result;
 use crate::format::text;
+use crate::lock::Lock;
 use crate::path::RepoPath;
 
 const OLDER: &str = "ob-";
@@ -18,7 +19,7 @@ pub fn renamed(path: &str) -> String {
 }
 
 /// Gives what stays of their skills the names that today's commands load, and makes the project's text follow.
-pub fn rename(takeover: &mut Takeover) -> Result<()> {
+pub fn rename(takeover: &mut Takeover, lock: &Lock) -> Result<()> {
     let mut stranded = Vec::new();
     let mut moves = Vec::from_iter(LAYOUT.moves.iter().map(|(from, to)| (from.clone(), to.clone())));
     for path in takeover.files_in(&RepoPath::fixed(harness::SKILLS))? {
@@ -44,7 +45,9 @@ pub fn rename(takeover: &mut Takeover) -> Result<()> {
     let mut naming = Vec::from_iter(NAMING_FILES.map(RepoPath::fixed));
     naming.extend(LAYOUT.configs.iter().chain(&LAYOUT.documents).chain(takeover.staged.keys()).cloned());
     for folder in NAMING_FOLDERS {
-        naming.extend(takeover.files_in(&RepoPath::fixed(folder))?.into_iter().filter(|path| path.ends_with(".md")));
+        // inspan's own files are made anew, and a change here would count as an edit.
+        let files = takeover.files_in(&RepoPath::fixed(folder))?.into_iter();
+        naming.extend(files.filter(|path| path.ends_with(".md") && !lock.created(path)));
     }
     // Written through a link, a file's old text would come back.
     naming.retain(|path| !takeover.tree.is_link(path) || takeover.staged.contains_key(path));

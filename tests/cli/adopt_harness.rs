@@ -46,6 +46,7 @@ fn write_older_harness(scratch: &Scratch) {
     let engineer =
         "---\ndescription: Ours.\nmode: subagent\n---\n@ob-guardrails-project, not job-plan-quick or ob-ours.\n";
     scratch.write(".opencode/agents/api-engineer.md", engineer);
+    scratch.write(ENGINEER, "---\ndescription: Old.\n---\n## Abilities\n- Guardrails: @ob-guardrails-generic\n");
     scratch.write(".opencode/opencode.json", r#"{ "permission": { "skill": { "ob-ops-*": "deny" } } }"#);
     scratch.write("AGENTS.md", "Ours.\n<!-- OB-TOOLS-START -->\nOld.\n<!-- OB-TOOLS-END -->\nLoad ob-plan-quick.\n");
 }
@@ -93,7 +94,7 @@ fn the_older_harness_is_taken_over_beside_inspans() {
     scratch.write(OLDER_SETTINGS, old.replace(r#""plan":"#, r#""fast":"acme/small","plan":"#));
     scratch.refuses("update", "inspan adopt");
     adopt_and_undo(&scratch, 1, |ran| {
-        ran.says("`models.fast`");
+        assert!(!ran.says("`models.fast`").stdout.contains("behind"));
         assert_eq!(settings(&scratch)["models"]["fast"], "new/small");
         assert_older_harness_is_adopted(&scratch);
     });
