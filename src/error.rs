@@ -23,6 +23,8 @@ pub enum ErrorKind {
     /// A required setting has no value.
     Unset,
     Cancelled,
+    /// It failed after it had changed files.
+    Unfinished,
 }
 
 impl Error {
@@ -36,6 +38,11 @@ impl Error {
 
     pub fn cancelled() -> Self {
         Self { kind: ErrorKind::Cancelled, cause: "cancelled; nothing was changed".into(), hint: String::new() }
+    }
+
+    pub fn unfinished(self) -> Self {
+        let cause = if self.kind == ErrorKind::Cancelled { "cancelled".into() } else { self.cause };
+        Self { kind: ErrorKind::Unfinished, cause: format!("{cause}; some files were changed before that"), ..self }
     }
 
     pub fn io(verb: &str, path: &Path, error: &io::Error) -> Self {

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Problem, Result};
 use crate::format::json_edit::Key;
-use crate::format::{json, text};
+use crate::format::{conflict, json, text};
 use crate::path::RepoPath;
 use crate::repo::Tree;
 
@@ -31,9 +31,9 @@ pub struct Lock {
     pub files: BTreeMap<RepoPath, Base>,
     #[serde(default)]
     pub shared: BTreeMap<RepoPath, Shared>,
-    /// The other side of a git conflict in the lock.
+    /// After a merge, what the other branches had.
     #[serde(skip)]
-    rival: Option<Box<Lock>>,
+    pub other_sides: Vec<Lock>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -85,6 +85,12 @@ pub struct Base {
     /// The [`fingerprint`] of each line, joined.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub lines: String,
+    /// It was edited when it left the installation. The entry stays so that it is managed again if it comes back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub released: bool,
+    /// The project had the same file first, so it is never removed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub preexisting: bool,
 }
 
 /// inspan's parts of a file that belongs to the project.
@@ -125,11 +131,19 @@ impl Base {
     pub fn of(content: &[u8], kind: Kind) -> Self {
         let merges = kind != Kind::Starter && text::decode(content).is_ok();
         let lines = if merges { lines_of(content).map(fingerprint).collect() } else { String::new() };
-        Self { kind, sha256: text::sha256(content), lines }
+        Self { kind, sha256: text::sha256(content), lines, released: false, preexisting: false }
     }
 
     pub fn matches(&self, content: &[u8]) -> bool {
         self.sha256 == text::sha256(content)
+    }
+}
+
+impl Shared {
+    /// Whether no part of it is installed any more.
+    pub fn is_released(&self) -> bool {
+        let mut parts = self.block.iter().chain(self.keys.iter().map(|owned| &owned.base)).peekable();
+        parts.peek().is_some() && parts.all(|base| base.released)
     }
 }
 
@@ -144,16 +158,19 @@ impl Lock {
 
     /// An absent lock reads as one of nothing.
     pub fn read(tree: &Tree) -> Result<Self> {
-        let Some(bytes) = tree.read(&Self::path())? else { return Ok(Self::default()) };
-        if let Ok(lock @ Self { version: VERSION, .. }) = serde_json::from_slice(&bytes) {
+        tree.read(&Self::path())?.map_or_else(|| Ok(Self::default()), |bytes| Self::from_bytes(&bytes))
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        if let Ok(lock @ Self { version: VERSION, .. }) = serde_json::from_slice(bytes) {
             return Ok(lock);
         }
-        let text = text::decode(&bytes).map_err(unreadable)?;
+        let text = text::decode(bytes).map_err(unreadable)?;
         if text::conflict_marker(text).is_none() {
             return Self::parse(text);
         }
-        let [ours, theirs] = conflict_sides(text);
-        Ok(Self { rival: Some(Box::new(Self::parse(&theirs)?)), ..Self::parse(&ours)? })
+        let [ours, theirs] = conflict::sides(text);
+        Ok(Self { other_sides: vec![Self::parse(&theirs)?], ..Self::parse(&ours)? })
     }
 
     fn parse(text: &str) -> Result<Self> {
@@ -170,41 +187,50 @@ impl Lock {
         tree.write(&Self::path(), &text::styled_like(json.as_bytes(), &replaced))
     }
 
-    /// This lock, then the other side of a conflict in it.
-    pub fn sides(&self) -> impl Iterator<Item = &Self> {
-        std::iter::once(self).chain(self.rival.as_deref())
+    pub fn exists(&self) -> bool {
+        self.version != 0
     }
 
-    /// The entry that `pick` finds. In a conflict it is that of the side that matches the disk.
+    pub fn sides(&self) -> impl Iterator<Item = &Self> + Clone {
+        std::iter::once(self).chain(&self.other_sides)
+    }
+
+    /// The entry that `pick` finds. After a merge it is that of the side that matches the disk.
     pub fn base<'a>(&'a self, on_disk: Option<&[u8]>, pick: impl Fn(&'a Self) -> Option<&'a Base>) -> Option<&'a Base> {
-        let rival = self.rival.as_deref().and_then(&pick);
-        rival.filter(|base| on_disk.is_some_and(|content| base.matches(content))).or(pick(self)).or(rival)
+        let mut others = self.other_sides.iter().filter_map(&pick);
+        let matching = others.find(|base| on_disk.is_some_and(|content| base.matches(content)));
+        matching.or_else(|| self.sides().find_map(&pick))
+    }
+
+    pub fn manages(&self, path: &str) -> bool {
+        self.files.get(path).is_some_and(|base| !base.released)
     }
 
     /// Whether the file came from inspan rather than from the project.
     pub fn created(&self, path: &str) -> bool {
-        self.sides()
-            .any(|lock| lock.files.contains_key(path) || lock.shared.get(path).is_some_and(|shared| shared.created))
+        self.sides().any(|lock| {
+            lock.files.get(path).is_some_and(|base| !base.released && !base.preexisting)
+                || lock.shared.get(path).is_some_and(|shared| shared.created && !shared.is_released())
+        })
+    }
+
+    /// Whether `newer` must be written. It need not for a released file that has gone, since that is the project's affair.
+    pub fn is_outdated_by(&self, newer: &Self) -> bool {
+        let installed = |lock: &Self| {
+            let mut lock = lock.clone();
+            lock.files.retain(|_, base| !base.released);
+            lock.shared.retain(|_, shared| !shared.is_released());
+            for shared in lock.shared.values_mut() {
+                shared.block.take_if(|base| base.released);
+                shared.keys.retain(|owned| !owned.base.released);
+            }
+            lock
+        };
+        self != newer && installed(self) != installed(newer)
     }
 }
 
 fn unreadable(problem: Problem) -> Error {
     let hint = format!("restore it with `git checkout -- {PATH}`, or delete it: files that differ then count as yours");
     Error { hint, ..problem.in_file(PATH) }
-}
-
-/// The file as each side of its conflicts has it.
-fn conflict_sides(text: &str) -> [String; 2] {
-    let mut sides = [String::new(), String::new()];
-    let mut takes = [true, true];
-    for line in text.split_inclusive('\n') {
-        match line.get(..7) {
-            Some("<<<<<<<") => takes = [true, false],
-            Some("|||||||") => takes = [false, false],
-            Some("=======") => takes = [false, true],
-            Some(">>>>>>>") => takes = [true, true],
-            _ => sides.iter_mut().zip(takes).filter(|(_, takes)| *takes).for_each(|(side, _)| side.push_str(line)),
-        }
-    }
-    sides
 }

@@ -28,6 +28,69 @@ mod imp {
         std::os::unix::fs::symlink(target, link)
     }
 
+    /// Gives each of two files the other's name, in one step.
+    pub fn exchange(one: &Path, other: &Path) -> io::Result<()> {
+        rename_with(one, other, true)
+    }
+
+    /// Fails if `to` exists.
+    pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+        rename_with(from, to, false)
+    }
+
+    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
+    fn rename_with(from: &Path, to: &Path, exchange: bool) -> io::Result<()> {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        let flags = if exchange { RenameFlags::EXCHANGE } else { RenameFlags::NOREPLACE };
+        // macOS has its own code for a file system without these flags.
+        renameat_with(CWD, from, CWD, to, flags).map_err(|code| {
+            if code == rustix::io::Errno::NOTSUP { io::ErrorKind::Unsupported.into() } else { code.into() }
+        })
+    }
+
+    #[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
+    fn rename_with(_: &Path, _: &Path, _: bool) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Whether a program is in the middle of a save, which would go into a file that has lost its name.
+    #[cfg(target_os = "linux")]
+    pub fn is_open_for_writing(path: &Path) -> bool {
+        use std::os::fd::AsRawFd;
+        const F_SETSIG: i32 = 10;
+        let Ok(file) = File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path) else {
+            return false;
+        };
+        // NFS and SMB refuse a lease with the same code as a writer causes.
+        let is_remote = |kind| [0x6969, 0xff53_4d42, 0xfe53_4d42].contains(&kind);
+        if rustix::fs::fstatfs(&file).is_ok_and(|system| is_remote(system.f_type as u32)) {
+            return false;
+        }
+        // SAFETY: neither call takes a pointer. The lease ends with `file`; until then, a writer that breaks it sends
+        // SIGURG, which is ignored, in place of SIGIO, which would end the process.
+        let refused = unsafe {
+            libc::fcntl(file.as_raw_fd(), F_SETSIG, libc::SIGURG) == 0
+                && libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, libc::F_RDLCK) != 0
+        };
+        refused && io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn is_open_for_writing(_: &Path) -> bool {
+        false
+    }
+
+    /// The signal of a closed terminal, unless `nohup` asked to outlive that.
+    pub fn hangup_signal() -> Option<i32> {
+        // SAFETY: all zeroes is a valid `sigaction`, and without a new action the call only fills it in.
+        let handler = unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut action);
+            action.sa_sigaction
+        };
+        (handler != libc::SIG_IGN).then_some(libc::SIGHUP)
+    }
+
     /// Makes the names in a folder survive a power cut.
     pub fn sync_folder(folder: &Path) -> io::Result<()> {
         File::open(folder)?.sync_all()
@@ -71,6 +134,22 @@ mod imp {
         }
     }
 
+    pub fn exchange(_: &Path, _: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn rename_new(_: &Path, _: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn is_open_for_writing(_: &Path) -> bool {
+        false
+    }
+
+    pub fn hangup_signal() -> Option<i32> {
+        None
+    }
+
     pub fn sync_folder(_: &Path) -> io::Result<()> {
         Ok(())
     }
@@ -80,6 +159,6 @@ mod imp {
     }
 
     pub fn end_group(child: &Child) {
-        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
+        crate::process::answer(Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]), b"");
     }
 }

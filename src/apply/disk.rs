@@ -6,34 +6,85 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::error::{Error, Result};
 use crate::os;
 use crate::path::RepoPath;
 use crate::repo::{Mode, Node};
 
-/// Replaces `path` in one step. Until then the content is in a file beside it.
-pub fn put(path: &Path, node: &Node) -> Result<()> {
-    let temporary = temporary_for(path);
-    let write = || {
-        fault::step()?;
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        absent_is_fine(fs::remove_file(&temporary))?;
-        match node {
-            Node::Link(target) => os::symlink(target, &temporary)?,
-            Node::File { bytes, mode } => {
-                let mut file = os::create_new(&temporary, mode.bits())?;
-                file.write_all(bytes)?;
-                if let (Mode::Exact(_), Some(permissions)) = (mode, os::permissions(mode.bits())) {
-                    file.set_permissions(permissions)?;
-                }
-                file.sync_all()?;
-            }
-        }
-        fault::step()?;
-        fs::rename(&temporary, path)
-    };
+/// Replaces one of inspan's own files in one step. `stamp` becomes its time.
+pub fn put(path: &Path, node: &Node, stamp: Option<SystemTime>) -> Result<()> {
+    let write = || fs::rename(write_beside(path, node, stamp)?, path);
     write().map_err(|error| Error::io("write", path, &error))
+}
+
+/// Takes a person's file from `before` to `after`. False, with the file as it was, if it is not `before`.
+///
+/// A look before the write would miss a save between the two, so this looks at what came out. A replaced file stays
+/// at [`temporary_for`], for a second look.
+pub fn swap(path: &Path, before: Option<&Node>, after: Option<&Node>, stamp: Option<SystemTime>) -> Result<bool> {
+    let temporary = temporary_for(path);
+    let is_before =
+        |path: &Path| !os::is_open_for_writing(path) && Node::on_disk(path).is_ok_and(|found| found.as_ref() == before);
+    let swap = || {
+        match after {
+            Some(node) => drop(write_beside(path, node, stamp)?),
+            None => fault::step()?,
+        }
+        // Where the system has no exchange, this look is the only one.
+        if !is_before(path) {
+            return Ok(false);
+        }
+        fault::save(path)?;
+        match (before, after) {
+            (None, _) => unless_unsupported(os::rename_new(&temporary, path), &temporary, path).map(|_| true),
+            (_, Some(_)) => match unless_unsupported(os::exchange(&temporary, path), &temporary, path)? {
+                Some(()) if !is_before(&temporary) => os::exchange(&temporary, path).map(|()| false),
+                _ => Ok(true),
+            },
+            (_, None) => match fs::rename(path, &temporary).map(|()| is_before(&temporary))? {
+                true => fs::remove_file(&temporary).map(|()| true),
+                false => unless_unsupported(os::rename_new(&temporary, path), &temporary, path).map(|_| false),
+            },
+        }
+    };
+    swap().or_else(|error: io::Error| match error.kind() {
+        io::ErrorKind::AlreadyExists | io::ErrorKind::NotFound => Ok(false),
+        _ => Err(Error::io(if after.is_some() { "write" } else { "remove" }, path, &error)),
+    })
+}
+
+/// None where the system or the file system lacks the call, and a plain rename was made in its place.
+fn unless_unsupported(renamed: io::Result<()>, from: &Path, to: &Path) -> io::Result<Option<()>> {
+    match renamed {
+        Err(error) if matches!(error.kind(), io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput) => {
+            fs::rename(from, to).map(|()| None)
+        }
+        renamed => renamed.map(Some),
+    }
+}
+
+fn write_beside(path: &Path, node: &Node, stamp: Option<SystemTime>) -> io::Result<PathBuf> {
+    let temporary = temporary_for(path);
+    let write = || match node {
+        Node::Link(target) => os::symlink(target, &temporary),
+        Node::File { bytes, mode } => {
+            let mut file = os::create_new(&temporary, mode.bits())?;
+            file.write_all(bytes)?;
+            if let (Mode::Exact(_), Some(permissions)) = (mode, os::permissions(mode.bits())) {
+                file.set_permissions(permissions)?;
+            }
+            // Some mounts refuse this. A recovery then leaves the file.
+            let _ = stamp.map(|stamp| file.set_modified(stamp));
+            file.sync_all()
+        }
+    };
+    fault::step()?;
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    absent_is_fine(fs::remove_file(&temporary))?;
+    write().inspect_err(|_| drop(fs::remove_file(&temporary)))?;
+    fault::step().map(|()| temporary)
 }
 
 pub fn remove(path: &Path) -> Result<()> {
@@ -71,10 +122,10 @@ pub fn sync_names(files: impl Iterator<Item = PathBuf>) {
     folders.iter().for_each(|folder| drop(os::sync_folder(folder)));
 }
 
-pub fn open_lock(path: &Path) -> Result<fs::File> {
+pub fn open_to_append(path: &Path) -> Result<fs::File> {
     let open = || {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::File::options().create(true).truncate(false).write(true).open(path)
+        fs::File::options().create(true).append(true).open(path)
     };
     open().map_err(|error| Error::io("open", path, &error))
 }
@@ -93,19 +144,39 @@ fn absent_is_fine(result: io::Result<()>) -> io::Result<()> {
 
 /// Lets the tests break a debug build at its Nth step, with `INSPAN_FAULT=KIND:N`.
 mod fault {
-    use std::io;
+    use std::io::{self, Write};
+    use std::path::Path;
     use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use signal_hook::consts::SIGINT;
+    use signal_hook::low_level::raise;
 
     pub fn step() -> io::Result<()> {
         static STEPS: AtomicUsize = AtomicUsize::new(0);
-        let Some(fault) = std::env::var("INSPAN_FAULT").ok().filter(|_| cfg!(debug_assertions)) else { return Ok(()) };
+        let Some((kind, at)) = asked() else { return Ok(()) };
         let step = STEPS.fetch_add(1, Ordering::Relaxed);
-        match fault.split_once(':').and_then(|(kind, at)| Some((kind, at.parse::<usize>().ok()?))) {
-            Some(("error", at)) if step == at => Err(io::ErrorKind::PermissionDenied.into()),
-            Some(("full", at)) if step >= at => Err(io::ErrorKind::StorageFull.into()),
-            Some(("crash", at)) if step == at => std::process::exit(137),
-            Some(("interrupt", at)) if step == at => signal_hook::low_level::raise(signal_hook::consts::SIGINT),
+        match kind.as_str() {
+            "error" if step == at => Err(io::ErrorKind::PermissionDenied.into()),
+            "full" if step >= at => Err(io::ErrorKind::StorageFull.into()),
+            "crash" if step == at => std::process::exit(137),
+            "interrupt" if step == at => raise(SIGINT),
+            "hangup" if step == at => crate::os::hangup_signal().map_or(Ok(()), raise),
             _ => Ok(()),
         }
+    }
+
+    /// A person's save at the worst moment of the Nth swap: after the look, and before the rename.
+    pub fn save(path: &Path) -> io::Result<()> {
+        static SWAPS: AtomicUsize = AtomicUsize::new(0);
+        if asked().is_some_and(|(kind, at)| kind == "save" && SWAPS.fetch_add(1, Ordering::Relaxed) == at) {
+            std::fs::File::options().create(true).append(true).open(path)?.write_all(b"// saved meanwhile\n")?;
+        }
+        Ok(())
+    }
+
+    fn asked() -> Option<(String, usize)> {
+        let fault = std::env::var("INSPAN_FAULT").ok().filter(|_| cfg!(debug_assertions))?;
+        let (kind, at) = fault.split_once(':')?;
+        Some((kind.into(), at.parse().ok()?))
     }
 }

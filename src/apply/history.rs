@@ -7,12 +7,16 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::format::text;
+use crate::format::{json, text};
 use crate::path::RepoPath;
 use crate::repo::{Change, Node, Repo, Tree};
 
 const VERSION: u64 = 1;
 pub const RECORD: &str = "run.json";
+/// The files that the run has begun to remove, one a line.
+pub const REMOVED: &str = "removed";
+/// What a recovery took, and saves that landed in a file just as it was replaced.
+pub const DISPLACED: &str = "displaced";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Run {
@@ -27,7 +31,13 @@ pub struct Run {
     /// The run that this one reversed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub undoes: Option<u64>,
-    /// It was rolled back, and is kept because someone edited one of its files first.
+    /// The commit that was checked out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub head: Option<String>,
+    /// Its files have the record's modification time, and its removals are in [`REMOVED`]. Not so in release 0.1.0.
+    #[serde(default)]
+    pub has_marks: bool,
+    /// It was rolled back, and is kept for the files that it saved.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub interrupted: bool,
     /// Folders that links lead to, which stay when emptied.
@@ -41,6 +51,9 @@ pub struct Step {
     pub path: RepoPath,
     pub before: Option<Stamp>,
     pub after: Option<Stamp>,
+    /// A hash of what a JSON file says afterwards, since a formatter's new layout is no edit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub meaning: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,8 +79,23 @@ impl Step {
             path: change.path.clone(),
             before: change.before.as_ref().map(Stamp::of),
             after: change.after.as_ref().map(Stamp::of),
+            meaning: meaning_of(&change.path, change.after.as_ref()),
         }
     }
+
+    /// Whether `node` is the content from before the run or after it.
+    pub fn knows(&self, node: &Node) -> bool {
+        [&self.before, &self.after].contains(&&Some(Stamp::of(node)))
+    }
+
+    fn is_in_place(&self, now: Option<&Node>) -> bool {
+        now.map(Stamp::of) == self.after || (self.meaning.is_some() && meaning_of(&self.path, now) == self.meaning)
+    }
+}
+
+fn meaning_of(path: &str, node: Option<&Node>) -> Option<String> {
+    let bytes = node?.bytes().filter(|_| json::is_named_so(path))?;
+    Some(text::sha256(json::meaning(text::decode(bytes).ok()?).ok()?.as_bytes()))
 }
 
 impl Run {
@@ -79,6 +107,8 @@ impl Run {
             command: command.into(),
             time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
             undoes,
+            head: None,
+            has_marks: true,
             interrupted: false,
             keep_folders: BTreeSet::new(),
             files: Vec::new(),
@@ -102,14 +132,32 @@ impl Run {
         path.under(&self.folder.join("before"))
     }
 
-    /// Stages the state from before this run. Returns the files that it leaves, because they were edited since.
-    pub fn stage_reversal(&self, tree: &mut Tree) -> Result<Vec<RepoPath>> {
+    /// The commit that was checked out, as git can find it.
+    pub fn starting_point(&self) -> Option<String> {
+        let started = humantime::parse_rfc3339(&self.time).ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?;
+        if self.has_marks {
+            self.head.clone()
+        } else {
+            Some(format!("HEAD@{{{}}}", started.as_secs().saturating_sub(1)))
+        }
+    }
+
+    /// Stages the state from before this run. Returns the files that it leaves, because they changed since or are not
+    /// `from_run`.
+    pub fn stage_reversal(&self, tree: &mut Tree, from_run: impl Fn(&Step) -> bool) -> Result<Vec<RepoPath>> {
         let mut edited = Vec::new();
         for step in &self.files {
-            let now = tree.node(&step.path)?.as_ref().map(Stamp::of);
-            if now == step.after {
+            let now = tree.node(&step.path)?;
+            let is_reformatted = || {
+                let meaning = meaning_of(&step.path, now.as_ref());
+                meaning.is_some()
+                    && self.saved(step).is_ok_and(|saved| meaning_of(&step.path, saved.as_ref()) == meaning)
+            };
+            if now.as_ref().map(Stamp::of) == step.before {
+                continue;
+            } else if step.is_in_place(now.as_ref()) && from_run(step) {
                 tree.put(&step.path, self.saved(step)?)?;
-            } else if now != step.before {
+            } else if !is_reformatted() {
                 edited.push(step.path.clone());
             }
         }
@@ -151,6 +199,10 @@ pub fn next_folder(repo: &Repo) -> Result<PathBuf> {
     Ok(folder(repo).join(format!("{:04}", last + 1)))
 }
 
+pub fn last_folder(repo: &Repo) -> Option<PathBuf> {
+    Some(numbered_folders(repo).ok()?.pop_last()?.1)
+}
+
 /// Whether a later one among `runs` reversed `run`.
 pub fn is_undone(run: &Run, runs: &[Run]) -> bool {
     run.interrupted || runs.iter().any(|other| other.undoes == Some(run.number) && !other.interrupted)
@@ -160,8 +212,7 @@ pub fn is_undone(run: &Run, runs: &[Run]) -> bool {
 pub fn next_to_undo<'a>(runs: &'a [Run], tree: &Tree) -> Option<&'a Run> {
     let is_back = |run: &Run| {
         let was_reversed = runs.iter().any(|other| other.undoes == Some(run.number) && !other.files.is_empty());
-        let is_in_place =
-            |step: &Step| tree.node(&step.path).is_ok_and(|now| now.as_ref().map(Stamp::of) == step.after);
+        let is_in_place = |step: &Step| tree.node(&step.path).is_ok_and(|now| step.is_in_place(now.as_ref()));
         !run.interrupted
             && !was_reversed
             && run.files.iter().any(|step| step.before != step.after)

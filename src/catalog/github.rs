@@ -1,6 +1,6 @@
 //! Catalogs in GitHub repositories, and the one host that the user's token goes to.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::Value;
@@ -106,8 +106,8 @@ fn token() -> Option<&'static str> {
         let names = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
         let mut names = names.into_iter().filter(|name| !(is_cloud(&host) && name.contains("ENTERPRISE")));
         names.find_map(variable).or_else(|| {
-            let gh = Command::new("gh").args(["auth", "token", "--hostname", &host]).stdin(Stdio::null()).output();
-            trimmed(String::from_utf8(gh.ok().filter(|gh| gh.status.success())?.stdout).ok()?)
+            let gh = crate::process::answer(Command::new("gh").args(["auth", "token", "--hostname", &host]), b"");
+            trimmed(String::from_utf8(gh?).ok()?)
         })
     });
     TOKEN.as_deref()

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use include_dir::{Dir, DirEntry, include_dir};
@@ -115,26 +114,6 @@ impl Layer {
             Arc::new(Layer::new(files, env!("BUILTIN_DIGEST").into()).expect("the embedded catalog is valid"))
         });
         BUILTIN.clone()
-    }
-
-    pub fn from_folder(folder: &Path) -> Result<Self> {
-        folder.read_dir().map_err(|error| Error::io("open the catalog", folder, &error))?;
-        let mut builder = Builder::default();
-        for top in FOLDERS.into_iter().filter(|top| folder.join(top).exists()) {
-            for entry in walkdir::WalkDir::new(folder.join(top)).follow_root_links(false) {
-                let entry = entry.map_err(|error| Error::io("read the catalog", folder, &error.into()))?;
-                let unreadable = |error| Error::io("read", entry.path(), &error);
-                if entry.file_type().is_file() {
-                    builder.admit(entry.metadata().map_err(|error| unreadable(error.into()))?.len())?;
-                    let path = RepoPath::from_native(&Path::new(top).join(entry.relative_path()))?;
-                    builder.add(&path, std::fs::read(entry.path()).map_err(unreadable)?)?;
-                } else if !entry.file_type().is_dir() {
-                    let cause = format!("{} in the catalog is a link or a special file", entry.path().display());
-                    return Err(Error::new(cause, "replace it with a copy"));
-                }
-            }
-        }
-        builder.finish(&folder.display().to_string())
     }
 
     fn new(files: BTreeMap<String, Content>, digest: String) -> Result<Self> {

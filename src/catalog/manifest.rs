@@ -73,6 +73,8 @@ pub struct Find {
     pub paths: Vec<RepoPath>,
     #[serde(default)]
     pub upward: bool,
+    #[serde(default)]
+    pub otherwise: Vec<RepoPath>,
 }
 
 #[derive(Debug, Deserialize)]

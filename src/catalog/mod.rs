@@ -2,6 +2,7 @@
 
 pub mod archive;
 mod digest;
+pub mod folder;
 mod github;
 pub mod layer;
 pub mod manifest;

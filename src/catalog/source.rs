@@ -7,13 +7,15 @@ use url::Url;
 
 use super::Catalog;
 use super::archive::{self, Holds};
+use super::folder;
 use super::github::Repository;
-use super::layer::Layer;
+use super::layer::{FOLDERS, Layer};
 use super::remote::Remote;
 use super::shelf::Shelf;
 use crate::error::{Error, Result};
 use crate::lock::{Lock, Pin};
 use crate::net;
+use crate::path::RepoPath;
 use crate::repo::Repo;
 
 pub const BUILTIN: &str = "builtin";
@@ -80,6 +82,17 @@ pub fn anchored_path(path: &Path) -> Result<String> {
     Ok(real.display().to_string())
 }
 
+/// The real paths below `root` that these catalogs are read from.
+pub fn places<'a>(root: &Path, pins: impl IntoIterator<Item = &'a Pin>) -> Vec<RepoPath> {
+    let local = pins.into_iter().filter(|pin| matches!(Source::parse(&pin.source), Ok(Source::Local(_))));
+    let content = local.map(|pin| root.join(&pin.source)).flat_map(|path| match path.is_file() {
+        true => vec![path],
+        false => FOLDERS.map(|top| path.join(top)).into(),
+    });
+    let real = content.filter_map(|path| dunce::canonicalize(path).ok());
+    real.filter_map(|path| RepoPath::from_native(path.strip_prefix(root).ok()?).ok()).collect()
+}
+
 /// The layered catalog and its new pins.
 pub fn load(
     root: &Path,
@@ -108,10 +121,10 @@ pub fn load(
 }
 
 fn load_local(path: &Path, shelf: &Shelf) -> Result<Arc<Layer>> {
-    let real = dunce::canonicalize(path).map_err(|error| Error::io("open the catalog", path, &error))?;
+    let real = dunce::canonicalize(path).map_err(|error| folder::unopened(path, &error))?;
     shelf.local(real.clone(), || match real.is_file() {
         true => archive::read(&real, Holds::Catalog),
-        false => Layer::from_folder(&real),
+        false => folder::read(&real),
     })
 }
 

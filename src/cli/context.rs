@@ -3,8 +3,11 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use std::sync::Once;
+
 use clap::Args;
 
+use super::output::{DIM, Text};
 use super::{Exit, output, report};
 use crate::error::{Error, Result};
 use crate::path::RepoPath;
@@ -26,6 +29,8 @@ pub struct Context {
     /// Fail instead of asking a question
     #[arg(long, global = true)]
     pub no_input: bool,
+    #[arg(skip = Once::new())]
+    root_named: Once,
 }
 
 #[derive(Debug, Clone, Copy, Default, Args)]
@@ -47,7 +52,21 @@ impl WriteFlags {
 
 impl Context {
     pub fn repo(&self) -> Result<Repo> {
-        self.root.as_deref().map_or_else(|| Repo::discover(Path::new(".")), Repo::at)
+        let repo = self.find_repo()?;
+        self.name_root(&repo);
+        Ok(repo)
+    }
+
+    pub fn find_repo(&self) -> Result<Repo> {
+        self.root.as_deref().map_or_else(|| Repo::discover(Path::new(".")), Repo::at).map(telling_of_waits)
+    }
+
+    /// Says where the root is, if that is neither the current folder nor one that was named.
+    pub fn name_root(&self, repo: &Repo) {
+        if self.root.is_none() && dunce::canonicalize(".").is_ok_and(|here| here != repo.root) {
+            let told = format!("The root is {}; `--root .` would make it this folder.", repo.root.display());
+            self.root_named.call_once(|| Text::default().line(DIM, told).eprint());
+        }
     }
 
     pub fn can_ask(&self) -> bool {
@@ -89,6 +108,13 @@ impl Context {
         }
         Exit::needing_person(outcome.needs_person())
     }
+}
+
+pub fn telling_of_waits(repo: Repo) -> Repo {
+    fn tell(root: &Path) {
+        Text::default().line(DIM, format!("Waiting for another inspan run in {} to end.", root.display())).eprint();
+    }
+    Repo { on_wait: Some(tell), ..repo }
 }
 
 /// A path as typed: from the current folder if that finds something, else from the root, as reports print it.

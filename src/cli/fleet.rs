@@ -10,7 +10,7 @@ use clap::Args;
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use super::context::Context;
+use super::context::{Context, telling_of_waits};
 use super::output::{self, BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
 use super::{Exit, report};
 use crate::error::{Error, Result};
@@ -55,7 +55,7 @@ impl Fleet {
             while !cancelled.load(Ordering::Relaxed) {
                 let index = next.fetch_add(1, Ordering::Relaxed);
                 let Some(folder) = self.repos.get(index) else { break };
-                let result = Repo::at(folder).and_then(|repo| work(&repo));
+                let result = Repo::at(folder).and_then(|repo| work(&telling_of_waits(repo)));
                 let exit = result.as_ref().map_or_else(Exit::of_error, |(exit, _)| *exit);
                 let result = result.map(|(_, outcome)| outcome);
                 let shown = match context.json {

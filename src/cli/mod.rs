@@ -94,7 +94,11 @@ impl Exit {
     }
 
     pub fn of_error(error: &Error) -> Self {
-        if error.kind == ErrorKind::Cancelled { Self::Cancelled } else { Self::Refused }
+        match error.kind {
+            ErrorKind::Cancelled => Self::Cancelled,
+            ErrorKind::Unfinished => Self::NeedsPerson,
+            _ => Self::Refused,
+        }
     }
 }
 
@@ -103,6 +107,8 @@ pub fn main() -> ExitCode {
     crate::catalog::remote::SHOW_PROGRESS.get_or_init(|| progress::download);
     let result = command.map_or_else(|| init::bare(&context), |command| dispatch(command, &context));
     let exit = result.unwrap_or_else(|error| {
+        let is_late = error.kind != ErrorKind::Unfinished && crate::apply::has_changed_files();
+        let error = if is_late { error.unfinished() } else { error };
         output::error(&error);
         Exit::of_error(&error)
     });

@@ -6,6 +6,7 @@ use std::io::Write;
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
+use super::Exit;
 use crate::error::{Error, ErrorKind};
 use crate::format::text::printable;
 
@@ -48,7 +49,8 @@ impl Text {
     }
 
     pub fn eprint(&self) {
-        write(anstream::stderr(), self.0.as_bytes());
+        // A terminal that was closed takes no message, and the exit code must still say what happened.
+        let _ = anstream::stderr().write_all(self.0.as_bytes());
     }
 }
 
@@ -83,6 +85,6 @@ fn write(mut stream: impl Write, bytes: &[u8]) {
         && error.kind() != std::io::ErrorKind::BrokenPipe
     {
         let _ = writeln!(std::io::stderr(), "error: cannot write the output: {error}");
-        std::process::exit(2);
+        std::process::exit(if crate::apply::has_changed_files() { Exit::NeedsPerson } else { Exit::Refused } as i32);
     }
 }

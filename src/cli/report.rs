@@ -16,7 +16,13 @@ const MAX_LISTED: usize = 20;
 
 pub fn json(outcome: &Outcome) -> Value {
     let written: Vec<_> = outcome.plan.changes.iter().map(|change| &change.path).collect();
-    json!({ "files": outcome.plan.entries, "applied": outcome.applied, "written": written, "notices": outcome.notices })
+    let mut report = json!({
+        "files": outcome.plan.entries, "applied": outcome.applied, "written": written, "notices": outcome.notices
+    });
+    if outcome.plan.rolls_back() {
+        report["rollback"] = json!(outcome.plan.rollback);
+    }
+    report
 }
 
 /// `then` is the step to name when nothing more urgent waits.
@@ -26,14 +32,19 @@ pub fn text(outcome: &Outcome, then: Option<&str>) -> Text {
     text.line(BOLD, summary(outcome));
     let list_writes = !outcome.applied && entries.iter().filter(|entry| entry.action.writes()).count() <= MAX_LISTED;
     let explicit_removal = |entry: &Entry| entry.action == Action::Remove && outcome.plan.intent == Intent::Install;
+    for entry in outcome.plan.rollback.iter().flatten().filter(|_| !outcome.applied) {
+        text.span(WARN, format!("  {:<9}", entry.action)).span(PLAIN, &entry.path);
+        text.line(DIM, " first, to roll back an interrupted run");
+    }
     for entry in entries.iter().filter(|entry| !entry.is_held()) {
-        if entry.note.is_some()
+        let note = entry.note.or((entry.edited && !outcome.applied).then_some("is edited"));
+        if note.is_some()
             || entry.action == Action::Merge
             || explicit_removal(entry)
             || (list_writes && entry.action.writes())
         {
             text.span(style_of(entry.action), format!("  {:<9}", entry.action)).span(PLAIN, entry.label());
-            text.line(DIM, entry.note.map(|note| format!(" {note}")).unwrap_or_default());
+            text.line(DIM, note.map(|note| format!(" {note}")).unwrap_or_default());
         }
     }
     let held = entries.iter().filter(|entry| entry.is_held()).count();
@@ -73,6 +84,8 @@ pub fn summary(outcome: &Outcome) -> String {
                 plan.undone_command()
             )
         }
+        (true, false) if plan.rolls_back() => "Plan".into(),
+        (true, true) if plan.rolls_back() => "Done".into(),
         (true, _) if plan.has_drift() => "Nothing to write".into(),
         (true, _) => "Up to date".into(),
         (false, false) if only_records => format!("Would write only {}", record_names(outcome)),

@@ -73,3 +73,19 @@ pub(super) fn indented(value: &Value, margin: &str, step: &str) -> String {
 pub(super) fn member(name: &str, value: &str) -> String {
     format!("{}: {value}", Value::from(name))
 }
+
+pub use super::json_splice::comments_in as comments;
+
+pub fn is_named_so(path: &str) -> bool {
+    path.ends_with(".json") || path.ends_with(".jsonc")
+}
+
+/// The values and comments of a text, whatever its layout and the order of its keys.
+pub fn meaning(text: &str) -> Result<String, Problem> {
+    let mut value = parse(text)?;
+    value.sort_all_objects();
+    Ok(format!(
+        "{value}{}",
+        comments(text).iter().flat_map(|comment| comment.split_whitespace()).collect::<Vec<_>>().join(" ")
+    ))
+}

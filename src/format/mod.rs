@@ -1,6 +1,7 @@
 //! The file formats that inspan reads and edits. Everything here works on text alone.
 
 pub mod block;
+pub mod conflict;
 pub mod expression;
 pub mod json;
 pub mod json_edit;

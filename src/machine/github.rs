@@ -11,10 +11,9 @@ use crate::catalog::{Catalog, Item};
 use crate::error::Result;
 use crate::render::describe;
 use crate::repo::git;
-use crate::settings::Settings;
+use crate::settings::{COMPILER, Settings};
 
 const RUNNER: &str = "workflows.runner";
-const GH_AW_VERSION: &str = "workflows.ghAwVersion";
 const LABELS: &str = "labels";
 /// The repository settings that GitHub keeps apart from the others.
 const WORKFLOW_SETTINGS: [&str; 2] = ["can_approve_pull_request_reviews", "default_workflow_permissions"];
@@ -51,7 +50,7 @@ impl Wants {
             let is_declared = items.iter().any(|item| item.manifest.settings.contains_key(key));
             settings.text(key).filter(|_| is_declared).map(String::from)
         };
-        let mut wants = Self { runner: declared(RUNNER), gh_aw: declared(GH_AW_VERSION), ..Self::default() };
+        let mut wants = Self { runner: declared(RUNNER), gh_aw: declared(COMPILER), ..Self::default() };
         for (item, described) in items.iter().zip(describe(catalog, items, settings)?) {
             wants.labels.extend(described.labels);
             wants.secrets.extend(described.secrets.iter().map(|name| name.to_uppercase()));
@@ -115,7 +114,7 @@ pub fn gh_aw(machine: &Machine, wants: &Wants) -> Option<Check> {
         }
         Ok(output) => match version_in(&format!("{} {}", output.stdout, output.stderr)) {
             Some(found) if Some(&found) == version_in(wanted).as_ref() => Check::fine("gh aw", found.to_string()),
-            Some(found) => fault(State::Wrong, format!("found v{found}, and {GH_AW_VERSION} is {wanted}")),
+            Some(found) => fault(State::Wrong, format!("found v{found}, and {COMPILER} is {wanted}")),
             None => fault(State::CouldNotCheck, "it names no version".into()),
         },
         Err(Failure::NotFound(_)) => fault(State::Missing, String::new()),

@@ -13,7 +13,7 @@ mod skills;
 use std::fmt::{self, Display};
 
 pub use needs::Need;
-pub use process::{Failure, Machine, Output, hide_ci};
+pub use process::{Failure, Machine, Output};
 use serde::Serialize;
 pub use setup::{Setup, Step};
 

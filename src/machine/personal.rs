@@ -1,17 +1,14 @@
 //! Files in the checkout that are one person's, and that git must not see.
 
-use std::fs;
-use std::io::ErrorKind;
-
 use serde_json::Value;
 
 use super::{Failure, Machine};
-use crate::apply::write_untracked;
+use crate::apply::ignore_in_this_clone;
 use crate::error::{Error, Problem, Result};
 use crate::format::json;
 use crate::format::json_edit::{Document, Key};
-use crate::path::{RepoPath, with_slashes};
-use crate::repo::Tree;
+use crate::path::RepoPath;
+use crate::repo::{Sharing, Tree};
 use crate::run::{self, Intent, Prepared, Request};
 use crate::settings::{MODELS, USER_PATH, spec};
 
@@ -41,9 +38,11 @@ impl Personal {
         if self.plan.changes.is_empty() {
             return Ok(false);
         }
-        match machine.ask_in_repo(&["git", "check-ignore", "--quiet", "--", &self.place]) {
-            Err(Failure::Exited(_)) => exclude(machine, &self.place)?,
-            ignored => drop(ignored.map_err(git_failed)?),
+        let tree = &self.plan.tree;
+        let sharing = Sharing::of(tree);
+        if self.plan.changes.iter().any(|change| !sharing.ignores(&change.path, false)) {
+            let comment = "Added by `inspan join`; delete the next line to commit it.";
+            ignore_in_this_clone(&machine.repo, &[tree.from_top(&self.place)], comment)?;
         }
         self.plan.apply(true).map(|_| true)
     }
@@ -72,24 +71,6 @@ pub fn models(machine: &Machine, models: &[(&str, Value)]) -> Result<Personal> {
         }
     }
     Personal::prepare(machine, &path, vec![(path.clone(), Some(document.text.into_bytes()))])
-}
-
-/// Adds `place` to the ignore rules that git keeps for this clone alone.
-fn exclude(machine: &Machine, place: &RepoPath) -> Result<()> {
-    let repo = &machine.repo;
-    let file = repo.git_common_folder().join("info/exclude");
-    let file = dunce::canonicalize(&file).unwrap_or(file);
-    let mut rules = match fs::read(&file) {
-        Err(error) if error.kind() != ErrorKind::NotFound => return Err(Error::io("read", &file, &error)),
-        read => read.unwrap_or_default(),
-    };
-    let package = repo.root.strip_prefix(&repo.git_root).unwrap_or(&repo.root);
-    let rule = format!("/{}\n", glob::Pattern::escape(&with_slashes(&place.under(package))));
-    if String::from_utf8_lossy(&rules).contains(&format!("\n{rule}")) {
-        return Ok(());
-    }
-    rules.extend(format!("\n# Added by `inspan join`; delete the next line to commit it.\n{rule}").bytes());
-    write_untracked(&file, &rules)
 }
 
 fn git_failed(failure: Failure) -> Error {

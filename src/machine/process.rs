@@ -3,24 +3,20 @@
 use std::env;
 use std::ffi::OsString;
 use std::fmt::{self, Display};
-use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::apply::{Shield, write_untracked};
+use crate::apply::write_untracked;
 use crate::error::{Error, Result};
-use crate::os;
+use crate::interrupt::Shield;
+use crate::process::{self, Finished, hide_ci};
 use crate::repo::Repo;
 
-pub const CHECK_LIMIT_VARIABLE: &str = "INSPAN_CHECK_SECONDS";
-const CHECK_LIMIT: Duration = Duration::from_secs(20);
 const INSTALL_LIMIT: Duration = Duration::from_secs(600);
-const POLL: Duration = Duration::from_millis(5);
-const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 
 /// No colours, prompts, update checks or telemetry.
 const QUIET: [(&str, &str); 12] = [
@@ -65,24 +61,7 @@ pub enum Failure {
 
 impl Machine {
     pub fn new(repo: &Repo) -> Result<Self> {
-        // Where the home folder is itself a repository, the programs below it are the person's own.
-        let is_home = env::home_dir().and_then(|home| dunce::canonicalize(home).ok()) == Some(repo.git_root.clone());
-        let is_outside = |folder: &Path| {
-            is_home || !dunce::canonicalize(folder).as_deref().unwrap_or(folder).starts_with(&repo.git_root)
-        };
-        let path = env::var_os("PATH").unwrap_or_default();
-        let folders = env::split_paths(&path).filter(|folder| folder.is_absolute() && is_outside(folder));
-        let check_limit = match env::var(CHECK_LIMIT_VARIABLE).map(|seconds| seconds.parse()) {
-            Err(_) => CHECK_LIMIT,
-            Ok(Ok(seconds @ 1..)) => Duration::from_secs(seconds),
-            Ok(_) => {
-                return Err(Error::new(
-                    format!("{CHECK_LIMIT_VARIABLE} is not a number of seconds"),
-                    "set it to 1 or more",
-                ));
-            }
-        };
-        let search_path = env::join_paths(folders).unwrap_or_default();
+        let (search_path, check_limit) = (process::search_path(&repo.git_root), process::quick_limit()?);
         Ok(Self { repo: repo.clone(), search_path, neutral: neutral_folder()?, check_limit })
     }
 
@@ -123,7 +102,7 @@ impl Machine {
             hide_ci(&mut command);
         }
         command.args(&words[1..]).current_dir(folder).env("PWD", folder).env("PATH", &self.search_path).envs(QUIET);
-        match finish(command, limit) {
+        match process::supervise(&mut command, limit).map(|finished| finished.map(Output::of)) {
             Ok(Some(output)) if output.code == Some(0) => Ok(output),
             Ok(Some(output)) => Err(Failure::Exited(output)),
             Ok(None) if self.was_interrupted() => Err(Failure::Interrupted),
@@ -133,11 +112,6 @@ impl Machine {
     }
 }
 
-/// Where gh believes that it runs in CI, it installs a missing extension unasked, and at its newest release.
-pub fn hide_ci(gh: &mut Command) -> &mut Command {
-    gh.env_remove("CI").env_remove("BUILD_NUMBER").env_remove("RUN_ID")
-}
-
 /// An empty npm project, so that npm looks in no folder above it for settings or programs.
 pub fn neutral_folder() -> Result<TempDir> {
     let folder = TempDir::with_prefix("inspan-").map_err(|error| Error::io("write in", &env::temp_dir(), &error))?;
@@ -145,33 +119,12 @@ pub fn neutral_folder() -> Result<TempDir> {
     Ok(folder)
 }
 
-/// None if it had to be ended, which ends all that it started too.
-fn finish(mut command: Command, limit: Duration) -> io::Result<Option<Output>> {
-    // Files and not pipes, which a grandchild could hold open for ever.
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    // Ctrl-C does not reach another process group, so it is passed on from here.
-    let shield = Shield::raise();
-    let mut child = os::spawn_group(&mut command)?;
-    let started = Instant::now();
-    while started.elapsed() < limit && !shield.was_hit() {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(Output { code: status.code(), stdout: text_of(stdout)?, stderr: text_of(stderr)? }));
-        }
-        std::thread::sleep(POLL);
-    }
-    os::end_group(&child);
-    child.wait().map(|_| None)
-}
-
-fn text_of(mut file: File) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
-    Ok(anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string())
-}
-
 impl Output {
+    fn of(Finished { code, stdout, stderr }: Finished) -> Self {
+        let text = |bytes| anstream::adapter::strip_str(&String::from_utf8_lossy(bytes)).to_string();
+        Self { code, stdout: text(&stdout), stderr: text(&stderr) }
+    }
+
     pub fn mentions(&self, text: &str) -> bool {
         [&self.stdout, &self.stderr].iter().any(|stream| stream.to_lowercase().contains(&text.to_lowercase()))
     }

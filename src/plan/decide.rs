@@ -2,7 +2,7 @@
 
 use super::merge::{Merged, merge};
 use super::{Action, Resolution};
-use crate::format::{self, text};
+use crate::format::{self, conflict};
 use crate::lock::{Base, Kind};
 
 const RESTORED: &str = "was deleted; to do without it, list it in the setting `exclude`";
@@ -11,6 +11,7 @@ pub const OWN: &str = "is the project's own, so the catalog's is not installed";
 pub const RELEASED: &str = "is edited and no longer installed, so it stays and is the project's";
 const RELEASED_DERIVED: &str =
     "is edited, so it stays and is the project's; delete it, since the routes in it are gone";
+const HAD_FIRST: &str = "was the project's before inspan came, so it stays";
 pub const MARKERS: &str = "holds conflict markers";
 const BEHIND: &str = "is edited, and the catalog has a newer one";
 const SAME_LINES: &str = "is edited where the catalog changed too";
@@ -50,6 +51,11 @@ impl Decision {
         Self { action, effect: Effect::Nothing, base: base.cloned(), note }
     }
 
+    /// Whether it only carries the entry of something released into the new lock.
+    pub fn is_silent(&self) -> bool {
+        self.action == Action::Unchanged && self.base.as_ref().is_some_and(|base| base.released)
+    }
+
     pub fn is_own(&self) -> bool {
         self.note == Some(OWN)
     }
@@ -57,22 +63,31 @@ impl Decision {
 
 /// None where there is nothing to say: it is neither wanted nor there.
 pub fn decide(case: Case) -> Option<Decision> {
-    let Some(wanted) = case.wanted else {
-        let (disk, base) = case.disk.zip(case.base)?;
-        return Some(if base.matches(disk) {
-            Decision { action: Action::Remove, effect: Effect::Delete, base: None, note: None }
-        } else {
-            Decision::leave(
-                Action::Release,
-                None,
-                Some(if case.kind == Kind::Derived { RELEASED_DERIVED } else { RELEASED }),
-            )
-        });
-    };
+    let Some(wanted) = case.wanted else { return Some(take_out(case.disk?, case.base?, case.kind)) };
+    // What was released is managed again, if it is still there.
+    let returning = case.base.filter(|base| base.released).map(|base| Base { released: false, ..base.clone() });
+    let base = if returning.is_some() { returning.as_ref().filter(|_| case.disk.is_some()) } else { case.base };
+    Some(bring_in(Case { base, ..case }, wanted))
+}
+
+fn take_out(disk: &[u8], base: &Base, kind: Kind) -> Decision {
+    if base.released {
+        return Decision::leave(Action::Unchanged, Some(base), None);
+    } else if base.preexisting {
+        return Decision::leave(Action::Release, None, Some(HAD_FIRST));
+    } else if base.matches(disk) {
+        return Decision { action: Action::Remove, effect: Effect::Delete, base: None, note: None };
+    }
+    let released = (kind != Kind::Starter).then(|| Base { released: true, ..base.clone() });
+    let note = if kind == Kind::Derived { RELEASED_DERIVED } else { RELEASED };
+    Decision::leave(Action::Release, released.as_ref(), Some(note))
+}
+
+fn bring_in(case: Case, wanted: &[u8]) -> Decision {
     let catalog_is_same = case.base.is_some_and(|base| base.matches(wanted));
     let new_base = || match case.base {
         Some(base) if catalog_is_same && base.kind == case.kind => base.clone(),
-        _ => Base::of(wanted, case.kind),
+        base => Base { preexisting: base.is_some_and(|base| base.preexisting), ..Base::of(wanted, case.kind) },
     };
     let write = |action, content: &[u8], note| Decision {
         action,
@@ -86,7 +101,7 @@ pub fn decide(case: Case) -> Option<Decision> {
     let starter = case.kind == Kind::Starter;
     let reset = case.resolution == Some(Resolution::Theirs) || (case.force && case.base.is_some() && !starter);
 
-    Some(match (case.disk, case.base) {
+    match (case.disk, case.base) {
         (None, None) => write(Action::Create, wanted, None),
         (None, Some(_)) if starter && !reset => leave(Action::Keep, None),
         (None, Some(_)) if case.kind.is_wired() => write(Action::Restore, wanted, Some(RESTORED_WIRED)),
@@ -95,7 +110,7 @@ pub fn decide(case: Case) -> Option<Decision> {
         (Some(disk), _) if disk == wanted => rebase(Action::Unchanged, None),
         (Some(_), _) if reset => write(Action::Update, wanted, None),
         (Some(_), _) if starter => leave(Action::Keep, None),
-        (Some(disk), Some(_)) if catalog_is_same => rebase(Action::Keep, has_markers(disk).then_some(MARKERS)),
+        (Some(disk), Some(_)) if catalog_is_same => rebase(Action::Keep, conflict::is_in(disk).then_some(MARKERS)),
         (Some(disk), Some(base)) if base.matches(disk) => write(Action::Update, wanted, None),
         (Some(_), _) if case.resolution == Some(Resolution::Ours) => rebase(Action::Keep, None),
         (Some(disk), base) if case.resolution == Some(Resolution::Markers) => {
@@ -106,6 +121,7 @@ pub fn decide(case: Case) -> Option<Decision> {
             }
         }
         (Some(_), None) => leave(Action::Keep, Some(OWN)),
+        (Some(disk), Some(_)) if conflict::is_in(disk) => leave(Action::Conflict, Some(MARKERS)),
         (Some(_), Some(_)) if !case.merge => leave(Action::Behind, Some(BEHIND)),
         (Some(disk), Some(base)) => match merge(&base.lines, disk, wanted) {
             Merged::Clean(merged) if !breaks(&merged) => write(Action::Merge, &merged, None),
@@ -113,9 +129,5 @@ pub fn decide(case: Case) -> Option<Decision> {
             Merged::Conflict(_) => leave(Action::Conflict, Some(SAME_LINES)),
             Merged::Impossible(why) => leave(Action::Conflict, Some(why)),
         },
-    })
-}
-
-fn has_markers(content: &[u8]) -> bool {
-    text::decode(content).is_ok_and(|text| text::conflict_marker(text).is_some())
+    }
 }

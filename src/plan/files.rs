@@ -1,15 +1,17 @@
 //! Plans the files that inspan owns whole.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::decide::{Case, Decision, Effect, RELEASED, decide};
+use super::theirs::{self, Theirs};
 use super::{Action, Entry, Inputs, Plan, wiring};
 use crate::error::{Error, Result};
 use crate::format::text;
 use crate::ghaw;
 use crate::lock::{Base, Kind};
 use crate::path::RepoPath;
+use crate::render::WantedFile;
 use crate::repo::{Node, Tree};
 
 pub const WAITS: &str = "is not written while its engineer does not parse; `inspan check` shows where";
@@ -25,13 +27,23 @@ pub struct Pending<'a> {
     on_disk: Option<Arc<[u8]>>,
 }
 
-pub fn plan(inputs: &Inputs, plan: &mut Plan) -> Result<()> {
+pub fn plan(inputs: &Inputs, theirs: &Theirs, plan: &mut Plan) -> Result<()> {
     let locked = inputs.lock.sides().flat_map(|lock| lock.files.keys());
     let paths: BTreeSet<_> = inputs.wanted.files.keys().chain(locked).collect();
+    let namesakes = theirs.namesakes()?;
+    plan.entries.extend(namesakes.values().map(|path| Entry::left_alone(path, theirs::NAMESAKE)));
     let mut pending = Vec::new();
     for path in paths {
-        pending.extend(decide_file(inputs, &plan.tree, path)?);
+        let mut file = inputs.wanted.files.get(path).filter(|_| !namesakes.contains_key(path));
+        if file.take_if(|file| file.kind == Kind::Starter && theirs.is_personal_everywhere(path)).is_some() {
+            plan.entries.push(Entry::left_alone(path, theirs::IGNORED));
+        }
+        match theirs.out_of_bounds(path, file.is_some()) {
+            Some(note) if plan.tree.has(path) => plan.entries.extend(out_of_bounds(&plan.tree, path, file, note)),
+            _ => pending.extend(decide_file(inputs, &plan.tree, path, file)?),
+        }
     }
+    keep_out_of_their_skills(inputs, theirs, &namesakes, &plan.tree, &mut pending)?;
     settle_aliases(&plan.tree, &mut pending)?;
     wiring::hold_back(inputs, &mut pending);
     // Removals come first, so that a folder can take the place of a file.
@@ -39,8 +51,39 @@ pub fn plan(inputs: &Inputs, plan: &mut Plan) -> Result<()> {
     pending.into_iter().try_for_each(|file| stage(inputs, plan, file))
 }
 
-fn decide_file<'a>(inputs: &Inputs<'a>, tree: &Tree, path: &'a RepoPath) -> Result<Option<Pending<'a>>> {
-    let file = inputs.wanted.files.get(path);
+fn out_of_bounds(tree: &Tree, path: &RepoPath, file: Option<&WantedFile>, note: &'static str) -> Option<Entry> {
+    let is_as_wanted =
+        tree.read(path).ok()?.zip(file).is_some_and(|(disk, file)| text::normalize(&disk) == file.content);
+    let entry = if is_as_wanted { Entry::new(path, Action::Unchanged) } else { Entry::left_alone(path, note) };
+    Some(Entry { item: file.map(|file| file.item.to_owned()), ..entry })
+}
+
+/// A skill is one thing, so where its `SKILL.md` is the project's, its other files are not wanted either.
+fn keep_out_of_their_skills<'a>(
+    inputs: &Inputs<'a>,
+    theirs: &Theirs,
+    namesakes: &BTreeMap<RepoPath, RepoPath>,
+    tree: &Tree,
+    pending: &mut Vec<Pending<'a>>,
+) -> Result<()> {
+    let decided: HashMap<_, _> = pending.iter().map(|file| (file.path, file)).collect();
+    let is_theirs = |main: RepoPath| {
+        let stays_theirs =
+            |file: &&Pending| file.on_disk.is_some() && file.decision.base.is_none() && file.wanted.is_some();
+        namesakes.contains_key(&main) || decided.get(&main).map_or_else(|| theirs.has_skill(&main), stays_theirs)
+    };
+    let is_inside = |file: &Pending| file.wanted.is_some() && theirs::skills_around(file.path).any(is_theirs);
+    let inside: BTreeSet<_> = pending.iter().filter(|file| is_inside(file)).map(|file| file.path).collect();
+    pending.retain(|file| !inside.contains(file.path));
+    inside.into_iter().try_for_each(|path| decide_file(inputs, tree, path, None).map(|file| pending.extend(file)))
+}
+
+fn decide_file<'a>(
+    inputs: &Inputs<'a>,
+    tree: &Tree,
+    path: &'a RepoPath,
+    file: Option<&'a WantedFile>,
+) -> Result<Option<Pending<'a>>> {
     let on_disk = match tree.read(path) {
         // No longer wanted, and what is there now is not the file that was installed.
         Err(_) if file.is_none() && (!tree.has(path) || tree.is_link(path)) => return Ok(None),
@@ -61,8 +104,17 @@ fn decide_file<'a>(inputs: &Inputs<'a>, tree: &Tree, path: &'a RepoPath) -> Resu
         Some(decision) if decision.action.writes() && file.is_some_and(|file| file.is_provisional) => {
             Decision::leave(Action::Keep, base, Some(WAITS))
         }
-        Some(decision) => decision,
-        None if kind.is_wired() => Decision { action: Action::Remove, effect: Effect::Nothing, base: None, note: None },
+        Some(mut decision) => {
+            let had_first = base.is_none() && decision.action == Action::Unchanged;
+            if let Some(base) = decision.base.as_mut().filter(|_| had_first) {
+                // A worker that stayed without its route would be broken.
+                base.preexisting = !inputs.policy.claims_equal_files && !kind.is_wired();
+            }
+            decision
+        }
+        None if kind.is_wired() && base.is_some_and(|base| !base.released) => {
+            Decision { action: Action::Remove, effect: Effect::Nothing, base: None, note: None }
+        }
         None => return Ok(None),
     };
     Ok(Some(Pending { path, kind, base, wanted, by_setting, decision, on_disk }))
@@ -71,7 +123,9 @@ fn decide_file<'a>(inputs: &Inputs<'a>, tree: &Tree, path: &'a RepoPath) -> Resu
 /// Whether `folder` holds nothing but untouched files of inspan's, which go when a file is wanted in its place.
 fn is_emptied(inputs: &Inputs, tree: &Tree, folder: &RepoPath) -> bool {
     let untouched = |path: &RepoPath| match (tree.node(path), inputs.lock.files.get(path)) {
-        (Ok(Some(Node::File { bytes, .. })), Some(base)) => base.matches(&text::normalize(&bytes)),
+        (Ok(Some(Node::File { bytes, .. })), Some(base)) => {
+            inputs.lock.created(path) && base.matches(&text::normalize(&bytes))
+        }
         _ => false,
     };
     !tree.has(folder) && tree.list(folder).is_ok_and(|files| !files.is_empty() && files.iter().all(untouched))
@@ -94,6 +148,19 @@ fn settle_aliases(tree: &Tree, pending: &mut Vec<Pending>) -> Result<()> {
     Ok(())
 }
 
+/// Whether a file of the project's at this path would defeat a setting: the router calls it, or it names the gateway.
+fn must_follow_settings(inputs: &Inputs, file: &Pending) -> bool {
+    let names = |content: Option<&[u8]>, gateway: &str| {
+        let text = String::from_utf8_lossy(content.unwrap_or_default());
+        text::holds_whole(&text, gateway, |c| c.is_alphanumeric() || "/.-_:".contains(c))
+    };
+    let lacks = |gateway: &str| names(file.wanted, gateway) && !names(file.on_disk.as_deref(), gateway);
+    let was_wanted = inputs.previous.is_some_and(|previous| previous.files.contains_key(file.path));
+    file.kind == Kind::Derived
+        || (file.kind.is_wired() && was_wanted)
+        || inputs.policy.gateway.as_deref().is_some_and(lacks)
+}
+
 fn stage(inputs: &Inputs, plan: &mut Plan, file: Pending) -> Result<()> {
     let Pending { path, decision, .. } = &file;
     match (&decision.effect, &file.on_disk) {
@@ -109,10 +176,10 @@ fn stage(inputs: &Inputs, plan: &mut Plan, file: Pending) -> Result<()> {
         plan.tree.remove(&compiled)?;
         plan.entries.push(Entry::new(&compiled, Action::Remove));
     }
-    if file.wanted.is_some() || file.on_disk.is_some() {
-        let in_the_way = file.kind == Kind::Derived && decision.is_own();
+    if (file.wanted.is_some() || file.on_disk.is_some()) && !decision.is_silent() {
+        let in_the_way = decision.is_own() && must_follow_settings(inputs, &file);
         plan.entries.push(Entry {
-            item: inputs.wanted.files.get(*path).map(|file| file.item.to_owned()),
+            item: inputs.wanted.files.get(*path).filter(|_| file.wanted.is_some()).map(|file| file.item.to_owned()),
             unmet: file.by_setting && (decision.action.is_stuck() || in_the_way),
             ..Entry::of(path, decision, file.on_disk.as_deref(), file.wanted)
         });

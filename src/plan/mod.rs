@@ -4,6 +4,7 @@ mod decide;
 mod files;
 mod merge;
 mod shared;
+mod theirs;
 mod wiring;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use std::fmt::{self, Display};
 
 use decide::{Case, Decision};
 use serde::Serialize;
+use theirs::Theirs;
 
 use crate::error::Result;
 use crate::format::text;
@@ -76,6 +78,12 @@ pub struct Policy {
     /// Reset every edited managed file.
     pub force: bool,
     pub resolutions: BTreeMap<RepoPath, Resolution>,
+    /// The lock was lost, so a file that equals the catalog's is one that inspan installed.
+    pub claims_equal_files: bool,
+    /// The places below the root that catalogs are read from.
+    pub catalog_sources: Vec<RepoPath>,
+    /// Where workers send the team's key and code.
+    pub gateway: Option<String>,
 }
 
 /// One file, or one part of a shared file.
@@ -91,6 +99,9 @@ pub struct Entry {
     pub note: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub item: Option<String>,
+    /// It differs from what was installed, and is kept so.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub edited: bool,
     /// A changed setting does not take effect here.
     #[serde(skip)]
     pub unmet: bool,
@@ -101,7 +112,16 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(path: &RepoPath, action: Action) -> Self {
-        Self { path: path.clone(), action, part: None, note: None, item: None, unmet: false, difference: None }
+        Self {
+            path: path.clone(),
+            action,
+            part: None,
+            note: None,
+            item: None,
+            edited: false,
+            unmet: false,
+            difference: None,
+        }
     }
 
     pub fn of_change(change: &Change) -> Self {
@@ -112,7 +132,13 @@ impl Entry {
         let differs = decision.action.is_stuck() || decision.action == Action::Keep;
         let normalized = |content: Option<&[u8]>| text::normalize(content.unwrap_or_default()).into_owned();
         let difference = differs.then(|| (normalized(disk), normalized(wanted)));
-        Self { note: decision.note, difference, ..Self::new(path, decision.action) }
+        let is_managed = decision.base.as_ref().is_some_and(|base| base.kind != Kind::Starter);
+        let edited = decision.action == Action::Keep && is_managed && decision.note != Some(files::WAITS);
+        Self { note: decision.note, edited, difference, ..Self::new(path, decision.action) }
+    }
+
+    fn left_alone(path: &RepoPath, note: &'static str) -> Self {
+        Self { note: Some(note), ..Self::new(path, Action::Keep) }
     }
 
     /// Whether it waits only because another workflow file does.
@@ -127,6 +153,11 @@ impl Entry {
 
     pub fn is_own(&self) -> bool {
         self.note == Some(decide::OWN)
+    }
+
+    /// Whether it is reported only to say why inspan keeps out of it.
+    pub fn is_left_alone(&self) -> bool {
+        self.note.is_some_and(|note| theirs::NOTES.contains(&note))
     }
 
     pub fn holds_markers(&self) -> bool {
@@ -150,7 +181,7 @@ pub struct Inputs<'a> {
 impl Inputs<'_> {
     /// What the policy says about `path`, with nothing filled in yet.
     fn case<'c>(&self, path: &'c RepoPath, by_setting: bool) -> Case<'c> {
-        let Policy { merge, merge_settings, force, resolutions } = self.policy;
+        let Policy { merge, merge_settings, force, resolutions, .. } = self.policy;
         Case {
             path,
             disk: None,
@@ -173,8 +204,9 @@ pub struct Plan {
 }
 
 pub fn plan(inputs: &Inputs, tree: Tree) -> Result<Plan> {
-    let mut plan = Plan { entries: Vec::new(), tree, lock: Lock::new() };
-    files::plan(inputs, &mut plan)?;
-    shared::plan(inputs, &mut plan)?;
+    let mut plan = Plan { entries: Vec::new(), tree: tree.clone(), lock: Lock::new() };
+    let theirs = Theirs::new(inputs, &tree);
+    files::plan(inputs, &theirs, &mut plan)?;
+    shared::plan(inputs, &theirs, &mut plan)?;
     Ok(plan)
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::decide::{Case, Decision, Effect, decide};
+use super::theirs::{self, Theirs};
 use super::{Action, Entry, Inputs, Plan, Resolution};
 use crate::error::{Problem, Result};
 use crate::format::block::Markers;
@@ -15,15 +16,29 @@ use crate::path::RepoPath;
 use crate::render::WantedParts;
 use crate::repo::Tree;
 
-pub fn plan(inputs: &Inputs, plan: &mut Plan) -> Result<()> {
+/// The keys by which JSON files say what format they have.
+const FORMAT_KEYS: [&str; 2] = ["$schema", "version"];
+
+pub fn plan(inputs: &Inputs, theirs: &Theirs, plan: &mut Plan) -> Result<()> {
     let locked = inputs.lock.sides().flat_map(|lock| lock.shared.keys());
     let paths: BTreeSet<_> = inputs.wanted.shared.keys().chain(locked).collect();
-    paths.into_iter().try_for_each(|path| plan_file(inputs, plan, path))
+    for path in paths {
+        let mut wanted = inputs.wanted.shared.get(path);
+        if wanted.take_if(|_| theirs.is_personal_everywhere(path)).is_some() {
+            plan.entries.push(Entry::left_alone(path, theirs::IGNORED));
+        }
+        let released = inputs.lock.shared.get(path).filter(|shared| wanted.is_none() && shared.is_released());
+        match (theirs.out_of_bounds(path, wanted.is_some()), released) {
+            (Some(note), _) if plan.tree.has(path) => plan.entries.push(Entry::left_alone(path, note)),
+            (_, Some(shared)) => plan.lock.shared.extend(plan.tree.has(path).then(|| (path.clone(), shared.clone()))),
+            _ => plan_file(inputs, plan, path, wanted)?,
+        }
+    }
+    Ok(())
 }
 
-fn plan_file(inputs: &Inputs, plan: &mut Plan, path: &RepoPath) -> Result<()> {
+fn plan_file(inputs: &Inputs, plan: &mut Plan, path: &RepoPath, wanted: Option<&WantedParts>) -> Result<()> {
     let nothing = WantedParts::default();
-    let wanted = inputs.wanted.shared.get(path);
     if wanted.is_none() && (is_displaced(&plan.tree, path) || inputs.wanted.files.contains_key(path)) {
         return Ok(());
     }
@@ -109,7 +124,11 @@ impl SharedFile<'_> {
         let keys: BTreeSet<_> = self.wanted.keys.keys().chain(locked.map(|owned| &owned.key)).collect();
         // Removals come first, so that a key can give way to keys inside it.
         let (kept, gone): (Vec<_>, Vec<_>) = keys.into_iter().partition(|key| self.wanted.keys.contains_key(key));
-        gone.iter().try_for_each(|key| self.plan_key(key))?;
+        let (format_keys, others): (Vec<_>, Vec<_>) = gone.iter().copied().partition(|key| is_format_key(key));
+        others.iter().try_for_each(|key| self.plan_key(key))?;
+        if !kept.is_empty() || format_keys.is_empty() || !self.is_built_on(&format_keys)? {
+            format_keys.iter().try_for_each(|key| self.plan_key(key))?;
+        }
         if !gone.is_empty() {
             // Nor may the objects that held them pass for the project's value of a key that takes their place.
             self.document.prune(|at| !kept.iter().any(|key| key.element.is_none() && at.starts_with(&key.at)))?;
@@ -120,6 +139,15 @@ impl SharedFile<'_> {
         }
         self.lock.keys.sort_by(|one, other| one.key.cmp(&other.key));
         self.document.prune(|at| self.wanted.objects.contains(at))
+    }
+
+    /// Whether the project has put something into a file or an object that inspan made. Its tool would not read that
+    /// without the `format_keys`.
+    fn is_built_on(&self, format_keys: &[&Key]) -> Result<bool, Problem> {
+        let mut rest = Document { text: self.document.text.clone(), made: self.document.made.clone() };
+        format_keys.iter().try_for_each(|key| rest.remove(key))?;
+        rest.prune(|_| false)?;
+        Ok(!rest.made.is_empty() || (self.lock.created && !rest.text.trim_start_matches(text::BOM).trim().is_empty()))
     }
 
     fn plan_key(&mut self, key: &Key) -> Result<(), Problem> {
@@ -156,9 +184,16 @@ impl SharedFile<'_> {
     }
 
     fn report(&mut self, part: String, decision: &Decision, case: Case, by_setting: bool) {
+        if decision.is_silent() {
+            return;
+        }
         let unmet = by_setting && decision.action.is_stuck();
         self.entries.push(Entry { part: Some(part), unmet, ..Entry::of(self.path, decision, case.disk, case.wanted) });
     }
+}
+
+fn is_format_key(key: &Key) -> bool {
+    matches!(&key.at[..], [name] if key.element.is_none() && FORMAT_KEYS.contains(&name.as_str()))
 }
 
 /// People rename `opencode.json` to `opencode.jsonc`, and the keys in it stay ours.

@@ -8,7 +8,7 @@ use crate::catalog::Item;
 use crate::error::Result;
 use crate::lock::Lock;
 use crate::path::{RepoPath, is_within};
-use crate::repo::{Repo, Tree};
+use crate::repo::{Repo, Sharing, Tree};
 
 const AGENT_FOLDERS: [&str; 2] = [".opencode/agent", ".opencode/agents"];
 
@@ -31,11 +31,12 @@ impl Facts {
 }
 
 fn engineers_in(tree: &Tree) -> Result<BTreeMap<RepoPath, Arc<[u8]>>> {
-    let mut engineers = BTreeMap::new();
+    let (mut engineers, sharing) = (BTreeMap::new(), Sharing::of(tree));
     // What links out of the root is not this repository's. Installing into it is refused later.
     let is_inside = |path: &RepoPath| tree.real_path(path).is_ok();
     for folder in AGENT_FOLDERS.map(RepoPath::fixed).iter().filter(|folder| is_inside(folder)) {
-        for path in tree.list(folder)?.into_iter().filter(|path| engineer_name(path).is_some() && is_inside(path)) {
+        let is_teams = |path: &RepoPath| engineer_name(path).is_some() && is_inside(path) && sharing.shares(path);
+        for path in tree.list(folder)?.into_iter().filter(is_teams) {
             engineers.extend(tree.read(&path)?.map(|content| (path, content)));
         }
     }

@@ -1,25 +1,37 @@
 //! The repository that a command works on. Nothing here writes.
 
+mod checkout;
 pub mod git;
+mod node;
+mod rules;
+mod sharing;
 pub mod stale;
 mod tree;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-pub use tree::{Change, Mode, Node, Tree};
+pub use node::{Change, Mode, Node, could_name_a_path};
+pub use sharing::{Sharing, Unshared};
+pub use tree::Tree;
 
 use crate::error::{Error, Result};
 use crate::format::text::sha256;
 use crate::path::{RepoPath, with_slashes};
-use crate::settings;
+use crate::{process, settings};
 
 #[derive(Debug, Clone)]
 pub struct Repo {
     /// The folder that holds, or will hold, `.opencode/harness.json`.
     pub root: PathBuf,
     pub git_root: PathBuf,
+    /// Git's folder for this worktree.
+    pub git_folder: PathBuf,
     /// The folder for this worktree's and root's run lock, journal and history.
     pub state: PathBuf,
+    /// Called with the root when a run has to wait for another.
+    pub on_wait: Option<fn(&Path)>,
 }
 
 impl Repo {
@@ -35,11 +47,16 @@ impl Repo {
     pub fn at(root: &Path) -> Result<Self> {
         let root = real_folder(root)?;
         let git_root = git_root_of(&root)?.to_owned();
-        let (common, mut name) = git_folders(&git_root)?;
+        let GitFolders { own, common } = git_folders(&git_root)?;
+        let mut name = if own == common {
+            "main".into()
+        } else {
+            format!("worktree-{}", own.file_name().unwrap_or_default().display())
+        };
         if let Some(package) = root.strip_prefix(&git_root).ok().filter(|_| root != git_root) {
             name = format!("{name}-{}", &sha256(RepoPath::from_native(package)?.as_bytes())[..12]);
         }
-        Ok(Self { root, git_root, state: common.join("inspan").join(name) })
+        Ok(Self { root, git_root, git_folder: own, state: common.join("inspan").join(name), on_wait: None })
     }
 
     pub fn is_git_root(&self) -> bool {
@@ -49,6 +66,14 @@ impl Repo {
     /// What all worktrees share, which is `.git` in a plain clone.
     pub fn git_common_folder(&self) -> &Path {
         self.state.ancestors().nth(2).expect("the state is two folders below it")
+    }
+
+    /// A program of this machine's, to be run in the root. None if there is none of that name.
+    pub fn program(&self, name: &str) -> Option<Command> {
+        let path = process::search_path(&self.git_root);
+        let mut command = Command::new(which::which_in(name, Some(&path), &self.root).ok()?);
+        command.current_dir(&self.root).env("PATH", path);
+        Some(command)
     }
 
     pub fn is_installed(&self) -> bool {
@@ -88,11 +113,35 @@ fn git_root_of(folder: &Path) -> Result<&Path> {
     )
 }
 
-/// Git's common directory and a name for this worktree. Reading them spares every run a subprocess.
-fn git_folders(git_root: &Path) -> Result<(PathBuf, String)> {
+/// The error for paths, from the top of the repository, that a sparse checkout leaves out.
+pub fn outside_sparse<'a>(paths: impl Iterator<Item = &'a str>) -> Error {
+    // One folder of the harness is seldom needed without its neighbours.
+    let up_to_dot_folder = |path: &'a str| {
+        let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+        let dotted = folders.find(|folder| folder.rsplit('/').next().is_some_and(|name| name.starts_with('.')));
+        dotted.or(path.rsplit_once('/').map(|(folder, _)| folder)).unwrap_or(path)
+    };
+    let places = Vec::from_iter(paths.map(up_to_dot_folder).collect::<BTreeSet<_>>());
+    Error::new(
+        format!("this sparse checkout leaves out files that inspan needs, in {}", places.join(", ")),
+        format!(
+            "run `git sparse-checkout add {}` at the top, or `git sparse-checkout disable`",
+            shell_words::join(&places)
+        ),
+    )
+}
+
+struct GitFolders {
+    /// This worktree's, with its index.
+    own: PathBuf,
+    common: PathBuf,
+}
+
+/// Reading these spares every run a subprocess.
+fn git_folders(git_root: &Path) -> Result<GitFolders> {
     let dot_git = git_root.join(".git");
     if dot_git.is_dir() {
-        return Ok((dot_git, "main".into()));
+        return Ok(GitFolders { own: dot_git.clone(), common: dot_git });
     }
     let pointer = std::fs::read_to_string(&dot_git).map_err(|error| Error::io("read", &dot_git, &error))?;
     let own = git_root.join(pointer.trim_start_matches("gitdir:").trim());
@@ -103,11 +152,8 @@ fn git_folders(git_root: &Path) -> Result<(PathBuf, String)> {
         ));
     }
     match std::fs::read_to_string(own.join("commondir")) {
-        Ok(common) => {
-            let name = format!("worktree-{}", own.file_name().unwrap_or_default().display());
-            Ok((real_folder(&own.join(common.trim()))?, name))
-        }
+        Ok(common) => Ok(GitFolders { common: real_folder(&own.join(common.trim()))?, own }),
         // A submodule has a git directory to itself.
-        Err(_) => Ok((own, "main".into())),
+        Err(_) => Ok(GitFolders { common: own.clone(), own }),
     }
 }

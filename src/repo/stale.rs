@@ -1,6 +1,6 @@
 //! The files that earlier AI tools left, which `--clean` moves into the history.
 
-use super::Tree;
+use super::{Sharing, Tree};
 use crate::error::Result;
 use crate::format::block::Markers;
 use crate::lock::Lock;
@@ -31,7 +31,7 @@ pub struct Stale {
 }
 
 pub fn find(tree: &Tree, lock: &Lock) -> Result<Vec<Stale>> {
-    let mut found = Vec::new();
+    let (mut found, sharing) = (Vec::new(), Sharing::of(tree));
     for place in PLACES.iter().map(|place| RepoPath::fixed(place)) {
         // What lies behind a link belongs to something else.
         let behind_link = place.folders().any(|folder| RepoPath::new(folder).is_ok_and(|folder| tree.is_link(&folder)));
@@ -40,7 +40,7 @@ pub fn find(tree: &Tree, lock: &Lock) -> Result<Vec<Stale>> {
         }
         let mut files = if tree.has(&place) { vec![place.clone()] } else { tree.list(&place)? };
         files.retain(|file| {
-            !is_within(file, SKILLS) && !lock.files.contains_key(file) && !is_only_our_block(tree, file)
+            !is_within(file, SKILLS) && !lock.manages(file) && !is_only_our_block(tree, file) && sharing.holds(file)
         });
         if !files.is_empty() {
             found.push(Stale { place, files });

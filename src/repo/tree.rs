@@ -1,128 +1,25 @@
 //! The files below the root as they are on disk, with planned changes staged over them.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fs;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::checkout::Checkout;
+use super::node::{Entry, could_name_a_path};
+use super::{Change, Node, Repo, git_root_of};
 use crate::error::{Error, Result};
 use crate::format::text;
-use crate::os;
 use crate::path::{RepoPath, is_within, with_slashes, without_dots};
 
-const MAX_FILE_BYTES: u64 = 32 << 20;
 const MAX_LINKS: usize = 40;
-
-#[derive(Debug, Clone)]
-pub enum Node {
-    File { bytes: Arc<[u8]>, mode: Mode },
-    Link(PathBuf),
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Mode {
-    /// What the umask leaves.
-    New {
-        executable: bool,
-    },
-    Exact(u32),
-}
-
-impl Mode {
-    pub fn bits(self) -> u32 {
-        match self {
-            Self::New { executable: true } => 0o777,
-            Self::New { executable: false } => 0o666,
-            Self::Exact(bits) => bits,
-        }
-    }
-}
-
-impl Node {
-    pub fn new_file(bytes: &[u8]) -> Self {
-        Self::File { bytes: bytes.into(), mode: Mode::New { executable: text::is_script(bytes) } }
-    }
-
-    pub fn bytes(&self) -> Option<&[u8]> {
-        match self {
-            Self::File { bytes, .. } => Some(bytes),
-            Self::Link(_) => None,
-        }
-    }
-
-    /// What is at `path` now, without following a link there. A folder counts as nothing.
-    pub fn on_disk(path: &Path) -> Result<Option<Self>> {
-        Ok(Entry::read(path)?.into_node())
-    }
-}
-
-impl PartialEq for Node {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Link(one), Self::Link(other)) => one == other,
-            _ => self.bytes() == other.bytes(),
-        }
-    }
-}
-
-/// One write or removal. No part of `path` but the last is a link.
-#[derive(Debug, Clone)]
-pub struct Change {
-    pub path: RepoPath,
-    pub before: Option<Node>,
-    pub after: Option<Node>,
-}
-
-#[derive(Clone)]
-enum Entry {
-    Absent,
-    Folder,
-    Node(Node),
-}
-
-impl Entry {
-    fn into_node(self) -> Option<Node> {
-        if let Self::Node(node) = self { Some(node) } else { None }
-    }
-
-    fn read(path: &Path) -> Result<Self> {
-        let read = || {
-            let metadata = fs::symlink_metadata(path)?;
-            if metadata.is_dir() {
-                return Ok(Self::Folder);
-            }
-            if metadata.is_symlink() {
-                return Ok(Self::Node(Node::Link(fs::read_link(path)?)));
-            }
-            if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
-                return Err(io::Error::other(format!(
-                    "it is not a regular file of at most {} MiB",
-                    MAX_FILE_BYTES >> 20
-                )));
-            }
-            let mut bytes = Vec::with_capacity(metadata.len() as usize);
-            fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
-            Ok(Self::Node(Node::File { bytes: bytes.into(), mode: Mode::Exact(os::mode_of(&metadata)) }))
-        };
-        read().or_else(|error: io::Error| match error.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Ok(Self::Absent),
-            _ => Err(Error::io("read", path, &error)),
-        })
-    }
-}
-
-impl From<Option<Node>> for Entry {
-    fn from(node: Option<Node>) -> Self {
-        node.map_or(Self::Absent, Self::Node)
-    }
-}
 
 #[derive(Default)]
 struct Disk {
     /// Each path is read once, so that a plan rests on one state of it.
     entries: HashMap<String, Entry>,
     link_targets: BTreeSet<RepoPath>,
+    /// What was looked for, and a sparse checkout leaves out. From the top of the repository.
+    hidden: BTreeSet<String>,
     /// There is no folder behind it.
     is_empty: bool,
 }
@@ -131,20 +28,41 @@ struct Disk {
 #[derive(Clone)]
 pub struct Tree {
     root: PathBuf,
+    checkout: Option<Arc<Checkout>>,
+    /// The root's path from the top of the repository, with a slash after each folder.
+    prefix: String,
     disk: Arc<Mutex<Disk>>,
     staged: BTreeMap<RepoPath, Option<Node>>,
 }
 
 impl Tree {
+    /// A plain folder, of which git is not asked.
     pub fn new(root: &Path) -> Self {
-        Self::after(root, Vec::new())
+        let (prefix, disk, staged) = Default::default();
+        Self { root: root.to_owned(), checkout: None, prefix, disk, staged }
     }
 
-    /// The disk as it will be once `changes` are made, which do not count as staged.
-    pub fn after(root: &Path, changes: Vec<Change>) -> Self {
-        let entries = changes.into_iter().map(|change| (change.path.to_string(), change.after.into())).collect();
-        let disk = Disk { entries, ..Disk::default() };
-        Self { root: root.to_owned(), disk: Arc::new(Mutex::new(disk)), staged: BTreeMap::new() }
+    /// The repository as it will be once `changes` are made, which do not count as staged.
+    pub fn of(repo: &Repo, changes: &[Change]) -> Self {
+        let tree = Self::in_checkout(&repo.root, Checkout::at(&repo.git_root).map(Arc::new));
+        tree.disk().entries.extend(changes.iter().map(|change| (change.path.to_string(), change.after.clone().into())));
+        tree
+    }
+
+    /// A folder in whichever repository holds it, if any. `folder` has no links.
+    pub fn around(folder: &Path) -> Self {
+        Self::in_checkout(folder, git_root_of(folder).ok().and_then(Checkout::at).map(Arc::new))
+    }
+
+    /// Another folder of the same repository.
+    pub fn at(&self, folder: &Path) -> Self {
+        Self::in_checkout(folder, self.checkout.clone())
+    }
+
+    fn in_checkout(root: &Path, checkout: Option<Arc<Checkout>>) -> Self {
+        let below = checkout.as_ref().and_then(|git| root.strip_prefix(&git.top).ok());
+        let prefix = below.into_iter().flatten().map(|name| format!("{}/", name.display())).collect();
+        Self { checkout, prefix, ..Self::new(root) }
     }
 
     /// A tree that holds only what is staged in it.
@@ -156,11 +74,28 @@ impl Tree {
 
     /// This tree without its staged changes.
     pub fn unstaged(&self) -> Self {
-        Self { root: self.root.clone(), disk: self.disk.clone(), staged: BTreeMap::new() }
+        Self { staged: BTreeMap::new(), ..self.clone() }
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    pub fn checkout(&self) -> Option<&Checkout> {
+        self.checkout.as_deref()
+    }
+
+    pub fn from_top(&self, path: &str) -> String {
+        format!("{}{path}", self.prefix)
+    }
+
+    /// Fails if something that was looked for so far is absent only from this checkout.
+    pub fn refuse_unseen(&self) -> Result<()> {
+        if let Some(failure) = self.checkout().and_then(Checkout::failure) {
+            return Err(failure.clone());
+        }
+        let hidden = &self.disk().hidden;
+        if hidden.is_empty() { Ok(()) } else { Err(super::outside_sparse(hidden.iter().map(String::as_str))) }
     }
 
     /// The bytes of a file, through any links.
@@ -183,7 +118,7 @@ impl Tree {
     }
 
     pub fn is_link(&self, path: &RepoPath) -> bool {
-        matches!(self.node(path), Ok(Some(Node::Link(_))))
+        self.locate(path).is_ok_and(|(_, entry)| entry.link_target().is_some())
     }
 
     /// `path` with its links followed.
@@ -191,15 +126,35 @@ impl Tree {
         Ok(self.resolve(path)?.0)
     }
 
+    /// The links that lead from `path` to its real path, and then that path.
+    pub fn way_to(&self, path: &RepoPath) -> Vec<String> {
+        let mut way = Vec::new();
+        let real = self.follow(path, |link| way.push(link.to_owned()));
+        way.extend(real.ok().map(|(real, _)| real.to_string()));
+        way
+    }
+
     /// The files and links below `folder`, sorted. `folder` may be a link; links below it are not entered.
     pub fn list(&self, folder: &RepoPath) -> Result<Vec<RepoPath>> {
+        self.list_where(folder, |_| true)
+    }
+
+    /// Like `list`, and spares itself the folders on disk whose real path `enters` turns down.
+    pub fn list_where(&self, folder: &RepoPath, enters: impl Fn(&str) -> bool) -> Result<Vec<RepoPath>> {
         let real = self.real_path(folder)?;
+        if self.checkout().is_some_and(|git| git.hides_below(&self.from_top(&real))) {
+            self.disk().hidden.insert(self.from_top(&real));
+        }
         let mut paths = BTreeSet::new();
         let top = real.under(&self.root);
         if !self.disk().is_empty && top.is_dir() {
-            for entry in walkdir::WalkDir::new(&top).min_depth(1) {
+            let path_of = |entry: &walkdir::DirEntry| format!("{real}/{}", with_slashes(entry.relative_path()));
+            let is_walked = |entry: &walkdir::DirEntry| {
+                entry.file_name() != ".git" && (!entry.file_type().is_dir() || enters(&path_of(entry)))
+            };
+            for entry in walkdir::WalkDir::new(&top).min_depth(1).into_iter().filter_entry(is_walked) {
                 let entry = entry.map_err(|error| Error::io("list", &top, &error.into()))?;
-                let path = format!("{real}/{}", with_slashes(entry.relative_path()));
+                let path = path_of(&entry);
                 if entry.file_type().is_dir() {
                     // Reading a file below it then need not ask the disk about it again.
                     self.disk().entries.entry(path).or_insert(Entry::Folder);
@@ -217,7 +172,10 @@ impl Tree {
                 };
             }
         };
-        self.disk().entries.iter().for_each(|(path, entry)| overlay(path, matches!(entry, Entry::Node(_))));
+        self.disk()
+            .entries
+            .iter()
+            .for_each(|(path, entry)| overlay(path, matches!(entry, Entry::Node(_) | Entry::LinkAsText(_))));
         self.staged.iter().for_each(|(path, node)| overlay(path, node.is_some()));
         Ok(paths.iter().filter_map(|path| RepoPath::new(format!("{folder}{}", &path[real.len()..])).ok()).collect())
     }
@@ -287,8 +245,22 @@ impl Tree {
         let is_empty = disk.is_empty;
         // Another thread may go on meanwhile. If both read one path, the first reading stands.
         drop(disk);
-        let entry = if is_empty { Entry::Absent } else { Entry::read(&self.root.join(real))? };
+        let entry = if is_empty { Entry::Absent } else { self.as_git_sees(real, Entry::read(&self.root.join(real))?) };
         Ok(self.disk().entries.entry(real.to_owned()).or_insert(entry).clone())
+    }
+
+    fn as_git_sees(&self, real: &str, entry: Entry) -> Entry {
+        let Some(git) = self.checkout() else { return entry };
+        let is_link =
+            |content: &[u8]| could_name_a_path(content) && git.is_link_as_text(&self.from_top(real), content.len());
+        match entry {
+            Entry::Node(file) if file.bytes().is_some_and(is_link) => Entry::LinkAsText(file),
+            Entry::Absent if git.hides(&self.from_top(real)) => {
+                self.disk().hidden.insert(self.from_top(real));
+                entry
+            }
+            _ => entry,
+        }
     }
 
     fn entry(&self, real: &str) -> Result<Entry> {
@@ -306,11 +278,16 @@ impl Tree {
     }
 
     fn resolve(&self, path: &RepoPath) -> Result<(RepoPath, Entry)> {
+        self.follow(path, |_| {})
+    }
+
+    fn follow(&self, path: &RepoPath, mut on_link: impl FnMut(&str)) -> Result<(RepoPath, Entry)> {
         let mut path = path.clone();
         'follow: for _ in 0..MAX_LINKS {
             for end in path.match_indices('/').map(|(slash, _)| slash).chain([path.len()]) {
                 match self.entry(&path[..end])? {
-                    Entry::Node(Node::Link(target)) => {
+                    link if let Some(target) = link.link_target() => {
+                        on_link(&path[..end]);
                         let target = self.link_target(&path[..end], &target)?;
                         path = RepoPath::new(format!("{target}{}", &path[end..]))?;
                         self.disk().link_targets.insert(target);

@@ -1,31 +1,60 @@
 //! Runs `gh aw compile` after a change to workers, and says when their locks need it.
 
 use std::collections::BTreeSet;
-use std::process::{Command, Output, Stdio};
+use std::time::Duration;
 
 use super::Notice;
 use crate::apply::Writer;
 use crate::apply::history::Run;
 use crate::error::Result;
+use crate::format::conflict;
 use crate::ghaw::{self, LockState};
-use crate::machine::hide_ci;
+use crate::interrupt::Shield;
 use crate::path::{RepoPath, is_within};
+use crate::process::{self, Finished, hide_ci};
 use crate::repo::{Change, Repo, Tree};
+use crate::settings::COMPILER;
 
 /// Where the compiler writes, beside `.gitattributes`.
 const OUTPUT_FOLDERS: [&str; 2] = [ghaw::WORKFLOWS, ".github/aw"];
 /// Where `gh aw logs` downloads to, which can be gigabytes.
 const LOGS: &str = ".github/aw/logs";
+/// Compiling, which downloads, may take this many times as long as a quick answer.
+const SLOWER: u32 = 6;
 pub const COMMAND: &str = "gh aw compile";
 
-pub fn touches_workers(changes: &[Change]) -> bool {
-    changes.iter().any(|change| is_within(&change.path, ghaw::WORKFLOWS) && change.path.ends_with(".md"))
+/// Whether the run changed a worker, or git left a conflict in a compiled lock.
+pub fn is_due(tree: &Tree, changes: &[Change], workers: &[RepoPath]) -> bool {
+    let is_source = |change: &Change| is_within(&change.path, ghaw::WORKFLOWS) && change.path.ends_with(".md");
+    let mut locks = workers.iter().filter_map(|worker| tree.read(&ghaw::lock_of(worker)?).ok()?);
+    !workers.is_empty() && (changes.iter().any(is_source) || locks.any(|lock| conflict::is_in(&lock)))
 }
 
-/// Compiles `workers` if gh-aw is installed. What the compiler changes becomes part of `run`.
-pub fn compile(repo: &Repo, writer: &Writer, run: &mut Run, workers: &[RepoPath]) -> Result<Option<Notice>> {
-    if !gh_aw(repo, ["version"]).is_ok_and(|output| output.status.success()) {
-        return Ok(None);
+/// Compiles `workers` if gh-aw is installed at `release`. What the compiler changes becomes part of `run`.
+pub fn compile(
+    repo: &Repo,
+    writer: &Writer,
+    run: &mut Run,
+    workers: &[RepoPath],
+    release: Option<&str>,
+) -> Result<Option<Notice>> {
+    let limit = process::quick_limit()?;
+    let version = match gh_aw(repo, &["version"], limit) {
+        Ok(Some(Finished { code: Some(0), stdout, stderr })) => {
+            String::from_utf8_lossy(&[stdout, b" ".into(), stderr].concat()).into_owned()
+        }
+        Ok(None) => return Ok(Some(unanswered("gh aw version", limit))),
+        _ => return Ok(None),
+    };
+    let names = |release: &str| {
+        version.split_whitespace().any(|word| word.trim_start_matches('v') == release.trim_start_matches('v'))
+    };
+    // The engine definition loads the compiler's runtime scripts, so the two must be one release.
+    if let Some((release, found)) = release.filter(|release| !names(release)).zip(version.trim().lines().next()) {
+        let text = format!("Not compiled: `{COMPILER}` is {release}, and the installed compiler says `{found}`.");
+        let install = format!("gh extension remove gh-aw; gh extension install github/gh-aw --pin {release}");
+        // As without any compiler, the state of the locks decides whether a person is needed.
+        return Ok(Some(Notice { needs_person: false, ..Notice::problem(text, &install) }));
     }
     let before = Tree::new(&repo.root);
     let old_paths = output_paths(&before)?;
@@ -38,7 +67,8 @@ pub fn compile(repo: &Repo, writer: &Writer, run: &mut Run, workers: &[RepoPath]
     }
     writer.record(run, &old_locks)?;
 
-    let result = gh_aw(repo, std::iter::once("compile").chain(workers.iter().map(|worker| worker.as_str())));
+    let arguments: Vec<_> = std::iter::once("compile").chain(workers.iter().map(RepoPath::as_str)).collect();
+    let result = gh_aw(repo, &arguments, limit * SLOWER);
 
     let after = Tree::new(&repo.root);
     let mut changes = Vec::new();
@@ -49,11 +79,11 @@ pub fn compile(repo: &Repo, writer: &Writer, run: &mut Run, workers: &[RepoPath]
     changes.retain(|change| change.before != change.after);
     writer.record(run, &changes)?;
     Ok(Some(match result {
-        Ok(output) if output.status.success() => Notice::info(format!("Compiled the workers with `{COMMAND}`.")),
-        Ok(output) => Notice::problem(
-            format!("`{COMMAND}` failed:\n{}", String::from_utf8_lossy(&output.stderr).trim_end()),
-            COMMAND,
-        ),
+        Ok(Some(Finished { code: Some(0), .. })) => Notice::info(format!("Compiled the workers with `{COMMAND}`.")),
+        Ok(Some(Finished { stderr, .. })) => {
+            Notice::problem(format!("`{COMMAND}` failed:\n{}", String::from_utf8_lossy(&stderr).trim_end()), COMMAND)
+        }
+        Ok(None) => unanswered(COMMAND, limit * SLOWER),
         Err(error) => Notice::problem(format!("`{COMMAND}` could not be started: {error}"), COMMAND),
     }))
 }
@@ -83,6 +113,15 @@ fn output_paths(tree: &Tree) -> Result<BTreeSet<RepoPath>> {
     Ok(paths)
 }
 
-fn gh_aw<'a>(repo: &Repo, arguments: impl IntoIterator<Item = &'a str>) -> std::io::Result<Output> {
-    hide_ci(&mut Command::new("gh")).arg("aw").args(arguments).current_dir(&repo.root).stdin(Stdio::null()).output()
+fn gh_aw(repo: &Repo, arguments: &[&str], limit: Duration) -> std::io::Result<Option<Finished>> {
+    let mut gh = repo.program("gh").ok_or(std::io::ErrorKind::NotFound)?;
+    process::supervise(hide_ci(&mut gh).arg("aw").args(arguments), limit)
+}
+
+fn unanswered(command: &str, limit: Duration) -> Notice {
+    let why = match Shield::raise().was_hit() {
+        true => "it was interrupted".into(),
+        false => format!("it gave no answer in {} s, a limit that {} sets", limit.as_secs(), process::LIMIT_VARIABLE),
+    };
+    Notice::problem(format!("`{command}` failed: {why}."), COMMAND)
 }

@@ -1,12 +1,12 @@
 //! Applies the changes of settings that a command asks for.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use crate::catalog::{self, Catalog, ItemKind};
 use crate::error::{Error, Result, suggest};
 use crate::lock::Lock;
+use crate::path::RepoPath;
+use crate::repo::{Sharing, Tree};
 use crate::settings::spec::{self, Spec, Specs};
 use crate::settings::{self, Settings, SettingsFile};
 
@@ -84,15 +84,19 @@ pub fn apply(file: &mut SettingsFile, catalog: &Catalog, edits: &[Edit]) -> Resu
     Ok(())
 }
 
-/// Saves a value for each setting that is new to the repository, is unset, and can be told from the files in `root`.
-pub fn propose(file: &mut SettingsFile, specs: &Specs, lock: &Lock, root: &Path) -> Result<()> {
+/// Saves a value for each setting that is new to the repository, is unset, and can be told from the team's files.
+pub fn propose(file: &mut SettingsFile, specs: &Specs, lock: &Lock, tree: &Tree) -> Result<()> {
     for (key, spec) in specs.iter().filter(|(_, spec)| !spec.propose.is_empty()) {
         if !file.raw(key)?.is_null() || lock.settings.iter().any(|applied| applied.key == *key) {
             continue;
         }
-        let root = glob::Pattern::escape(&root.to_string_lossy());
+        let root = glob::Pattern::escape(&tree.root().to_string_lossy());
+        let is_shared = |path: std::path::PathBuf| {
+            let path = path.strip_prefix(tree.root()).ok().and_then(|path| RepoPath::from_native(path).ok());
+            path.is_some_and(|path| Sharing::of(tree).shares(&path))
+        };
         let exists = |pattern: &str| {
-            glob::glob(&format!("{root}/{pattern}")).is_ok_and(|mut paths| paths.any(|path| path.is_ok()))
+            glob::glob(&format!("{root}/{pattern}")).is_ok_and(|mut paths| paths.any(|path| path.is_ok_and(is_shared)))
         };
         if let Some(proposal) =
             spec.propose.iter().find(|proposal| !proposal.file.contains("..") && exists(&proposal.file))

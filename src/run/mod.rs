@@ -1,11 +1,13 @@
 //! The one path for every change: edit the settings, render, plan, apply.
 
+mod branches;
 mod compile;
 pub mod diff;
 pub mod edits;
 mod gate;
 mod prepare;
 pub mod trial;
+mod vet;
 
 pub use compile::COMMAND as COMPILE_COMMAND;
 pub use edits::Edit;
@@ -13,7 +15,7 @@ pub use prepare::{load_catalog, prepare};
 use serde::Serialize;
 
 use crate::apply::history::Run;
-use crate::apply::{Reader, Writer};
+use crate::apply::{Reader, Writer, ignore_in_this_clone};
 use crate::catalog::shelf::Shelf;
 use crate::catalog::source::Freshness;
 use crate::catalog::{self, Catalog};
@@ -22,7 +24,7 @@ use crate::ghaw;
 use crate::lock::Lock;
 use crate::path::RepoPath;
 use crate::plan::{Action, Entry, Policy, Resolution};
-use crate::repo::{Change, Repo, Tree, git};
+use crate::repo::{Change, Repo, Tree};
 use crate::settings::{Settings, SettingsFile};
 
 /// How often a run plans again because another one got there first.
@@ -87,8 +89,13 @@ pub struct Prepared {
     pub changes: Vec<Change>,
     /// With the changes staged.
     pub tree: Tree,
+    /// What is taken back first, if an earlier run was interrupted.
+    pub rollback: Option<Vec<Entry>>,
+    /// Personal files that lose their ignore rule, from the top of the repository.
+    exposed: Vec<String>,
+    /// The release of gh-aw that the workers are for.
+    compiler: Option<String>,
     run: Run,
-    interrupted: bool,
 }
 
 /// Something to say about a run as a whole.
@@ -125,38 +132,26 @@ impl Outcome {
             || self.notices.iter().any(|notice| notice.needs_person)
     }
 
-    /// Adds a notice for each rule by which git ignores installed files. It asks git, so a no-op update leaves it out.
-    pub fn report_ignored(&mut self) {
-        let Prepared { repo, tree, entries, .. } = &self.plan;
-        let installed = entries.iter().filter(|entry| !matches!(entry.action, Action::Remove | Action::Release));
-        let paths = installed.map(|entry| entry.path.clone()).chain([SettingsFile::path(), Lock::path()]);
-        let mut paths: Vec<_> = paths.filter_map(|path| tree.real_path(&path).ok()).collect();
-        paths.dedup();
-        // Before a run, git would answer from an ignore file that the run is about to mend.
-        let is_mended = |rule: &str| {
-            !self.applied && self.plan.changes.iter().any(|change| rule.starts_with(&format!("{}:", change.path)))
-        };
-        let mut ignored = git::ignored(repo, &paths);
-        ignored.retain(|(_, rule)| !is_mended(rule));
-        ignored.sort_by(|one, other| one.1.cmp(&other.1));
-        for group in ignored.chunk_by(|one, other| one.1 == other.1) {
-            let (path, rule) = &group[0];
-            let more = if group.len() > 1 { format!(" and {} more", group.len() - 1) } else { String::new() };
-            let text = format!("git ignores {path}{more}, which would never reach a teammate: change {rule}.");
-            self.notices.push(Notice::info(text));
-        }
+    /// Adds a notice for installed files that no teammate gets. It reads git's index, which a no-op update is spared.
+    pub fn report_unshared(&mut self) {
+        let errors = vet::unshared(&self.plan.tree, &self.plan.entries);
+        self.notices.extend(errors.into_iter().map(|error| Notice::info(format!("{error}."))));
     }
 }
 
 impl Prepared {
     /// Whether an update would write, or a file waits for a person.
     pub fn has_drift(&self) -> bool {
-        self.interrupted
+        self.rolls_back()
             || !self.changes.is_empty()
             || self
                 .entries
                 .iter()
                 .any(|entry| entry.action.is_stuck() || entry.unmet || entry.holds_markers() || entry.waits())
+    }
+
+    pub fn rolls_back(&self) -> bool {
+        self.rollback.as_ref().is_some_and(|entries| !entries.is_empty())
     }
 
     /// For an undo, the command that it reverses.
@@ -167,8 +162,8 @@ impl Prepared {
     /// What `apply` would report, without writing.
     pub fn preview(self) -> Result<Outcome> {
         let locks = compile::review(&self.tree, &self.workers(), true)?;
-        let mut notices = Vec::from_iter(locks);
-        if self.interrupted {
+        let mut notices = Vec::from_iter(locks.into_iter().chain(self.exposure_notice()));
+        if self.rolls_back() {
             notices.push(Notice::info("An earlier run was interrupted. The next one that writes rolls it back first."));
         }
         Ok(Outcome { plan: self, applied: false, notices })
@@ -177,33 +172,52 @@ impl Prepared {
     /// Fails as `Outdated`, having changed nothing, if a file is no longer as it was planned.
     pub fn apply(self, no_compile: bool) -> Result<Outcome> {
         let (repo, workers) = (&self.repo, self.workers());
-        let mut notices = Vec::new();
+        let mut notices = Vec::from_iter(self.exposure_notice());
         let mut compiled = None;
         // An undo is recorded even with nothing left to write, or the next one would not step further back.
         let writes = !self.changes.is_empty() || self.intent == Intent::Undo;
-        if writes || self.interrupted {
-            let writer = Writer::open(repo)?;
-            notices.extend(self.interrupted.then(|| Notice::info("Rolled back an earlier run that was interrupted.")));
+        if writes || self.rollback.is_some() {
+            let mut writer = Writer::open(repo)?;
+            let has_recovered = writer.recover()?;
+            if has_recovered {
+                notices.push(Notice::info(
+                    "Rolled back an earlier run that was interrupted; the history keeps what that took.",
+                ));
+            }
             if writes {
-                let mut run = writer.commit(self.run.clone(), &self.tree)?;
+                let mut run = self.commit(&mut writer).map_err(|error| match error.kind {
+                    ErrorKind::Refused | ErrorKind::Cancelled if has_recovered => error.unfinished(),
+                    _ => error,
+                })?;
+                notices.extend(writer.rescue_note().map(|text| Notice { needs_person: true, ..Notice::info(text) }));
                 // An undo returns the old locks, and a compiler would replace them.
                 let may_compile = !no_compile && self.intent != Intent::Undo;
-                if may_compile && !workers.is_empty() && compile::touches_workers(&self.changes) {
+                if may_compile && compile::is_due(&self.tree, &self.changes, &workers) {
                     // The run is committed, so from here on a failure is a notice and not a refusal.
                     let failed = |error: Error| Some(Notice::problem(error.cause, compile::COMMAND));
-                    compiled = compile::compile(repo, &writer, &mut run, &workers).unwrap_or_else(failed);
+                    let release = self.compiler.as_deref();
+                    compiled = compile::compile(repo, &writer, &mut run, &workers, release).unwrap_or_else(failed);
                 }
             }
         }
-        let tree = if compiled.is_some() { Tree::new(&repo.root) } else { self.tree.clone() };
+        let tree = if compiled.is_some() { Tree::of(repo, &[]) } else { self.tree.clone() };
         notices.extend(compiled);
         let locks = compile::review(&tree, &workers, no_compile);
         notices.extend(locks.unwrap_or_else(|error| Some(Notice::problem(error.cause, compile::COMMAND))));
-        let mut outcome = Outcome { plan: self, applied: true, notices };
-        if writes && !matches!(outcome.plan.intent, Intent::Undo | Intent::Uninstall | Intent::Personal) {
-            outcome.report_ignored();
+        Ok(Outcome { plan: self, applied: true, notices })
+    }
+
+    fn commit(&self, writer: &mut Writer) -> Result<Run> {
+        // First, so that the files are never in git's sight. If the run then fails, the rules only repeat others.
+        if !self.exposed.is_empty() {
+            ignore_in_this_clone(&self.repo, &self.exposed, "Personal files that inspan's rules used to ignore.")?;
         }
-        Ok(outcome)
+        writer.commit(self.run.clone(), &self.tree)
+    }
+
+    fn exposure_notice(&self) -> Option<Notice> {
+        let files = Some(self.exposed.join(", ")).filter(|files| !files.is_empty())?;
+        Some(Notice::info(format!("Git goes on ignoring {files} in this clone, by a rule in .git/info/exclude.")))
     }
 
     /// The catalog's workers that are there after this run.

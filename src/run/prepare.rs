@@ -1,6 +1,6 @@
 //! From a request to a plan.
 
-use super::{Intent, Prepared, Request, UNDO_PREFIX, edits, gate, not_installed};
+use super::{Intent, Prepared, Request, UNDO_PREFIX, branches, edits, gate, not_installed, vet};
 use crate::adopt;
 use crate::apply::Reader;
 use crate::apply::history::{self, Run};
@@ -8,6 +8,7 @@ use crate::catalog::source::{self, Freshness};
 use crate::catalog::{self, Catalog, ItemKind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lock::{Applied, Kind, Lock, Pin};
+use crate::path::is_within;
 use crate::plan::{self, Action, Entry, Inputs, Plan, Policy};
 use crate::render::facts::Facts;
 use crate::render::{Wanted, render};
@@ -25,12 +26,15 @@ pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
         }
     }
     let mut run = Run::new(&request.command, None);
+    let mut compiler = None;
     let (mut entries, tree) = match request.intent {
-        Intent::Undo => plan_undo(repo, tree, &mut run)?,
-        Intent::Personal => (tree.changes()?.iter().map(Entry::of_change).collect(), tree),
-        Intent::Uninstall => plan_uninstall(repo, tree)?,
-        Intent::Install | Intent::Update | Intent::Change => plan_install(repo, request, tree)?,
-    };
+        Intent::Undo => plan_undo(repo, tree, &mut run),
+        Intent::Personal => Ok((tree.changes()?.iter().map(Entry::of_change).collect(), tree)),
+        Intent::Uninstall => plan_uninstall(repo, tree),
+        Intent::Install | Intent::Update | Intent::Change => plan_install(repo, request, tree, &mut compiler),
+    }
+    // A file that is out of sight is the cause of whatever else went wrong.
+    .or_else(|error| reader.tree.refuse_unseen().and(Err(error)))?;
     let changes = tree.changes()?;
     for path in request.clean.iter().chain(request.staged.iter().map(|(path, _)| path)) {
         let Some(change) = changes.iter().find(|change| change.path == *path) else { continue };
@@ -53,14 +57,19 @@ pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
         }
     }
     entries.sort_by(|one, other| one.path.cmp(&other.path));
+    if !changes.is_empty() {
+        vet::refuse(repo, request.intent, &tree, &entries, &changes)?;
+    }
     Ok(Prepared {
+        exposed: vet::exposed(repo, &tree, &changes, &entries),
+        compiler,
         repo: repo.clone(),
         intent: request.intent,
         entries,
         changes,
         tree,
         run,
-        interrupted: reader.interrupted,
+        rollback: reader.rollback.map(|changes| changes.iter().map(Entry::of_change).collect()),
     })
 }
 
@@ -91,16 +100,26 @@ fn render_as_saved<'a>(repo: &Repo, catalog: &'a Catalog, file: &SettingsFile) -
     render(catalog, &file.settings(&catalog::specs(&items))?, &facts)
 }
 
-fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<Entry>, Tree)> {
-    let mut file = match SettingsFile::read(&tree)? {
+fn plan_install(
+    repo: &Repo,
+    request: &Request,
+    mut tree: Tree,
+    compiler: &mut Option<String>,
+) -> Result<(Vec<Entry>, Tree)> {
+    branches::settle_settings(repo, &mut tree)?;
+    let saved = SettingsFile::read(&tree)?;
+    let was_installed = saved.is_some();
+    let mut file = match saved {
         Some(file) => file,
         None if request.intent == Intent::Install => SettingsFile::with_defaults()?,
         None => return Err(not_installed(repo)),
     };
     adopt::refuse_what_still_runs(&tree)?;
-    let mut lock = Lock::read(&tree)?;
-    request.clean.iter().try_for_each(|path| stale::remove(&mut tree, &mut lock, path))?;
+    let mut lock = branches::read_lock(repo, &tree)?;
     let (catalog, pins) = load_catalog(repo, &mut file, &lock, request)?;
+    let catalog_sources = source::places(&repo.root, lock.sides().flat_map(|lock| &lock.catalogs).chain(&pins));
+    let mut stale = request.clean.iter().filter(|path| !catalog_sources.iter().any(|source| is_within(path, source)));
+    stale.try_for_each(|path| stale::remove(&mut tree, &mut lock, path))?;
     let saved = file.clone();
     edits::apply(&mut file, &catalog, &request.edits)?;
     let items = catalog.installed(&file.settings(&spec::core())?)?;
@@ -108,15 +127,19 @@ fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<E
     let asked =
         request.intent != Intent::Update || request.edits.iter().any(|edit| edit.key() != Some(settings::CATALOGS));
     if asked {
-        edits::propose(&mut file, &specs, &lock, &repo.root)?;
+        edits::propose(&mut file, &specs, &lock, &tree)?;
     }
     let settings = file.settings(&specs)?;
     let applied = settings.applied();
     let policy = Policy {
         merge: request.policy.merge || settings.is_on(settings::MERGE),
         merge_settings: asked && !request.edits.is_empty(),
+        claims_equal_files: was_installed && !lock.exists(),
+        catalog_sources,
+        gateway: settings.text(settings::GATEWAY).map(String::from),
         ..request.policy.clone()
     };
+    *compiler = settings.text(settings::COMPILER).map(String::from);
     let earlier = if applied != lock.settings {
         Some(lock.settings.clone())
     } else if policy.merge_settings && saved.text != file.text {
@@ -126,38 +149,51 @@ fn plan_install(repo: &Repo, request: &Request, mut tree: Tree) -> Result<(Vec<E
         None
     };
 
-    let plan_with = |facts: &Facts| {
-        let wanted = render(&catalog, &settings, facts)?;
-        // Settings that no longer render count as having changed everything.
-        let previous =
-            earlier.as_ref().map(|earlier| render_earlier(&catalog, earlier, &settings, facts).unwrap_or_default());
-        plan::plan(&Inputs { wanted: &wanted, previous: previous.as_ref(), lock: &lock, policy: &policy }, tree.clone())
+    let plan_from = |tree: &Tree, lock: &Lock| {
+        let plan_with = |facts: &Facts| {
+            let wanted = render(&catalog, &settings, facts)?;
+            // Settings that no longer render count as having changed everything.
+            let previous =
+                earlier.as_ref().map(|earlier| render_earlier(&catalog, earlier, &settings, facts).unwrap_or_default());
+            plan::plan(&Inputs { wanted: &wanted, previous: previous.as_ref(), lock, policy: &policy }, tree.clone())
+        };
+        let facts = Facts::gather(repo, tree, lock, &items)?;
+        let mut plan = plan_with(&facts)?;
+        // A run can change the facts, as when it merges an engineer. The next run must find nothing left to do.
+        let afterwards = Facts::gather(repo, &plan.tree, &plan.lock, &items)?;
+        if afterwards != facts {
+            plan = plan_with(&afterwards)?;
+        }
+        plan.lock.catalogs = pins.clone();
+        plan.lock.settings =
+            if plan.entries.iter().any(|entry| entry.unmet) { &lock.settings } else { &applied }.clone();
+        Ok::<_, Error>((plan, facts))
     };
-    let facts = Facts::gather(repo, &tree, &lock, &items)?;
-    let mut plan = plan_with(&facts).map_err(|error| match error.kind {
+    let mut planned = plan_from(&tree, &lock);
+    if lock.exists()
+        && planned.as_ref().ok().is_none_or(|(plan, _)| branches::may_have_merged(plan, &lock))
+        && let Some((tree, lock)) = branches::settle(repo, &tree, &lock)
+    {
+        planned = plan_from(&tree, &lock);
+    }
+    let (Plan { entries, mut tree, lock: new_lock }, facts) = planned.map_err(|error| match error.kind {
         // The catalog's hint is for the command that adds its item.
         ErrorKind::Unset if request.intent == Intent::Update => {
             Error { hint: "run `inspan update` with `--set KEY=VALUE` for each such setting".into(), ..error }
         }
         _ => error,
     })?;
-    // A run can change the facts, as when it merges an engineer. The next run must find nothing left to do.
-    let afterwards = Facts::gather(repo, &plan.tree, &plan.lock, &items)?;
-    if afterwards != facts {
-        plan = plan_with(&afterwards)?;
-    }
 
-    let Plan { entries, mut tree, lock: mut new_lock } = plan;
+    // Before the gate, which looks at files that the plan does not rest on.
+    tree.refuse_unseen()?;
     if policy.merge_settings {
         refuse_unmet(&entries)?;
     }
     if entries.iter().any(|entry| entry.action.writes()) {
         gate::refuse_new_errors(&tree, || gate::install_alone(&catalog, &settings, &specs, &facts))?;
     }
-    new_lock.catalogs = pins;
-    new_lock.settings = if entries.iter().any(|entry| entry.unmet) { lock.settings.clone() } else { applied };
     tree.write(&SettingsFile::path(), file.text.as_bytes())?;
-    if new_lock != lock || !request.clean.is_empty() {
+    if lock.is_outdated_by(&new_lock) || !request.clean.is_empty() {
         new_lock.stage(&mut tree)?;
     }
     Ok((entries, tree))
@@ -197,7 +233,9 @@ fn refuse_unmet(entries: &[Entry]) -> Result<()> {
     };
     let path = &first.path;
     let hint = match (first.is_own(), first.unmet) {
-        (true, _) => format!("rename {path}, then try again"),
+        (true, _) => format!(
+            "rename {path}, then try again; if it came from inspan and its route is installed, `inspan resolve {path} --ours` has it managed again"
+        ),
         (false, true) => format!(
             "reset it with `inspan resolve {path} --theirs`; or change {} by hand, run `inspan update`, then `inspan resolve {path} --markers`",
             settings::PATH
@@ -218,9 +256,11 @@ fn plan_uninstall(repo: &Repo, tree: Tree) -> Result<(Vec<Entry>, Tree)> {
         let cause = format!("{} is missing, so nothing tells inspan's files from the project's", Lock::path());
         return Err(Error::unpinned(cause));
     }
-    let inputs =
-        Inputs { wanted: &Wanted::default(), previous: None, lock: &Lock::read(&tree)?, policy: &Policy::default() };
+    let lock = Lock::read(&tree)?;
+    let policy = Policy { catalog_sources: source::places(&repo.root, &lock.catalogs), ..Policy::default() };
+    let inputs = Inputs { wanted: &Wanted::default(), previous: None, lock: &lock, policy: &policy };
     let Plan { entries, mut tree, .. } = plan::plan(&inputs, tree)?;
+    tree.refuse_unseen()?;
     tree.remove(&SettingsFile::path())?;
     tree.remove(&Lock::path())?;
     Ok((entries, tree))
@@ -231,7 +271,8 @@ fn plan_undo(repo: &Repo, mut tree: Tree, undo: &mut Run) -> Result<(Vec<Entry>,
     let last = history::next_to_undo(&runs, &tree);
     let last =
         last.ok_or_else(|| Error::new("there is no run to undo", "`inspan history` lists the runs in this checkout"))?;
-    let edited = last.stage_reversal(&mut tree)?;
+    let edited = last.stage_reversal(&mut tree, |_| true)?;
+    tree.refuse_unseen()?;
     if !edited.is_empty() {
         let names: Vec<_> = edited.iter().take(5).map(|path| path.as_str()).collect();
         let more = if edited.len() > names.len() { " and more" } else { "" };

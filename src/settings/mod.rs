@@ -25,6 +25,7 @@ pub const SOURCE_ROOTS: &str = "source.roots";
 pub const MODELS: [&str; 3] = ["models.plan", "models.build", "models.fast"];
 pub const GATEWAY: &str = "workflows.gateway";
 pub const WORKFLOW_MODEL: &str = "workflows.model";
+pub const COMPILER: &str = "workflows.ghAwVersion";
 pub const TOOLS_PREFIX: &str = "tools.";
 
 /// Checked values by dotted key.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use croner::parser::{CronParser, Seconds, Year};
 use serde::Deserialize;
 use serde_json::{Number, Value};
 
@@ -138,7 +139,7 @@ impl Spec {
             Type::Model if !is_model(&text) => "a model as PROVIDER/ID",
             Type::Url if !is_safe_url(&text) => "an https:// URL without credentials (http:// is for loopback only)",
             Type::Url if text.contains(['?', '#']) => "a URL without a query or a fragment, which could hold a key",
-            Type::Cron if !is_cron(&text) => "five cron fields, such as `17 6 * * 1`",
+            Type::Cron if !is_cron(&text) => "five cron fields as GitHub reads them, such as `17 6 * * 1`",
             _ => return Ok(text.into()),
         };
         Err(expected.into())
@@ -165,15 +166,60 @@ pub fn is_safe_url(text: &str) -> bool {
     plain && url::Url::parse(text).is_ok_and(|url| crate::net::is_private(&url))
 }
 
+/// GitHub takes POSIX cron with steps: none of the parser's `L`, `W`, `#`, `?`, `+` and `@daily`, nor 7 for Sunday.
 fn is_cron(text: &str) -> bool {
-    const FIELDS: [(u32, u32); 5] = [(0, 59), (0, 23), (1, 31), (1, 12), (0, 6)];
-    let is_term = |term: &str, (low, high): (u32, u32)| {
-        let (range, step) = term.split_once('/').unwrap_or((term, "1"));
-        let is_name = |bound: &str| high <= 12 && bound.len() == 3 && bound.chars().all(|c| c.is_ascii_alphabetic());
-        let is_bound = |bound: &str| is_name(bound) || bound.parse().is_ok_and(|number| (low..=high).contains(&number));
-        step.parse::<u32>().is_ok_and(|step| step > 0) && (range == "*" || range.splitn(2, '-').all(is_bound))
+    let is_bound = |bound: &str| {
+        bound.chars().all(|c| c.is_ascii_digit())
+            || (bound.len() == 3 && bound.chars().all(|c| c.is_ascii_alphabetic()))
     };
-    let fields: Vec<_> = text.split(' ').collect();
-    fields.len() == FIELDS.len()
-        && fields.iter().zip(FIELDS).all(|(field, bounds)| field.split(',').all(|term| is_term(term, bounds)))
+    let is_plain = |term: &str| match term.split_once('/').unwrap_or((term, "1")) {
+        ("", _) => false,
+        (range, step) => (range == "*" || range.split('-').all(is_bound)) && step.chars().all(|c| c.is_ascii_digit()),
+    };
+    let weekdays = text.rsplit(' ').next().unwrap_or_default().to_uppercase();
+    let mut ranges = weekdays.split(',').filter_map(|term| term.split('/').next());
+    let has_seventh_day = ranges.any(|range| range.contains('7') || range.ends_with("-SUN"));
+    let parser = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed).sloppy_ranges(true).build();
+    text.split([' ', ',']).all(is_plain) && !has_seventh_day && parser.parse(text).is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cron_is_what_github_takes() {
+        for cron in ["17 6 * * 1", "20/15 * * * *", "*/30 4-6,20 1 jan-MAR,JUL MON-FRI", "0 0 * * SUN", "0 0 * * */2"] {
+            assert!(is_cron(cron), "{cron}");
+        }
+        for cron in [
+            "",
+            "@daily",
+            "* * * *",
+            "0 0 0 * * *",
+            "60 * * * *",
+            "0 0 0 * *",
+            "0 0 * * 7",
+            "0 0 * * 5-7",
+            "0 9-5 * * *",
+            "0 0 * * FOO",
+            "0 0 * MON *",
+            "0 0 * * JAN",
+            "0 0 L * *",
+            "0 0 15W * *",
+            "0 0 * * 1#2",
+            "0 0 ? * 1",
+            "0 0 * * +1",
+            "*/0 * * * *",
+            "/5 * * * *",
+            "1,,2 * * * *",
+            "1- * * * *",
+            "0 0 * * FRI-MON",
+            "+5 * * * *",
+            "0 0 * * FRI-SUN",
+            "0 0 LWL * *",
+        ] {
+            assert!(!is_cron(cron), "{cron}");
+        }
+    }
 }

@@ -4,14 +4,8 @@ use crate::support::*;
 
 /// Commits what each of the two does on a branch of its own, and merges them. Returns git's exit code.
 fn merge_branches(repo: &Scratch, ours: impl Fn(), theirs: impl Fn()) -> i32 {
-    repo.commit();
-    repo.git(&["checkout", "-q", "-b", "other"]);
-    theirs();
-    repo.commit();
-    repo.git(&["checkout", "-q", "main"]);
-    ours();
-    repo.commit();
-    Ran::of(&mut repo.program("git", &["-c", "merge.conflictStyle=diff3", "merge", "other"])).code
+    repo.diverge(ours, theirs);
+    repo.try_git("-c merge.conflictStyle=diff3 merge other")
 }
 
 #[test]

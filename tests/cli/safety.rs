@@ -220,11 +220,3 @@ fn control_characters_never_reach_the_terminal() {
     let shown = Ran::of(repo.command("diff").env("CLICOLOR_FORCE", "1")).says("other").stdout;
     assert!(shown.contains("\u{1b}[") && !shown.contains("\u{1b}]") && !shown.contains('\u{7}'));
 }
-
-#[test]
-fn files_that_git_ignores_are_reported() {
-    let repo = Scratch::beside_fixture();
-    repo.write(".gitignore", "target\n.agents/\n");
-    repo.ok(INSTALL).says("git ignores .agents/skills/one/SKILL.md and 1 more").says(".gitignore:2");
-    repo.ok("status").says(".gitignore:2");
-}

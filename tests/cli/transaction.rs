@@ -44,8 +44,14 @@ fn break_each_step(setup: fn() -> Scratch, command: &str, fault: &str, code: i32
             assert!(step > 10, "the fault was injected at only {step} steps");
             return repo.assert_contents(&after);
         }
-        ran.exits(code);
-        if ["error", "interrupt"].contains(&fault) {
+        // A disk that stays full stops the rollback too.
+        let is_changed = |(path, content): (&String, &String)| {
+            !path.ends_with(".inspan-tmp") && content != "folder" && before.get(path) != Some(content)
+        };
+        let now = repo.contents();
+        let has_changed = now.iter().any(is_changed) || before.keys().any(|path| !now.contains_key(path));
+        ran.exits(if fault == "full" && has_changed { 1 } else { code });
+        if ["error", "interrupt", "hangup"].contains(&fault) {
             repo.assert_contents(&before);
         }
         repo.ok(command);
@@ -78,6 +84,76 @@ fn a_disk_that_fills_at_any_write_is_recovered_from() {
 #[test]
 fn ctrl_c_at_any_write_changes_nothing() {
     survives("interrupt", 130);
+}
+
+#[test]
+fn closing_the_terminal_at_any_write_changes_nothing() {
+    break_each_step(before_update, UPDATE, "hangup", 130);
+}
+
+#[test]
+fn under_nohup_a_run_outlives_its_terminal() {
+    let repo = before_update();
+    let script = format!("trap '' HUP; INSPAN_FAULT=hangup:12 exec {BINARY} {UPDATE}");
+    Ran::of(&mut repo.program("bash", &["-c", &script])).exits(0);
+    assert!(repo.read(SKILL).contains("theirs"));
+}
+
+#[test]
+fn a_save_just_before_any_rename_survives() {
+    let written = before_update().ok(&format!("{UPDATE} --json")).json()["written"].clone();
+    assert!(written.as_array().unwrap().len() >= 6);
+    for swap in 0..written.as_array().unwrap().len() {
+        let repo = before_update();
+        let ran = with_fault(&repo, UPDATE, "save", swap);
+        assert!(ran.code < 2, "{ran:?}");
+        let mut contents = repo.contents();
+        assert!(contents.keys().all(|path| !path.ends_with(".inspan-tmp")), "{contents:?}");
+        // The second attempt replaces the lock as a whole, like any run.
+        contents.extend(repo.at(".git/inspan").contents().into_iter().filter(|(path, _)| path.ends_with(LOCK)));
+        assert!(contents.values().any(|content| content.contains("saved meanwhile")), "{swap}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_that_is_being_saved_is_not_replaced_under_its_writer() {
+    use std::io::Write;
+    let repo = before_update();
+    let mut editor = std::fs::File::options().append(true).open(repo.path(SKILL)).unwrap();
+    repo.refuses(UPDATE, "another program is writing");
+    editor.write_all(b"slow save\n").unwrap();
+    drop(editor);
+    repo.ok(UPDATE);
+    assert!(repo.read(SKILL).contains("theirs") && repo.read(SKILL).contains("slow save"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_that_changed_files_and_cannot_say_so_exits_with_1() {
+    let repo = before_update();
+    let without_output = |command| {
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        Ran::of(repo.command(command).stdout(full)).says("cannot write the output")
+    };
+    without_output("status").exits(2);
+    without_output(UPDATE).exits(1);
+    let ran = with_fault(&repo, "catalog export ../exported", "error", 6).exits(1);
+    ran.says("some files were changed");
+}
+
+#[test]
+fn a_run_that_waits_for_another_says_so() {
+    use std::io::BufRead;
+    let repo = before_update();
+    let other = std::fs::File::open(repo.path(".git/inspan/main/lock")).unwrap();
+    other.lock().unwrap();
+    let piped = std::process::Stdio::piped;
+    let mut run = repo.command(UPDATE).stdout(piped()).stderr(piped()).spawn().unwrap();
+    let said = std::io::BufReader::new(run.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    assert!(said.starts_with("Waiting for another inspan run in"), "{said}");
+    other.unlock().unwrap();
+    assert!(run.wait_with_output().unwrap().status.success());
 }
 
 /// Crashes an update just after it has merged into the skill.
@@ -118,6 +194,82 @@ fn an_edit_made_after_a_crash_outlasts_the_recovery() {
     let edited = repo.read(SKILL);
     repo.ok(UPDATE).says("Rolled back");
     assert_eq!(repo.read(SKILL), edited);
+}
+
+#[test]
+fn a_recovery_shows_in_a_dry_run_and_what_it_takes_is_in_the_history() {
+    let repo = crashed_after_merge();
+    let merged = repo.read(SKILL);
+    repo.ok("update --dry-run").says(&format!("update   {SKILL} first, to roll back"));
+    assert!(repo.ok("update --dry-run --json").json()["rollback"].to_string().contains(SKILL));
+    repo.ok("update").says("Rolled back");
+    assert!(!repo.read(SKILL).contains("theirs"));
+    repo.ok("history 2").says("interrupted").says("0002/displaced");
+    assert_eq!(repo.read(&format!(".git/inspan/main/history/0002/displaced/{SKILL}")), merged);
+}
+
+/// A teammate's branch holds the very update that crashed here, at every step in turn.
+#[test]
+fn a_recovery_never_reverts_what_git_has_put_there() {
+    let ways: [&[&str]; 3] = [
+        &["reset -q --hard", "clean -qfd", "merge -q mate"],
+        &["add -A", "commit -qm half --allow-empty", "merge -q -X theirs mate", "clean -qfd"],
+        &["reset -q --hard", "clean -qfd", "merge -q --squash mate"],
+    ];
+    for (step, way) in (16..32).zip(ways.iter().cycle()) {
+        let repo = before_update();
+        repo.write(".git/info/exclude", "*.inspan-tmp\n");
+        repo.commit();
+        repo.git(&["switch", "-qc", "mate"]);
+        repo.ok(UPDATE);
+        repo.commit();
+        let mates = repo.contents();
+        repo.git(&["switch", "-q", "main"]);
+        with_fault(&repo, UPDATE, "crash", step);
+        way.iter().for_each(|command| drop(repo.git(&command.split(' ').collect::<Vec<_>>())));
+        repo.ok("update");
+        repo.assert_contents(&mates);
+    }
+}
+
+#[test]
+fn a_recovery_does_not_bring_back_what_a_person_deleted() {
+    let repo = Scratch::with_fixture();
+    let crashed = (0..).map(|step| with_fault(&repo, "uninstall --yes", "crash", step)).find(|_| !repo.exists(SKILL));
+    crashed.unwrap().exits(137);
+    repo.remove("NOTES.md");
+    repo.ok("update");
+    assert!(repo.exists(SKILL) && !repo.exists("NOTES.md"));
+}
+
+#[test]
+fn a_journal_of_the_first_release_is_rolled_back_too() {
+    let repo = crashed_after_merge();
+    let record = ".git/inspan/main/journal/run.json";
+    repo.replace(record, "\"has_marks\": true,", "");
+    repo.ok("update").says("Rolled back");
+    assert!(repo.read(SKILL).contains("mine") && !repo.read(SKILL).contains("theirs"));
+}
+
+#[test]
+fn a_formatters_layout_of_the_lock_and_the_settings_blocks_no_undo() {
+    let repo = Scratch::beside_fixture();
+    let before = repo.contents();
+    let reformat = |tab: &str| {
+        for path in [LOCK, SETTINGS, "opencode.jsonc"] {
+            repo.write(path, repo.read(path).replace('\n', "").replace("  ", tab));
+        }
+    };
+    repo.install_fixture();
+    reformat("\t");
+    repo.ok("config set agents.maxConcurrent 5");
+    reformat(" ");
+    repo.append(SETTINGS, "// why five\n");
+    repo.refuses("undo", SETTINGS);
+    repo.replace(SETTINGS, "// why five\n", "");
+    repo.ok("undo");
+    repo.ok("undo");
+    repo.assert_contents(&before);
 }
 
 #[test]

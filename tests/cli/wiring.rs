@@ -170,3 +170,74 @@ fn resolve_with_ours_keeps_a_file_that_is_held_back() {
     repo.refuses(&format!("resolve {} --ours", worker("b")), "is not edited");
     repo.at(".github").assert_contents(&workflows);
 }
+
+fn with_real_route() -> Scratch {
+    let repo = Scratch::new();
+    repo.ok("init --yes --repo github --backlog github --routes refine --gateway https://old.example.com/v1 --model m");
+    repo
+}
+
+#[test]
+fn only_the_release_of_gh_aw_in_the_settings_compiles() {
+    let repo = with_real_route();
+    repo.install_program("gh", r#"[ "$2" = version ] && echo gh aw version v1.40.0 >&2 || touch "$HOME/compiled""#);
+    repo.ok("config set workflows.ghAwVersion v1.4.0").says("v1.40.0").says("--pin v1.4.0");
+    assert!(!repo.exists("../home/compiled"));
+    repo.ok("config set workflows.ghAwVersion v1.40.0");
+    assert!(repo.exists("../home/compiled"));
+}
+
+#[test]
+fn a_program_that_hangs_is_ended() {
+    let repo = with_two_routes();
+    for (program, code, message) in [("gh", 1, "no answer in 1 s"), ("git", 0, "Done")] {
+        repo.install_program("gh", "exit 1");
+        repo.install_program(program, "exec sleep 600");
+        repo.append(&source("a"), "more\n");
+        Ran::of(repo.command("update").env("INSPAN_CHECK_SECONDS", "1")).exits(code).says(message);
+    }
+}
+
+#[test]
+fn a_compiled_lock_that_git_left_in_conflict_is_compiled_again() {
+    let repo = with_two_routes();
+    install_compiler(&repo);
+    let compiled = worker("a").replace(".md", ".lock.yml");
+    repo.write(&compiled, "<<<<<<< HEAD\none\n=======\ntwo\n>>>>>>> other\n");
+    repo.ok("config set agents.maxConcurrent 5");
+    assert!(repo.read(&compiled).starts_with("# gh-aw-metadata"));
+}
+
+const REFINE: &str = ".github/workflows/agent-refine.md";
+const NEW_GATEWAY: &str = "config set workflows.gateway https://new.example.com/v1";
+
+#[test]
+fn a_released_worker_that_is_added_again_follows_the_settings_again() {
+    let repo = with_real_route();
+    repo.append(REFINE, "Answer in Spanish.\n");
+    repo.ok("remove refine");
+    let clone = repo.assert_clone_is_current();
+    clone.ok("add refine --gateway https://between.example.com/v1");
+    clone.ok(NEW_GATEWAY);
+    let text = clone.read(REFINE);
+    assert!(text.contains("Spanish") && text.contains("new.example") && !text.contains("old.example"), "{text}");
+
+    repo.remove(REFINE);
+    repo.ok("status --check");
+    assert_eq!(repo.ok("add refine --json").action(REFINE), "create");
+}
+
+#[test]
+fn a_worker_that_the_lock_has_forgotten_stops_a_new_gateway() {
+    let repo = with_real_route();
+    repo.append(REFINE, "Answer in Spanish.\n");
+    repo.ok("uninstall --yes");
+    let init = "init --yes --repo github --backlog github --routes refine --model m --gateway";
+    repo.refuses(&format!("{init} https://old.example.com/v"), REFINE);
+    repo.ok(&format!("{init} https://old.example.com/v1"));
+    repo.refuses(NEW_GATEWAY, "--ours");
+    repo.refuses("config set workflows.model other", REFINE);
+    repo.ok(&format!("resolve {REFINE} --ours"));
+    repo.ok(NEW_GATEWAY);
+    assert!(repo.read(REFINE).contains("Spanish") && !repo.read(REFINE).contains("old.example"));
+}

@@ -7,8 +7,9 @@ use serde_json::json;
 
 use super::check::{describe, summarize};
 use super::config::SetFlags;
-use crate::apply::write_untracked;
+use crate::apply::write_output;
 use crate::catalog::archive::{self, Holds};
+use crate::catalog::folder;
 use crate::catalog::layer::{About, FOLDERS, Layer};
 use crate::catalog::shelf::Shelf;
 use crate::catalog::source::{self, BUILTIN, Freshness};
@@ -69,7 +70,7 @@ fn export(context: &Context, folder: &Path, dry_run: bool) -> Result<Exit> {
     }
     let layer = Layer::builtin();
     if !dry_run {
-        layer.files.iter().try_for_each(|(path, content)| write_untracked(&folder.join(path), content))?;
+        layer.files.iter().try_for_each(|(path, content)| write_output(&folder.join(path), content))?;
     }
     if context.json {
         let files: Vec<_> = layer.files.keys().map(|path| json!({ "path": path, "action": Action::Create })).collect();
@@ -83,7 +84,7 @@ fn export(context: &Context, folder: &Path, dry_run: bool) -> Result<Exit> {
 
 impl Pack {
     fn run(self, context: &Context) -> Result<Exit> {
-        let layer = Layer::from_folder(&self.folder)?;
+        let layer = folder::read(&self.folder)?;
         let path = self.output.unwrap_or_else(|| archive_name(&layer.about).into());
         if path.symlink_metadata().is_ok() && archive::read(&path, Holds::Catalog).is_err() {
             let cause = format!("{} exists and is not a catalog archive", path.display());
@@ -101,7 +102,7 @@ impl Pack {
 
         let applied = !self.dry_run;
         if applied {
-            write_untracked(&path, &archive::pack(&layer))?;
+            write_output(&path, &archive::pack(&layer))?;
         }
         if context.json {
             let archive = path.to_string_lossy();

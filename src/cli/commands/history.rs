@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::apply::history::{self, Run, Step};
 use crate::cli::Exit;
-use crate::cli::context::{Context, WriteFlags};
+use crate::cli::context::{Context, WriteFlags, telling_of_waits};
 use crate::cli::output::{self, BOLD, DIM, PLAIN, Text};
 use crate::error::{Error, Result};
 use crate::plan::Action;
@@ -34,7 +34,11 @@ impl History {
             text.line(PLAIN, "No run has changed this checkout.");
         }
         for run in shown {
-            let undone = if history::is_undone(run, &all) { ", undone" } else { "" };
+            let undone = match history::is_undone(run, &all) {
+                true if run.interrupted => ", interrupted",
+                true => ", undone",
+                false => "",
+            };
             text.span(BOLD, format!("{:>3}", run.number)).span(PLAIN, format!("  {}  {}", run.time, run.command));
             text.line(DIM, format!("  ({} files{undone})", run.files.len()));
             if self.run.is_some() {
@@ -43,6 +47,9 @@ impl History {
                 }
                 if run.files.iter().any(|step| step.before.is_some()) {
                     text.line(PLAIN, format!("What they held before is in {}", run.folder.join("before").display()));
+                }
+                if let Some(displaced) = Some(run.folder.join(history::DISPLACED)).filter(|folder| folder.exists()) {
+                    text.line(PLAIN, format!("What was taken out of them since is in {}", displaced.display()));
                 }
             }
         }
@@ -77,9 +84,11 @@ pub fn undo(context: &Context, flags: WriteFlags) -> Result<Exit> {
 
 /// A package that was just uninstalled has no settings to be found by, and its history is still the one meant.
 fn last_changed(context: &Context) -> Result<Repo> {
-    let found = context.repo()?;
+    let found = context.find_repo()?;
     let here = dunce::canonicalize(".").ok().filter(|_| context.root.is_none()).unwrap_or_default();
     let roots = here.ancestors().take_while(|folder| folder.starts_with(&found.root)).flat_map(Repo::at);
     let changed = |repo: &Repo| history::folder(repo).metadata().and_then(|folder| folder.modified()).ok();
-    Ok(roots.max_by_key(changed).unwrap_or(found))
+    let repo = roots.max_by_key(changed).map_or(found.clone(), telling_of_waits);
+    context.name_root(&repo);
+    Ok(repo)
 }

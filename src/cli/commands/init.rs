@@ -59,6 +59,9 @@ pub struct Answers {
     /// The routes to install; or all, or none
     #[arg(long, value_name = "A,B")]
     routes: Option<String>,
+    /// A file, folder or pattern to do without; repeat it for more
+    #[arg(long, value_name = "PATH")]
+    exclude: Vec<String>,
     #[command(flatten)]
     gateway: GatewayFlags,
 }
@@ -125,6 +128,9 @@ impl Answers {
         if !self.source_root.is_empty() {
             let roots = self.source_root.iter().map(|root| repo.relative(root)).collect::<Result<Vec<_>>>()?;
             request.edits.push(Edit::set(settings::SOURCE_ROOTS, roots));
+        }
+        if !self.exclude.is_empty() {
+            request.edits.push(Edit::set(settings::EXCLUDE, self.exclude.clone()));
         }
         if let Some(listed) = &self.tools {
             request.edits.extend(tool_edits(listed, tools)?);

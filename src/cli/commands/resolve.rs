@@ -55,6 +55,10 @@ impl Resolve {
             let cause = format!("{path} is not edited, and only waits for another workflow file");
             return Err(Error::new(cause, "`inspan status` names that one"));
         }
+        if let Some(entry) = parts().find(|entry| entry.is_left_alone()) {
+            let cause = format!("{path} {}", entry.note.unwrap_or_default());
+            return Err(Error::new(cause, "move or delete it, then run `inspan update`"));
+        }
         if parts().any(Entry::waits) {
             return Err(Error::new(
                 format!("the engineer of {path} does not parse"),

@@ -128,7 +128,7 @@ impl Status {
             return self.fleet.run(context, status);
         }
         let (exit, mut outcome) = status(&context.repo()?)?;
-        outcome.report_ignored();
+        outcome.report_unshared();
         context.report(&outcome, (!outcome.plan.changes.is_empty()).then_some("`inspan update` applies this plan"));
         Ok(exit)
     }

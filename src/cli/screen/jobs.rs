@@ -24,7 +24,7 @@ pub enum Done {
     Loaded(Result<Overview>),
     Planned(Request, Result<Outcome>),
     /// With the overview after the run.
-    Applied(Request, Result<Box<Outcome>>, Result<Overview>),
+    Applied(Request, Result<Box<Outcome>>, Box<Result<Overview>>),
 }
 
 impl Job {
@@ -33,8 +33,9 @@ impl Job {
     }
 
     pub fn run(self, repo: &Repo) -> Done {
-        let applied =
-            |request, outcome: Result<Outcome>| Done::Applied(request, outcome.map(Box::new), Overview::load(repo));
+        let applied = |request, outcome: Result<Outcome>| {
+            Done::Applied(request, outcome.map(Box::new), Overview::load(repo).into())
+        };
         match self {
             Self::Load => Done::Loaded(Overview::load(repo)),
             Self::Plan(request) => {

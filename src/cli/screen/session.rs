@@ -52,7 +52,7 @@ impl<'a> Session<'a> {
                     session.state.edited(path, before, after)
                 }
                 Some(Effect::Run(job)) => {
-                    let (writes, repo) = (job.writes(), repo.clone());
+                    let (writes, repo) = (job.writes(), Repo { on_wait: None, ..repo.clone() });
                     // A job may wait for the network, a lock or the compiler, and Ctrl-C must work meanwhile.
                     let (sender, result) = mpsc::channel();
                     std::thread::spawn(move || drop(sender.send(job.run(&repo))));

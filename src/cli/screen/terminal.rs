@@ -12,7 +12,7 @@ use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
 use ratatui::style::{Color, Style};
 
-use crate::apply::Shield;
+use crate::interrupt::Shield;
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
 

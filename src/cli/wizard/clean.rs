@@ -1,7 +1,6 @@
 //! The files of earlier AI tools.
 
 use std::collections::BTreeSet;
-use std::process::Stdio;
 
 use indicatif::HumanBytes;
 
@@ -44,7 +43,7 @@ fn committed(repo: &Repo, found: &[Stale]) -> BTreeSet<String> {
         let places = found.iter().map(|stale| stale.place.as_str());
         let arguments: Vec<_> =
             command.iter().copied().chain(["--name-only", "-z", "HEAD", "--"]).chain(places).collect();
-        git::ask(repo, &arguments, Stdio::null()).split('\0').map(String::from).collect()
+        git::names(repo, &arguments)
     };
     &files(&["ls-tree", "-r"]) - &files(&["diff", "--relative"])
 }

@@ -14,11 +14,11 @@ use inquire::validator::Validation;
 use inquire::{InquireError, MultiSelect, Select};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::apply::Shield;
 use crate::cli::Exit;
 use crate::cli::output::{self, ACCENT, BOLD, DIM, PLAIN, Text};
 use crate::error::{Error, Result};
 use crate::format::text::printable;
+use crate::interrupt::Shield;
 
 const TICK: Duration = Duration::from_millis(25);
 const GRACE: Duration = Duration::from_millis(500);

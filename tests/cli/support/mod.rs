@@ -174,6 +174,33 @@ impl Scratch {
         self.at(&target)
     }
 
+    /// Commits all that git sees, and checks that a teammate who clones it finds nothing to do.
+    #[track_caller]
+    pub fn assert_clone_is_current(&self) -> Self {
+        self.commit();
+        let name =
+            (0..).map(|number| format!("clone{number}")).find(|name| !self.exists(&format!("../{name}"))).unwrap();
+        let clone = self.clone_to(&name, &["-c", "core.excludesFile=/dev/null"]);
+        clone.ok("status --check");
+        clone
+    }
+
+    /// Commits what each of the two does on a branch of its own, `main` and `other`.
+    pub fn diverge(&self, ours: impl Fn(), theirs: impl Fn()) {
+        self.commit();
+        self.git(&["checkout", "-q", "-B", "other"]);
+        theirs();
+        self.commit();
+        self.git(&["checkout", "-q", "main"]);
+        ours();
+        self.commit();
+    }
+
+    /// The exit code of `git LINE`, which may stop at a conflict.
+    pub fn try_git(&self, line: &str) -> i32 {
+        Ran::of(self.program("git", &line.split(' ').collect::<Vec<_>>()).env("GIT_EDITOR", "true")).code
+    }
+
     /// `line` is split at spaces; use `program(BINARY, ..)` for arguments that hold one.
     pub fn command(&self, line: &str) -> Command {
         self.program(BINARY, &line.split_whitespace().collect::<Vec<_>>())

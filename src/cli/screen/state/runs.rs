@@ -47,7 +47,7 @@ impl State {
             Done::Planned(request, Err(error)) => self.refuse(&request, &error),
             Done::Applied(request, outcome, overview) => {
                 self.review = None;
-                self.reload(overview);
+                self.reload(*overview);
                 match outcome {
                     Ok(outcome) => return self.conclude(&request, *outcome),
                     Err(error) if error.kind == ErrorKind::Outdated => {

@@ -1,10 +1,12 @@
-//! Turns Ctrl-C into a flag while files are being written, so that the run can roll back.
+//! Turns Ctrl-C and a closed terminal into a flag while files are being written, so that the run can roll back.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
+
+use crate::os;
 
 struct Signals {
     received: Arc<AtomicBool>,
@@ -15,7 +17,7 @@ struct Signals {
 
 static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
     let signals = Signals { received: Arc::default(), idle: Arc::new(true.into()), shields: Mutex::default() };
-    for signal in [SIGINT, SIGTERM] {
+    for signal in [SIGINT, SIGTERM].into_iter().chain(os::hangup_signal()) {
         // Without a handler a signal is a crash, which the journal covers too.
         let _ = flag::register_conditional_default(signal, signals.idle.clone());
         let _ = flag::register(signal, signals.received.clone());

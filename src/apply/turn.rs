@@ -1,0 +1,48 @@
+//! The file lock by which runs in one checkout take turns.
+
+use std::fs::{File, TryLockError};
+use std::io;
+use std::time::{Duration, Instant};
+
+use super::disk;
+use crate::error::{Error, Result};
+use crate::interrupt::Shield;
+use crate::repo::Repo;
+
+/// A shorter wait is not worth a message.
+const PATIENCE: Duration = Duration::from_millis(200);
+const PAUSE: Duration = Duration::from_millis(2);
+const NAME: &str = "lock";
+
+pub struct Turn {
+    _lock: File,
+}
+
+impl Turn {
+    /// None where no run has ever written: there is no lock then, and reading must not make one.
+    pub fn to_read(repo: &Repo) -> Result<Option<Self>> {
+        let lock = File::open(repo.state.join(NAME)).ok();
+        lock.map(|lock| Self::take(repo, lock, File::try_lock_shared)).transpose()
+    }
+
+    pub fn to_write(repo: &Repo) -> Result<Self> {
+        Self::take(repo, disk::open_to_append(&repo.state.join(NAME))?, File::try_lock)
+    }
+
+    fn take(repo: &Repo, lock: File, attempt: fn(&File) -> Result<(), TryLockError>) -> Result<Self> {
+        let failed = |error: io::Error| Error::io("lock", &repo.state.join(NAME), &error);
+        let (started, mut on_wait) = (Instant::now(), repo.on_wait);
+        loop {
+            match attempt(&lock) {
+                Ok(()) => return Ok(Self { _lock: lock }),
+                Err(TryLockError::Error(error)) => return Err(failed(error)),
+                Err(TryLockError::WouldBlock) if Shield::raise().was_hit() => return Err(Error::cancelled()),
+                Err(TryLockError::WouldBlock) => {}
+            }
+            if let Some(tell) = on_wait.take_if(|_| started.elapsed() > PATIENCE) {
+                tell(&repo.root);
+            }
+            std::thread::sleep(PAUSE);
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Carries out a transaction, and rolls one back.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use super::history::{self, Run, Step};
+use super::recovery::Rollback;
+use super::turn::Turn;
+use super::{disk, note_changed_files};
+use crate::error::{Error, ErrorKind, Result};
+use crate::interrupt::Shield;
+use crate::lock::Lock;
+use crate::os;
+use crate::path::RepoPath;
+use crate::repo::{Change, Node, Repo, Tree, git};
+use crate::settings::SettingsFile;
+
+/// The right to change a repository. It waits for other runs.
+pub struct Writer<'a> {
+    repo: &'a Repo,
+    shield: Shield,
+    /// The files that were saved just as they were replaced. Those saves are in the history.
+    pub rescued: Vec<RepoPath>,
+    _turn: Turn,
+}
+
+impl<'a> Writer<'a> {
+    pub fn open(repo: &'a Repo) -> Result<Self> {
+        let turn = Turn::to_write(repo)?;
+        Ok(Self { repo, shield: Shield::raise(), rescued: Vec::new(), _turn: turn })
+    }
+
+    /// Rolls back a run that an earlier process left, and says whether that changed a file.
+    pub fn recover(&mut self) -> Result<bool> {
+        let Some(run) = Run::read(&self.journal())? else { return self.discard_journal().map(|()| false) };
+        let rollback = Rollback::later(self.repo, run)?;
+        for change in &rollback.changes {
+            change.before.iter().try_for_each(|taken| keep_displaced(&rollback.run, &change.path, taken))?;
+        }
+        let changes = rollback.all_changes(&self.repo.root)?;
+        let result = self.reverse(&rollback).and_then(|_| self.archive_interrupted(rollback.run));
+        // A temporary file that was half written is no one's save.
+        self.rescued.clear();
+        self.judge(&changes, result).map(|()| !changes.is_empty())
+    }
+
+    /// Makes all the changes staged in `tree`, or none.
+    pub fn commit(&mut self, mut run: Run, tree: &Tree) -> Result<Run> {
+        let changes = tree.changes()?;
+        // The plan rests on these two even where it leaves them alone.
+        for record in [SettingsFile::path(), Lock::path()] {
+            let record = tree.real_path(&record)?;
+            self.expect(&record, tree.on_disk(&record)?.as_ref())?;
+        }
+        changes.iter().try_for_each(|change| self.expect(&change.path, change.before.as_ref()))?;
+        if let Some(busy) = changes.iter().find(|change| os::is_open_for_writing(&change.path.under(&self.repo.root))) {
+            return Err(outdated(&busy.path));
+        }
+
+        run.folder = self.journal();
+        run.keep_folders.extend(tree.link_targets());
+        run.head = git::head(self.repo);
+        let stamp = SystemTime::now();
+        let attempt = save(&mut run, &changes, Some(stamp))
+            .and_then(|()| self.write(&run, &changes, stamp))
+            .and_then(|()| self.archive(&mut run));
+        let result = attempt.map_err(|error| match self.roll_back() {
+            Ok(()) if self.rescued.is_empty() => error,
+            Ok(()) => Error { kind: ErrorKind::Unfinished, hint: self.rescue_note().unwrap_or_default(), ..error },
+            Err(_) => Error::new(error.cause, format!("{}; that run first rolls this one back", error.hint)),
+        });
+        self.judge(&changes, result).map(|()| run)
+    }
+
+    /// Adds files to the record of a committed run, saving what they held before.
+    pub fn record(&self, run: &mut Run, changes: &[Change]) -> Result<()> {
+        save(run, changes, None)
+    }
+
+    pub fn rescue_note(&self) -> Option<String> {
+        let names: Vec<_> = self.rescued.iter().map(RepoPath::as_str).collect();
+        let folder = history::last_folder(self.repo).filter(|_| !names.is_empty())?.join(history::DISPLACED);
+        Some(format!("What was saved to {} during the run is in {}.", names.join(", "), folder.display()))
+    }
+
+    /// A failure that leaves some of `changes` made is no plain refusal.
+    fn judge(&self, changes: &[Change], result: Result<()>) -> Result<()> {
+        let is_made = |change: &Change| self.expect(&change.path, change.after.as_ref()).is_ok();
+        match result {
+            Ok(()) if changes.is_empty() => Ok(()),
+            Ok(()) => {
+                note_changed_files();
+                Ok(())
+            }
+            Err(error) if self.journal().exists() && changes.iter().any(is_made) => Err(error.unfinished()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Each file gets `stamp` as its time and each removal a line in the journal: the marks that a recovery goes by.
+    fn write(&mut self, run: &Run, changes: &[Change], stamp: SystemTime) -> Result<()> {
+        let log = run.folder.join(history::REMOVED);
+        for change in removals_first(changes) {
+            if change.after.is_none() {
+                writeln!(disk::open_to_append(&log)?, "{}", change.path)
+                    .map_err(|error| Error::io("write", &log, &error))?;
+            }
+            if !self.swap(run, change, Some(stamp))? {
+                return Err(outdated(&change.path));
+            }
+            if self.shield.was_hit() {
+                return Err(Error::cancelled());
+            }
+        }
+        self.finish(run, changes)
+    }
+
+    /// False, with the file as it was, if that is not what `change` expects.
+    fn swap(&self, run: &Run, change: &Change, stamp: Option<SystemTime>) -> Result<bool> {
+        let Change { path, before, after } = change;
+        let done = disk::swap(&path.under(&self.repo.root), before.as_ref(), after.as_ref(), stamp)?;
+        if after.is_none() {
+            disk::prune(&self.repo.root, path, &run.keep_folders);
+        }
+        Ok(done)
+    }
+
+    fn finish(&mut self, run: &Run, changes: &[Change]) -> Result<()> {
+        disk::sync_names(changes.iter().map(|change| change.path.under(&self.repo.root)));
+        self.sweep(run)
+    }
+
+    /// Removes the temporary files. One that holds neither the old content nor the new is somebody's save.
+    fn sweep(&mut self, run: &Run) -> Result<()> {
+        for step in &run.files {
+            let temporary = disk::temporary_for(&step.path.under(&self.repo.root));
+            let Some(node) = Node::on_disk(&temporary)? else { continue };
+            if !step.knows(&node) {
+                keep_displaced(run, &step.path, &node)?;
+                self.rescued.push(step.path.clone());
+            }
+            disk::remove(&temporary)?;
+        }
+        Ok(())
+    }
+
+    /// False if someone saved a file meanwhile, which then stays theirs.
+    fn reverse(&mut self, Rollback { run, changes, .. }: &Rollback) -> Result<bool> {
+        self.sweep(run)?;
+        for step in run.files.iter().filter(|step| step.before.is_none()) {
+            disk::prune(&self.repo.root, &step.path, &run.keep_folders);
+        }
+        let swapped = removals_first(changes).map(|change| self.swap(run, change, None)).collect::<Result<Vec<_>>>()?;
+        self.finish(run, changes).map(|()| !swapped.contains(&false))
+    }
+
+    fn roll_back(&mut self) -> Result<()> {
+        if let Some(run) = Run::read(&self.journal())? {
+            let rollback = Rollback::at_once(self.repo, run)?;
+            if !self.reverse(&rollback)? || rollback.leaves_files || !self.rescued.is_empty() {
+                return self.archive_interrupted(rollback.run);
+            }
+            // Without its record the journal is only litter, however far its removal gets.
+            disk::remove(&self.journal().join(history::RECORD))?;
+        }
+        self.discard_journal()
+    }
+
+    fn archive_interrupted(&self, mut run: Run) -> Result<()> {
+        run.interrupted = true;
+        save(&mut run, &[], None)?;
+        self.archive(&mut run)
+    }
+
+    fn archive(&self, run: &mut Run) -> Result<()> {
+        let folder = history::next_folder(self.repo)?;
+        disk::rename(&run.folder, &folder)?;
+        run.folder = folder;
+        Ok(())
+    }
+
+    fn discard_journal(&self) -> Result<()> {
+        if self.journal().exists() { disk::remove_all(&self.journal()) } else { Ok(()) }
+    }
+
+    fn journal(&self) -> PathBuf {
+        history::journal_folder(self.repo)
+    }
+
+    fn expect(&self, path: &RepoPath, planned: Option<&Node>) -> Result<()> {
+        if Node::on_disk(&path.under(&self.repo.root))?.as_ref() == planned { Ok(()) } else { Err(outdated(path)) }
+    }
+}
+
+/// So that a file can take the place of a folder.
+fn removals_first(changes: &[Change]) -> impl Iterator<Item = &Change> {
+    let with = |content| changes.iter().filter(move |change| change.after.is_some() == content);
+    with(false).chain(with(true))
+}
+
+fn save(run: &mut Run, changes: &[Change], stamp: Option<SystemTime>) -> Result<()> {
+    let mut saved = Vec::new();
+    let known = run.files.len();
+    for change in changes {
+        let step = Step::of(change);
+        if let Some(earlier) = run.files[..known].iter_mut().find(|earlier| earlier.path == change.path) {
+            (earlier.after, earlier.meaning) = (step.after, step.meaning);
+            continue;
+        }
+        if let Some(node @ Node::File { .. }) = &change.before {
+            disk::put(&run.saved_copy(&change.path), node, None)?;
+            saved.push(run.saved_copy(&change.path));
+        }
+        run.files.push(step);
+    }
+    let record = run.folder.join(history::RECORD);
+    let json = serde_json::to_vec_pretty(run).map_err(|error| Error::io("write", &record, &error.into()))?;
+    disk::sync_names(saved.into_iter());
+    disk::put(&record, &Node::new_file(&json), stamp)?;
+    disk::sync_names([record, run.folder.clone()].into_iter());
+    Ok(())
+}
+
+/// A second content for one path gets a `~` after its name.
+fn keep_displaced(run: &Run, path: &RepoPath, node: &Node) -> Result<()> {
+    let mut place = path.under(&run.folder.join(history::DISPLACED));
+    while Node::on_disk(&place)?.is_some_and(|kept| kept != *node) {
+        place.as_mut_os_string().push("~");
+    }
+    disk::put(&place, node, None)
+}
+
+fn outdated(path: &RepoPath) -> Error {
+    let cause = format!("{path} changed after the plan was made, or another program is writing to it");
+    Error { kind: ErrorKind::Outdated, ..Error::new(cause, "run the command again") }
+}

@@ -1,0 +1,113 @@
+//! Runs other programs, each within a time limit.
+
+use std::env;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, Result};
+use crate::interrupt::Shield;
+use crate::os;
+
+pub const LIMIT_VARIABLE: &str = "INSPAN_CHECK_SECONDS";
+const LIMIT: Duration = Duration::from_secs(20);
+const LONGEST_PAUSE: Duration = Duration::from_millis(5);
+const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+
+pub struct Finished {
+    pub code: Option<i32>,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+/// The limit for a program that should answer at once.
+pub fn quick_limit() -> Result<Duration> {
+    match env::var(LIMIT_VARIABLE).map(|seconds| seconds.parse::<u32>()) {
+        Err(_) => Ok(LIMIT),
+        Ok(Ok(seconds @ 1..)) => Ok(Duration::from_secs(seconds.into())),
+        Ok(_) => Err(Error::new(format!("{LIMIT_VARIABLE} is not a number of seconds"), "set it to 1 or more")),
+    }
+}
+
+/// `PATH` without the folders in a repository, whose programs are a stranger's.
+pub fn search_path(git_root: &Path) -> OsString {
+    // Where the home folder is itself a repository, the programs below it are the person's own.
+    let is_home = env::home_dir().and_then(|home| dunce::canonicalize(home).ok()).is_some_and(|home| home == git_root);
+    let is_outside =
+        |folder: &Path| is_home || !dunce::canonicalize(folder).as_deref().unwrap_or(folder).starts_with(git_root);
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::join_paths(env::split_paths(&path).filter(|folder| folder.is_absolute() && is_outside(folder)))
+        .unwrap_or_default()
+}
+
+/// What a quick program prints. None if it is missing, fails or takes too long.
+pub fn answer(command: &mut Command, input: &[u8]) -> Option<Vec<u8>> {
+    let limit = quick_limit().unwrap_or(LIMIT);
+    let finished = run(command, input, |command| {
+        let mut child = command.spawn()?;
+        let code = wait(&mut child, limit, || false)?;
+        if code.is_none() {
+            child.kill().and_then(|()| child.wait())?;
+        }
+        Ok(code)
+    });
+    finished.ok()?.filter(|finished| finished.code == Some(0)).map(|finished| finished.stdout)
+}
+
+/// Runs a program that may start others. None if the limit or Ctrl-C ended them all.
+pub fn supervise(command: &mut Command, limit: Duration) -> io::Result<Option<Finished>> {
+    // Ctrl-C does not reach another process group, so it is passed on from here.
+    let shield = Shield::raise();
+    run(command, b"", |command| {
+        let mut child = os::spawn_group(command)?;
+        let code = wait(&mut child, limit, || shield.was_hit())?;
+        if code.is_none() {
+            os::end_group(&child);
+            child.wait()?;
+        }
+        Ok(code)
+    })
+}
+
+/// Where gh believes that it runs in CI, it installs a missing extension unasked, and at its newest release.
+pub fn hide_ci(gh: &mut Command) -> &mut Command {
+    gh.env_remove("CI").env_remove("BUILD_NUMBER").env_remove("RUN_ID")
+}
+
+/// None where a signal ended the program.
+type ExitCode = Option<i32>;
+
+fn run(
+    command: &mut Command,
+    input: &[u8],
+    start_and_wait: impl FnOnce(&mut Command) -> io::Result<Option<ExitCode>>,
+) -> io::Result<Option<Finished>> {
+    // Files and not pipes, which a grandchild could hold open for ever.
+    let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+    stdin.write_all(input).and_then(|()| stdin.rewind())?;
+    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let Some(code) = start_and_wait(command)? else { return Ok(None) };
+    Ok(Some(Finished { code, stdout: content_of(stdout)?, stderr: content_of(stderr)? }))
+}
+
+/// None if the child is still running.
+fn wait(child: &mut Child, limit: Duration, gives_up: impl Fn() -> bool) -> io::Result<Option<ExitCode>> {
+    let started = Instant::now();
+    while started.elapsed() < limit && !gives_up() {
+        if let Some(status) = child.try_wait()? {
+            return Ok(Some(status.code()));
+        }
+        std::thread::sleep((started.elapsed() / 8).min(LONGEST_PAUSE));
+    }
+    Ok(None)
+}
+
+fn content_of(mut file: File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

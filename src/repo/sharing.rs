@@ -1,0 +1,147 @@
+//! Whether a path reaches a teammate's clone.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt::{self, Display};
+use std::rc::Rc;
+
+use super::Tree;
+use super::checkout::Checkout;
+use super::rules::Patterns;
+use crate::path::RepoPath;
+
+/// Why a path is not the repository's.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unshared {
+    Ignored(Rule),
+    /// With the folder, from the top of the repository.
+    InSubmodule(String),
+    InNestedRepository(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rule {
+    file: String,
+    line: usize,
+    /// The file is a `.gitignore` in the repository, and `file` its path from the top.
+    is_gitignore: bool,
+}
+
+impl Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// Git's view of a tree, with the ignore files as they are staged there. Outside a repository all is shared.
+pub struct Sharing<'a> {
+    tree: &'a Tree,
+    /// By folder, from the top and with a slash at the end.
+    ignore_files: RefCell<HashMap<String, Option<Rc<Patterns>>>>,
+    folder_rules: RefCell<HashMap<String, Option<Rule>>>,
+    /// Rules for the folders within this many bytes of the top do not count.
+    skipped: usize,
+}
+
+impl<'a> Sharing<'a> {
+    pub fn of(tree: &'a Tree) -> Self {
+        Self { tree, ignore_files: RefCell::default(), folder_rules: RefCell::default(), skipped: 0 }
+    }
+
+    /// For a folder that a person named, whose own name may well be ignored, as `node_modules` is.
+    pub fn inside(tree: &'a Tree) -> Self {
+        Self { skipped: tree.from_top("").len(), ..Self::of(tree) }
+    }
+
+    pub fn shares(&self, path: &RepoPath) -> bool {
+        self.first_fault(path, false).is_none()
+    }
+
+    /// Like `shares`, for a link itself and not for what it leads to.
+    pub fn holds(&self, real: &RepoPath) -> bool {
+        self.fault_at(real, false).is_none()
+    }
+
+    /// Unlike `shares`, this always reads the index, to see a submodule that is not checked out.
+    pub fn fault(&self, path: &RepoPath) -> Option<Unshared> {
+        self.first_fault(path, true)
+    }
+
+    /// Whether every clone ignores it, and not only this one.
+    pub fn is_ignored_by_team(&self, path: &RepoPath) -> bool {
+        let is_teams = |git, rule: Rule| rule.is_gitignore && self.ignoring(git, &rule.file, false).is_none();
+        match (self.tree.checkout(), self.first_fault(path, false)) {
+            (Some(git), Some(Unshared::Ignored(rule))) => is_teams(git, rule),
+            _ => false,
+        }
+    }
+
+    /// For a path without links. A folder counts as ignored only if git tracks nothing in it.
+    pub fn ignores(&self, real: &str, is_folder: bool) -> bool {
+        self.tree.checkout().is_some_and(|git| self.ignoring(git, &self.tree.from_top(real), is_folder).is_some())
+    }
+
+    /// The links on the way count too: a clone without one of them has no file at `path`.
+    fn first_fault(&self, path: &RepoPath, is_thorough: bool) -> Option<Unshared> {
+        self.tree.way_to(path).iter().find_map(|step| self.fault_at(step, is_thorough))
+    }
+
+    fn fault_at(&self, real: &str, is_thorough: bool) -> Option<Unshared> {
+        let (git, path) = (self.tree.checkout()?, self.tree.from_top(real));
+        let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+        let other = folders.find_map(|folder| other_repository(git, folder, is_thorough));
+        other.or_else(|| self.ignoring(git, &path, false).map(Unshared::Ignored))
+    }
+
+    fn ignoring(&self, git: &Checkout, path: &str, is_folder: bool) -> Option<Rule> {
+        self.rule(git, path, is_folder).filter(|_| !git.tracks(path))
+    }
+
+    /// As in git, nothing takes a file back out of a folder that is ignored.
+    fn rule(&self, git: &Checkout, path: &str, is_folder: bool) -> Option<Rule> {
+        let folder = path.rsplit_once('/').map(|(folder, _)| folder).filter(|folder| folder.len() >= self.skipped);
+        let of_folder = folder.and_then(|folder| {
+            let known = self.folder_rules.borrow().get(folder).cloned();
+            known.unwrap_or_else(|| {
+                let rule = self.rule(git, folder, true);
+                self.folder_rules.borrow_mut().insert(folder.into(), rule.clone());
+                rule
+            })
+        });
+        of_folder.or_else(|| self.own_rule(git, path, is_folder))
+    }
+
+    fn own_rule(&self, git: &Checkout, path: &str, is_folder: bool) -> Option<Rule> {
+        let config = git.config();
+        let verdict = |patterns: &Patterns, below: &str, is_gitignore| {
+            let found = patterns.last_match(below, is_folder, config.folds_case)?;
+            Some((!found.is_negative).then(|| Rule { file: patterns.name.clone(), line: found.line, is_gitignore }))
+        };
+        let mut starts = path.rmatch_indices('/').map(|(slash, _)| slash + 1).chain([0]);
+        let nearest = starts.find_map(|start| verdict(&*self.ignore_file(git, &path[..start])?, &path[start..], true));
+        nearest.or_else(|| config.personal_rules.iter().find_map(|patterns| verdict(patterns, path, false))).flatten()
+    }
+
+    fn ignore_file(&self, git: &Checkout, folder: &str) -> Option<Rc<Patterns>> {
+        if let Some(known) = self.ignore_files.borrow().get(folder) {
+            return known.clone();
+        }
+        let name = format!("{folder}.gitignore");
+        let read = || match name.strip_prefix(&self.tree.from_top("")) {
+            Some(inside) => Some(self.tree.node(&RepoPath::new(inside).ok()?).ok()??.bytes()?.to_vec()),
+            None => std::fs::read(git.top.join(&name)).ok(),
+        };
+        let patterns = read().map(|content| Rc::new(Patterns::parse(&content, name)));
+        self.ignore_files.borrow_mut().insert(folder.into(), patterns.clone());
+        patterns
+    }
+}
+
+fn other_repository(git: &Checkout, folder: &str, is_thorough: bool) -> Option<Unshared> {
+    let has_git = git.top.join(folder).join(".git").exists();
+    if (has_git || is_thorough) && git.is_submodule(folder) {
+        return Some(Unshared::InSubmodule(folder.into()));
+    }
+    // Git goes on tracking a folder that it tracked before `git init` was run there.
+    (has_git && !git.tracks(folder)).then(|| Unshared::InNestedRepository(folder.into()))
+}

@@ -1,0 +1,152 @@
+//! After git has merged two branches that each ran inspan, tells what git mixed from what a person edited.
+//!
+//! It only mends the inputs of the plan: the lock in memory, and the text of a shared file that is in conflict.
+
+mod mix;
+mod parents;
+mod settings;
+
+use std::collections::BTreeSet;
+
+use parents::Parents;
+pub use settings::settle as settle_settings;
+
+use crate::format::block::Markers;
+use crate::format::json_edit::Document;
+use crate::format::{conflict, json, text};
+use crate::lock::{Base, Lock, Shared};
+use crate::path::RepoPath;
+use crate::plan::{self, Inputs, Plan, Policy};
+use crate::render::Wanted;
+use crate::repo::{Repo, Tree};
+
+/// A file that inspan owns whole, or its block in one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Whole,
+    Block,
+}
+
+impl Part {
+    fn base<'a>(self, lock: &'a Lock, path: &str) -> Option<&'a Base> {
+        match self {
+            Self::Whole => lock.files.get(path),
+            Self::Block => lock.shared.get(path)?.block.as_ref(),
+        }
+    }
+
+    /// Normalized.
+    fn content(self, path: &str, file: &[u8]) -> Option<Vec<u8>> {
+        match self {
+            Self::Whole => Some(text::normalize(file).into_owned()),
+            Self::Block => {
+                let text = text::decode(file).ok()?;
+                Some(Markers::for_path(path).find(text).ok()??.content(text).into_bytes())
+            }
+        }
+    }
+}
+
+/// Whether to look for a merge. That asks git, and a run with nothing to do must not.
+pub fn may_have_merged(plan: &Plan, lock: &Lock) -> bool {
+    let has_markers = |(disk, _): &(Vec<u8>, _)| conflict::is_in(disk);
+    lock.is_outdated_by(&plan.lock)
+        || plan.entries.iter().any(|entry| entry.unmet || entry.difference.as_ref().is_some_and(has_markers))
+}
+
+/// The lock, taken from the merged commits if git's conflict left neither side of it whole.
+pub fn read_lock(repo: &Repo, tree: &Tree) -> crate::error::Result<Lock> {
+    Lock::read(tree).or_else(|error| {
+        let is_conflict = tree.read(&Lock::path()).ok().flatten().is_some_and(|lock| conflict::is_in(&lock));
+        let [ours, theirs] = is_conflict.then(|| Parents::find(repo, tree)).flatten().ok_or(error)?.locks;
+        Ok(Lock { other_sides: vec![theirs], ..ours })
+    })
+}
+
+/// The tree and the lock to plan with. None where there is no merge.
+pub fn settle(repo: &Repo, tree: &Tree, lock: &Lock) -> Option<(Tree, Lock)> {
+    let (mut tree, mut lock) = (tree.clone(), lock.clone());
+    let parents = Parents::find(repo, &tree);
+    let news = parents.iter().flat_map(|parents| parents.news(&lock)).collect::<Vec<_>>();
+    lock.other_sides.extend(news);
+    if lock.other_sides.is_empty() {
+        return None;
+    }
+    let parts = |side: &Lock| {
+        let files = side.files.keys().map(|path| (path.clone(), Part::Whole));
+        files.chain(side.shared.keys().map(|path| (path.clone(), Part::Block))).collect::<Vec<_>>()
+    };
+    let mut parts: BTreeSet<_> = lock.sides().flat_map(parts).collect();
+    for (path, _) in parts.iter().filter(|(_, part)| *part == Part::Block) {
+        take_one_side(&mut tree, &mut lock, path, parents.as_ref());
+    }
+    parts.retain(|(path, part)| versions(&lock, path, *part).len() > 1);
+    let edited = parents.map(|parents| parents.edited(&tree, &parts)).unwrap_or_default();
+    for (path, part) in parts.difference(&edited) {
+        let content = tree.read(path).ok().flatten().and_then(|file| part.content(path, &file));
+        content.into_iter().for_each(|content| accept_if_mixed(&mut lock, path, *part, &content));
+    }
+    Some((tree, lock))
+}
+
+/// The different contents that the sides installed.
+fn versions<'a>(lock: &'a Lock, path: &str, part: Part) -> Vec<&'a Base> {
+    let mut versions: Vec<_> = lock.sides().filter_map(|side| part.base(side, path)).collect();
+    versions.sort_by_key(|base| &base.sha256);
+    versions.dedup_by_key(|base| &base.sha256);
+    versions
+}
+
+/// Makes `content` count as installed and untouched, if git made it of the sides' versions.
+fn accept_if_mixed(lock: &mut Lock, path: &RepoPath, part: Part, content: &[u8]) {
+    let versions = versions(lock, path, part);
+    let Some(first) = versions.first().filter(|_| versions.len() > 1 && mix::is_mix_of(content, &versions)) else {
+        return;
+    };
+    let base = Base { preexisting: first.preexisting, ..Base::of(content, first.kind) };
+    let mut side = Lock::new();
+    match part {
+        Part::Whole => drop(side.files.insert(path.clone(), base)),
+        Part::Block => drop(side.shared.insert(path.clone(), Shared { block: Some(base), ..Shared::default() })),
+    }
+    lock.other_sides.push(side);
+}
+
+/// Where the two sides of a conflict in a shared file differ only in inspan's parts, either will do: the plan then
+/// brings those up to date.
+fn take_one_side(tree: &mut Tree, lock: &mut Lock, path: &RepoPath, parents: Option<&Parents>) -> Option<()> {
+    let text = tree.read_text(path).ok()?.filter(|text| conflict::is_in(text.as_bytes()))?;
+    let block = BTreeSet::from([(path.clone(), Part::Block)]);
+    if parents.is_some_and(|parents| !parents.edited(tree, &block).is_empty()) {
+        return None;
+    }
+    let [ours, theirs] = conflict::sides(&text);
+    if projects_part(lock, path, &ours)? != projects_part(lock, path, &theirs)? {
+        return None;
+    }
+    tree.write(path, ours.as_bytes()).ok()?;
+    // A key that only the other side has is new here, and not one that somebody deleted.
+    let document = Document::new(&ours);
+    let others = lock.other_sides.iter_mut().map(|side| &mut side.shared);
+    for shared in others.chain([&mut lock.shared]).filter_map(|shared| shared.get_mut(path)) {
+        shared.keys.retain(|owned| !matches!(document.get(&owned.key), Ok(None)));
+    }
+    Some(())
+}
+
+/// What an `uninstall` would leave of `text`.
+fn projects_part(lock: &Lock, path: &RepoPath, text: &str) -> Option<String> {
+    let only_this = |side: &Lock| Lock {
+        shared: side.shared.get(path).map(|shared| (path.clone(), shared.clone())).into_iter().collect(),
+        ..Lock::new()
+    };
+    let mut lock = Lock { other_sides: lock.sides().map(only_this).collect(), ..Lock::new() };
+    if let Some(block) = Part::Block.content(path, text.as_bytes()) {
+        accept_if_mixed(&mut lock, path, Part::Block, &block);
+    }
+    let mut tree = Tree::empty();
+    tree.write(path, text.as_bytes()).ok()?;
+    let inputs = Inputs { wanted: &Wanted::default(), previous: None, lock: &lock, policy: &Policy::default() };
+    let rest = plan::plan(&inputs, tree).ok()?.tree.read_text(path).ok()?.unwrap_or_default();
+    if json::is_named_so(path) { json::meaning(&rest).ok() } else { Some(text::normalize_str(&rest)) }
+}

@@ -1,0 +1,70 @@
+//! The two commits that git is merging, or has just merged.
+
+use std::collections::BTreeSet;
+
+use super::Part;
+use crate::lock::{Base, Lock, Shared};
+use crate::path::RepoPath;
+use crate::repo::{Repo, Tree, git};
+
+pub struct Parents<'a> {
+    repo: &'a Repo,
+    merge: git::Merge,
+    pub locks: [Lock; 2],
+    /// From where the branches parted.
+    old_lock: Lock,
+}
+
+impl<'a> Parents<'a> {
+    pub fn find(repo: &'a Repo, tree: &Tree) -> Option<Self> {
+        let lock = tree.real_path(&Lock::path()).ok()?;
+        let merge = git::last_merge(repo, &lock)?;
+        let wanted = [&merge.sides[0], &merge.sides[1], &merge.base].map(|revision| (revision.as_str(), &lock));
+        let mut locks = git::files(repo, &wanted).into_iter().map(|bytes| Lock::from_bytes(&bytes?).ok());
+        let (ours, theirs) = (locks.next()??, locks.next()??);
+        Some(Self { repo, merge, locks: [ours, theirs], old_lock: locks.next()?.unwrap_or_default() })
+    }
+
+    /// The content of a file where the branches parted. None if there was none.
+    pub fn old_file(&self, real: &RepoPath) -> Option<Vec<u8>> {
+        git::files(self.repo, &[(&self.merge.base, real)]).pop()?
+    }
+
+    /// What each branch installed anew. People settle a conflict in the lock by taking one side, which loses the other's.
+    pub fn news(&self, current: &Lock) -> Vec<Lock> {
+        let is_news = |part: Part, path: &str, base: &Base| {
+            let hash = |lock| part.base(lock, path).map(|base| &base.sha256);
+            // Any other entry comes from a run after the merge, which has settled the file.
+            let is_unsettled = hash(current).is_none() || self.locks.iter().any(|lock| hash(lock) == hash(current));
+            is_unsettled && hash(&self.old_lock) != Some(&base.sha256)
+        };
+        let news_of = |lock: &Lock| {
+            let mut news = Lock { files: lock.files.clone(), shared: lock.shared.clone(), ..Lock::new() };
+            news.files.retain(|path, base| is_news(Part::Whole, path, base));
+            news.shared.retain(|path, Shared { block, keys, .. }| {
+                block.take_if(|base| !is_news(Part::Block, path, base));
+                keys.retain(|owned| self.old_lock.shared.get(path).is_none_or(|old| !old.keys.contains(owned)));
+                block.is_some() || !keys.is_empty()
+            });
+            news
+        };
+        // Where only one branch ran inspan, git had nothing to mix.
+        if self.locks.contains(&self.old_lock) { Vec::new() } else { self.locks.iter().map(news_of).collect() }
+    }
+
+    /// Those of `parts` that a person had edited on either branch.
+    pub fn edited(&self, tree: &Tree, parts: &BTreeSet<(RepoPath, Part)>) -> BTreeSet<(RepoPath, Part)> {
+        let parts: Vec<_> = parts.iter().filter_map(|part| Some((part, tree.real_path(&part.0).ok()?))).collect();
+        let mut edited = BTreeSet::new();
+        for (revision, lock) in self.merge.sides.iter().zip(&self.locks) {
+            let wanted: Vec<_> = parts.iter().map(|(_, real)| (revision.as_str(), real)).collect();
+            for (((path, part), _), file) in parts.iter().zip(git::files(self.repo, &wanted)) {
+                let content = file.and_then(|file| part.content(path, &file));
+                if content.is_some_and(|content| part.base(lock, path).is_none_or(|base| !base.matches(&content))) {
+                    edited.insert((path.clone(), *part));
+                }
+            }
+        }
+        edited
+    }
+}

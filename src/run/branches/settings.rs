@@ -1,0 +1,78 @@
+//! Merges the settings key by key, where git could not line by line.
+
+use serde_json::Value;
+
+use super::parents::Parents;
+use crate::catalog::ItemKind;
+use crate::error::{Error, Result};
+use crate::format::json_edit::{Document, Key};
+use crate::format::{conflict, json, text};
+use crate::repo::{Repo, Tree};
+use crate::settings::{PATH, SettingsFile};
+
+/// Stages the settings without their conflict. Where that cannot be done, reading them fails at the first marker.
+pub fn settle(repo: &Repo, tree: &mut Tree) -> Result<()> {
+    let path = SettingsFile::path();
+    let Some(marked) = tree.read_text(&path)?.filter(|text| conflict::is_in(text.as_bytes())) else { return Ok(()) };
+    let Some(parents) = Parents::find(repo, tree) else { return Ok(()) };
+    let old = match parents.old_file(&tree.real_path(&path)?) {
+        Some(old) => text::decode(&old).unwrap_or_default().to_owned(),
+        None => SettingsFile::with_defaults()?.text,
+    };
+    let [ours, theirs] = conflict::sides(&marked);
+    let [Ok(old), Ok(our_values), Ok(their_values)] = [&old, &ours, &theirs].map(|text| json::parse(text)) else {
+        return Ok(());
+    };
+    // The result starts from our side's text, which must not cost a comment.
+    if json::comments(&theirs).iter().any(|comment| !ours.contains(comment)) {
+        return Ok(());
+    }
+    let mut document = Document::new(&ours);
+    merge_into(&mut document, Vec::new(), [&old, &our_values, &their_values])?;
+    tree.write(&path, document.text.as_bytes())
+}
+
+fn merge_into(document: &mut Document, at: Vec<String>, [old, ours, theirs]: [&Value; 3]) -> Result<()> {
+    if ours == theirs || theirs == old {
+        return Ok(());
+    }
+    if [ours, theirs].iter().all(|side| side.is_object() || side.is_null()) {
+        let names = [ours, theirs].into_iter().filter_map(Value::as_object).flat_map(|members| members.keys());
+        return names.collect::<std::collections::BTreeSet<_>>().into_iter().try_for_each(|name| {
+            merge_into(
+                document,
+                [&at[..], std::slice::from_ref(name)].concat(),
+                [&old[name], &ours[name], &theirs[name]],
+            )
+        });
+    }
+    let is_sorted = ItemKind::CHOSEN.iter().any(|kind| at == [kind.plural()]);
+    let key = Key { at, element: None };
+    let Some(merged) = (ours == old).then(|| theirs.clone()).or_else(|| merged_list([old, ours, theirs], is_sorted))
+    else {
+        return Err(Error::new(
+            format!("{PATH} has a git conflict: both branches changed `{key}`, to {ours} and to {theirs}"),
+            "take the markers out of that file, then run `inspan update`, which settles the others",
+        ));
+    };
+    let edited = if merged.is_null() { document.remove(&key) } else { document.set(&key, &merged) };
+    edited.map_err(|problem| problem.in_file(PATH))
+}
+
+/// None where both sides put something else in the place of one element, such as two releases of a catalog.
+fn merged_list([old, ours, theirs]: [&Value; 3], is_sorted: bool) -> Option<Value> {
+    let old = old.as_array().map_or(&[][..], Vec::as_slice);
+    let (ours, theirs) = (ours.as_array()?, theirs.as_array()?);
+    let adds = |side: &[Value], other: &[Value]| side.iter().any(|new| !old.contains(new) && !other.contains(new));
+    if old.iter().any(|gone| !ours.contains(gone) && !theirs.contains(gone)) && adds(ours, theirs) && adds(theirs, ours)
+    {
+        return None;
+    }
+    let kept = ours.iter().filter(|element| theirs.contains(element) || !old.contains(element));
+    let added = theirs.iter().filter(|element| !ours.contains(element) && !old.contains(element));
+    let mut merged: Vec<_> = kept.chain(added).cloned().collect();
+    if is_sorted {
+        merged.sort_by(|one, other| one.as_str().cmp(&other.as_str()));
+    }
+    Some(merged.into())
+}

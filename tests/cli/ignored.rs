@@ -1,0 +1,179 @@
+//! What git ignores is one person's: it shapes no committed file and enters no catalog.
+
+use inspan::path::RepoPath;
+use inspan::repo::{Repo, Sharing, Tree};
+
+use crate::support::*;
+
+const ENGINEER: &str = "---\ndescription: Mine.\n---\nPRIVATE\n";
+
+/// Each way to ignore a file: the file that holds the rule, and any configuration that names that file.
+const RULES: [(&str, &str); 5] = [
+    (".gitignore", ""),
+    (".git/info/exclude", ""),
+    ("../home/.config/git/ignore", ""),
+    ("../home/mine", "[core]\nexcludesFile = ~/mine\n"),
+    ("../home/work", "[includeIf \"gitdir:repo/\"]\npath = work.conf\n"),
+];
+
+fn ignoring((file, config): (&str, &str), patterns: &str) -> Scratch {
+    let repo = Scratch::new();
+    repo.write("../home/work.conf", "[core]\nexcludesfile = ~/work\n");
+    repo.append("../home/.gitconfig", config);
+    repo.write(file, format!("\u{feff}# Mine\r\n{}", patterns.replace('\n', "\r\n")));
+    repo
+}
+
+#[test]
+fn personal_files_change_nothing_that_is_committed_under_any_rule() {
+    let personal = [
+        (".opencode/agents/me-engineer.md", ENGINEER),
+        (".opencode/command/repo-audit.md", ENGINEER),
+        (".claude/skills/pc-plan-story/SKILL.md", ENGINEER),
+        ("opencode.jsonc", "{ \"key\": \"PRIVATE\" }\n"),
+        ("CLAUDE.md", "PRIVATE\n"),
+        ("openspec/config.yml", "PRIVATE: true\n"),
+        ("Cargo.toml", "PRIVATE\n"),
+    ];
+    for rule in RULES {
+        let repo = ignoring(rule, "me-*\n.opencode/command/\n.claude\n*.jsonc\n/CLAUDE.md\nconfig.yml\nCargo.toml\n");
+        let install = "init --yes --clean --repo github --backlog github --routes implement --gateway forge";
+        repo.ok(install);
+        repo.commit();
+        personal.iter().for_each(|(path, content)| repo.write(path, content));
+        repo.ok("update").says("Up to date");
+        repo.ok("uninstall --yes");
+        repo.ok(install);
+        assert_eq!(repo.git(&["status", "--porcelain"]), "", "{rule:?}");
+        personal.iter().for_each(|(path, content)| assert_eq!(repo.read(path), *content));
+        repo.assert_clone_is_current();
+    }
+}
+
+#[test]
+fn a_tracked_file_is_the_teams_whatever_a_rule_says() {
+    let repo = ignoring(RULES[0], "me-*\n");
+    repo.write(".opencode/agents/me-engineer.md", ENGINEER);
+    repo.git(&["add", "-f", ".opencode/agents/me-engineer.md"]);
+    repo.ok("init --yes");
+    assert!(repo.assert_clone_is_current().read(".opencode/agents/me-engineer.fast.md").contains("PRIVATE"));
+}
+
+#[test]
+fn keys_go_into_a_config_that_git_shares() {
+    for rule in &RULES[..2] {
+        let repo = ignoring(*rule, "opencode.json\n");
+        repo.write("opencode.json", "{ \"key\": \"PRIVATE\" }\n");
+        repo.ok("init --yes --tools codegraph");
+        assert_eq!(repo.read("opencode.json"), "{ \"key\": \"PRIVATE\" }\n");
+        assert!(repo.assert_clone_is_current().read("opencode.jsonc").contains("codegraph"));
+    }
+}
+
+#[test]
+fn a_file_that_the_team_leaves_to_each_person_is_left_to_them() {
+    let repo = Scratch::beside_fixture();
+    repo.write(".gitignore", "AGENTS.md\nNOTES.md\n");
+    repo.write("AGENTS.md", "Mine.\n");
+    repo.ok("init --yes --catalog ../catalog").says("AGENTS.md is ignored in every clone");
+    assert!(repo.read("AGENTS.md") == "Mine.\n" && !repo.exists("NOTES.md"));
+    repo.assert_clone_is_current();
+}
+
+#[test]
+fn an_installation_that_would_reach_a_teammate_in_part_is_refused() {
+    const INSTALL: &str = "init --yes --catalog ../catalog";
+    for (file, pattern) in [(".gitignore", ".agents/"), (".gitignore", ".opencode"), (".git/info/exclude", "AGENTS.md")]
+    {
+        let repo = Scratch::beside_fixture();
+        repo.write(file, format!("target\n{pattern}\n"));
+        repo.refuses(INSTALL, &format!("{file}:2"));
+        if pattern != ".opencode" {
+            repo.ok(&format!("{INSTALL} --exclude {pattern}"));
+            repo.assert_clone_is_current();
+        }
+    }
+    let repo = Scratch::beside_fixture();
+    repo.write("CLAUDE.md", "Ours.\n");
+    repo.link("AGENTS.md", "CLAUDE.md");
+    repo.write(".git/info/exclude", "AGENTS.md\n");
+    repo.refuses(INSTALL, "git ignores AGENTS.md");
+    repo.write(".git/info/exclude", "");
+    repo.ok(INSTALL);
+    repo.write(".gitignore", ".agents/\n");
+    repo.ok("status").says("git ignores .agents/skills/one/SKILL.md and 1 more");
+}
+
+#[test]
+fn an_installation_that_git_ignores_whole_is_one_persons() {
+    let repo = Scratch::beside_fixture();
+    repo.write(".gitignore", "tmp/\n");
+    repo.write("tmp/try/file", "");
+    repo.ok("--root tmp/try init --yes --catalog ../catalog");
+    assert!(repo.exists("tmp/try/AGENTS.md"));
+}
+
+#[test]
+fn an_ignored_file_enters_no_catalog_even_where_the_catalog_is_ignored_itself() {
+    for ignored_too in ["", "team/\n"] {
+        let repo = Scratch::new();
+        repo.write(".gitignore", format!(".env\nnode_modules/\n{ignored_too}"));
+        repo.write("team/scaffolding/skills/a/SKILL.md", skill("a"));
+        repo.write("team/scaffolding/skills/a/.env", "TOKEN=abc\n");
+        repo.link("team/scaffolding/skills/a/node_modules/.bin/tool", "../tool");
+        repo.ok("catalog pack team --output ../team.tar.gz").says("Packed 1 files");
+        repo.ok("init --yes --catalog builtin --catalog team");
+        assert_eq!(repo.at(".agents/skills/a").contents().into_keys().collect::<Vec<_>>(), ["SKILL.md"]);
+    }
+}
+
+#[test]
+fn a_catalog_that_was_built_below_a_rule_for_everything_is_whole() {
+    let repo = Scratch::new();
+    repo.write(".gitignore", "build/**\n");
+    repo.write("build/team/scaffolding/skills/a/SKILL.md", skill("a"));
+    repo.ok("catalog pack build/team --dry-run").says("1 files");
+}
+
+#[test]
+fn what_counts_as_ignored_is_what_git_itself_says() {
+    let names = ["a", "B", "c.md", "d e", "#f"];
+    let rules =
+        ["a/\n!B\n", "*\n!*/\n!*.md\n", "/a/*\n!/a/B/\n", "**/b/*.md\n", "d\\ e\n\\#f \n", "a/**\n!c.md\n", "[a-c]*\n"];
+    for (index, top) in rules.iter().enumerate() {
+        let repo = Scratch::new();
+        repo.git(&["config", "core.ignoreCase", &(index % 2 == 1).to_string()]);
+        let paths: Vec<_> = names
+            .iter()
+            .flat_map(|one| names.map(|two| names.map(|three| format!("{one}/{two}/{three}"))))
+            .flatten()
+            .collect();
+        paths.iter().for_each(|path| repo.write(path, ""));
+        repo.git(&["add", "a/a/a", "B/c.md/B"]);
+        repo.write(".gitignore", top);
+        repo.write("B/.gitignore", rules[(index + 1) % rules.len()]);
+        repo.write(".git/info/exclude", rules[(index + 3) % rules.len()]);
+        let by_git = repo.git(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard"]);
+        let tree = Tree::of(&Repo::at(&repo.dir).unwrap(), &[]);
+        let sharing = Sharing::of(&tree);
+        for path in paths {
+            let is_ignored = by_git.split('\0').any(|ignored| ignored == path);
+            assert_eq!(sharing.shares(&RepoPath::new(&path).unwrap()), !is_ignored, "{path} under {top:?}");
+        }
+    }
+}
+
+#[test]
+fn an_update_with_nothing_to_do_starts_no_program() {
+    let repo = ignoring(RULES[3], "me-*\n");
+    repo.write("opencode.json", "{}");
+    repo.ok("init --yes");
+    repo.write(".opencode/agents/me-engineer.md", ENGINEER);
+    repo.append(".agents/skills/pc-plan-story/SKILL.md", "Edited.\n");
+    repo.commit();
+    repo.install_program("git", r#"touch "$HOME/ran""#);
+    repo.ok("update").says("Up to date");
+    assert!(!repo.exists("../home/ran"));
+    repo.ok("config set agents.maxConcurrent 5");
+    assert!(repo.exists("../home/ran"));
+}
