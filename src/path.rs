@@ -66,6 +66,12 @@ pub fn without_dots(absolute: &Path) -> PathBuf {
     plain
 }
 
+/// The line of a `.gitignore` that matches this path below its folder, and no other.
+pub fn as_pattern(path: &str) -> String {
+    let escaped = glob::Pattern::escape(path);
+    escaped.strip_suffix(' ').map_or_else(|| format!("/{escaped}"), |start| format!("/{start}\\ "))
+}
+
 /// Whether `path` is `folder` or lies below it.
 pub fn is_within(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))

@@ -18,6 +18,7 @@ use turn::Turn;
 pub use writer::Writer;
 
 use crate::error::{Error, Result};
+use crate::path::as_pattern;
 use crate::repo::{Change, Node, Repo, Tree};
 use crate::settings::SettingsFile;
 
@@ -67,7 +68,7 @@ pub fn ignore_in_this_clone(repo: &Repo, paths: &[String], comment: &str) -> Res
         read => read.unwrap_or_default(),
     };
     let known = String::from_utf8_lossy(&old);
-    let rules = paths.iter().map(|path| format!("/{}\n", glob::Pattern::escape(path)));
+    let rules = paths.iter().map(|path| as_pattern(path) + "\n");
     let new: String = rules.filter(|rule| !known.contains(&format!("\n{rule}"))).collect();
     if new.is_empty() {
         return Ok(());

@@ -34,10 +34,7 @@ pub fn plan(inputs: &Inputs, theirs: &Theirs, plan: &mut Plan) -> Result<()> {
     plan.entries.extend(namesakes.values().map(|path| Entry::left_alone(path, theirs::NAMESAKE)));
     let mut pending = Vec::new();
     for path in paths {
-        let mut file = inputs.wanted.files.get(path).filter(|_| !namesakes.contains_key(path));
-        if file.take_if(|file| file.kind == Kind::Starter && theirs.is_personal_everywhere(path)).is_some() {
-            plan.entries.push(Entry::left_alone(path, theirs::IGNORED));
-        }
+        let file = inputs.wanted.files.get(path).filter(|_| !namesakes.contains_key(path));
         match theirs.out_of_bounds(path, file.is_some()) {
             Some(note) if plan.tree.has(path) => plan.entries.extend(out_of_bounds(&plan.tree, path, file, note)),
             _ => pending.extend(decide_file(inputs, &plan.tree, path, file)?),

@@ -2,6 +2,7 @@
 
 mod decide;
 mod files;
+pub mod ignored;
 mod merge;
 mod shared;
 mod theirs;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::decide::{Case, Decision, Effect, decide};
-use super::theirs::{self, Theirs};
+use super::theirs::Theirs;
 use super::{Action, Entry, Inputs, Plan, Resolution};
 use crate::error::{Problem, Result};
 use crate::format::block::Markers;
@@ -23,10 +23,7 @@ pub fn plan(inputs: &Inputs, theirs: &Theirs, plan: &mut Plan) -> Result<()> {
     let locked = inputs.lock.sides().flat_map(|lock| lock.shared.keys());
     let paths: BTreeSet<_> = inputs.wanted.shared.keys().chain(locked).collect();
     for path in paths {
-        let mut wanted = inputs.wanted.shared.get(path);
-        if wanted.take_if(|_| theirs.is_personal_everywhere(path)).is_some() {
-            plan.entries.push(Entry::left_alone(path, theirs::IGNORED));
-        }
+        let wanted = inputs.wanted.shared.get(path);
         let released = inputs.lock.shared.get(path).filter(|shared| wanted.is_none() && shared.is_released());
         match (theirs.out_of_bounds(path, wanted.is_some()), released) {
             (Some(note), _) if plan.tree.has(path) => plan.entries.push(Entry::left_alone(path, note)),

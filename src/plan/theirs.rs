@@ -1,6 +1,5 @@
 //! Where the catalog gives way: to the team's own commands, agents and skills, and to what is not inspan's to write.
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use super::Inputs;
@@ -8,7 +7,6 @@ use crate::error::Result;
 use crate::format::{text, yaml};
 use crate::path::{RepoPath, is_within};
 use crate::repo::{Sharing, Tree, Unshared};
-use crate::settings::SettingsFile;
 
 pub const NAMESAKE: &str = "is the project's own, so the catalog's of that name is not installed";
 pub const IGNORED: &str = "is ignored in every clone, so inspan puts nothing there";
@@ -26,18 +24,11 @@ pub struct Theirs<'a> {
     inputs: &'a Inputs<'a>,
     tree: &'a Tree,
     sharing: Sharing<'a>,
-    is_for_team: OnceCell<bool>,
 }
 
 impl<'a> Theirs<'a> {
     pub fn new(inputs: &'a Inputs<'a>, tree: &'a Tree) -> Self {
-        Self { inputs, tree, sharing: Sharing::of(tree), is_for_team: OnceCell::new() }
-    }
-
-    /// Whether the team's rules leave this path to each person, while the installation is the team's.
-    pub fn is_personal_everywhere(&self, path: &RepoPath) -> bool {
-        self.sharing.is_ignored_by_team(path)
-            && *self.is_for_team.get_or_init(|| self.sharing.shares(&SettingsFile::path()))
+        Self { inputs, tree, sharing: Sharing::of(tree) }
     }
 
     /// Why a file that is there must be neither written nor removed.

@@ -23,8 +23,13 @@ pub enum Unshared {
 pub struct Rule {
     file: String,
     line: usize,
-    /// The file is a `.gitignore` in the repository, and `file` its path from the top.
-    is_gitignore: bool,
+}
+
+pub struct Exclusion {
+    /// The `.gitignore` in which a later line would overrule it.
+    pub file: RepoPath,
+    /// Of the topmost part of the path that is ignored.
+    pub length: usize,
 }
 
 impl Display for Rule {
@@ -41,11 +46,23 @@ pub struct Sharing<'a> {
     folder_rules: RefCell<HashMap<String, Option<Rule>>>,
     /// Rules for the folders within this many bytes of the top do not count.
     skipped: usize,
+    has_personal_rules: bool,
 }
 
 impl<'a> Sharing<'a> {
     pub fn of(tree: &'a Tree) -> Self {
-        Self { tree, ignore_files: RefCell::default(), folder_rules: RefCell::default(), skipped: 0 }
+        Self {
+            tree,
+            ignore_files: RefCell::default(),
+            folder_rules: RefCell::default(),
+            skipped: 0,
+            has_personal_rules: true,
+        }
+    }
+
+    /// By the `.gitignore` files alone, without this machine's configuration.
+    pub fn in_any_clone(tree: &'a Tree) -> Self {
+        Self { has_personal_rules: false, ..Self::of(tree) }
     }
 
     /// For a folder that a person named, whose own name may well be ignored, as `node_modules` is.
@@ -67,13 +84,15 @@ impl<'a> Sharing<'a> {
         self.first_fault(path, true)
     }
 
-    /// Whether every clone ignores it, and not only this one.
-    pub fn is_ignored_by_team(&self, path: &RepoPath) -> bool {
-        let is_teams = |git, rule: Rule| rule.is_gitignore && self.ignoring(git, &rule.file, false).is_none();
-        match (self.tree.checkout(), self.first_fault(path, false)) {
-            (Some(git), Some(Unshared::Ignored(rule))) => is_teams(git, rule),
-            _ => false,
-        }
+    /// Where the rules cut a real path off, tracked or not. None too if they ignore the root itself.
+    pub fn exclusion(&self, real: &RepoPath) -> Option<Exclusion> {
+        let (git, root, path) = (self.tree.checkout()?, self.tree.from_top(""), self.tree.from_top(real));
+        let rule = self.rule(git, &path, false)?;
+        let mut ends = path.match_indices('/').map(|(slash, _)| slash);
+        let end = ends.find(|end| self.rule(git, &path[..*end], true).is_some()).unwrap_or(path.len());
+        // The root's own file overrules one above it.
+        let file = RepoPath::new(rule.file.strip_prefix(&root).unwrap_or(".gitignore")).ok()?;
+        Some(Exclusion { file, length: end.checked_sub(root.len())? })
     }
 
     /// For a path without links. A folder counts as ignored only if git tracks nothing in it.
@@ -112,14 +131,14 @@ impl<'a> Sharing<'a> {
     }
 
     fn own_rule(&self, git: &Checkout, path: &str, is_folder: bool) -> Option<Rule> {
-        let config = git.config();
-        let verdict = |patterns: &Patterns, below: &str, is_gitignore| {
-            let found = patterns.last_match(below, is_folder, config.folds_case)?;
-            Some((!found.is_negative).then(|| Rule { file: patterns.name.clone(), line: found.line, is_gitignore }))
+        let config = self.has_personal_rules.then(|| git.config());
+        let verdict = |patterns: &Patterns, below: &str| {
+            let found = patterns.last_match(below, is_folder, config.is_some_and(|config| config.folds_case))?;
+            Some((!found.is_negative).then(|| Rule { file: patterns.name.clone(), line: found.line }))
         };
         let mut starts = path.rmatch_indices('/').map(|(slash, _)| slash + 1).chain([0]);
-        let nearest = starts.find_map(|start| verdict(&*self.ignore_file(git, &path[..start])?, &path[start..], true));
-        nearest.or_else(|| config.personal_rules.iter().find_map(|patterns| verdict(patterns, path, false))).flatten()
+        let nearest = starts.find_map(|start| verdict(&*self.ignore_file(git, &path[..start])?, &path[start..]));
+        nearest.or_else(|| config?.personal_rules.iter().find_map(|patterns| verdict(patterns, path))).flatten()
     }
 
     fn ignore_file(&self, git: &Checkout, folder: &str) -> Option<Rc<Patterns>> {

@@ -151,11 +151,18 @@ fn plan_install(
 
     let plan_from = |tree: &Tree, lock: &Lock| {
         let plan_with = |facts: &Facts| {
-            let wanted = render(&catalog, &settings, facts)?;
+            let mut wanted = render(&catalog, &settings, facts)?;
+            let left_out = plan::ignored::fit(&mut wanted, tree, lock)?;
+            let previous = earlier.as_ref().map(|earlier| {
+                let mut previous = render_earlier(&catalog, earlier, &settings, facts).ok()?;
+                plan::ignored::fit(&mut previous, tree, lock).ok().map(|_| previous)
+            });
             // Settings that no longer render count as having changed everything.
-            let previous =
-                earlier.as_ref().map(|earlier| render_earlier(&catalog, earlier, &settings, facts).unwrap_or_default());
-            plan::plan(&Inputs { wanted: &wanted, previous: previous.as_ref(), lock, policy: &policy }, tree.clone())
+            let previous = previous.map(Option::unwrap_or_default);
+            let inputs = Inputs { wanted: &wanted, previous: previous.as_ref(), lock, policy: &policy };
+            let mut plan = plan::plan(&inputs, tree.clone())?;
+            plan.entries.extend(left_out);
+            Ok::<_, Error>(plan)
         };
         let facts = Facts::gather(repo, tree, lock, &items)?;
         let mut plan = plan_with(&facts)?;

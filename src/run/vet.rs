@@ -125,17 +125,20 @@ fn by_fault<'a>(tree: &Tree, paths: &'a [RepoPath]) -> BTreeMap<Unshared, Vec<&'
 }
 
 fn explain(fault: &Unshared, paths: &[&RepoPath]) -> Error {
-    const EXCLUDE: &str = "leave those files out with the setting `exclude`, or `inspan init --exclude PATH`";
+    let or_exclude = match paths.contains(&&SettingsFile::path()) {
+        true => "",
+        false => ", or leave those files out with the setting `exclude` or `inspan init --exclude PATH`",
+    };
     let more = if paths.len() > 1 { format!(" and {} more", paths.len() - 1) } else { String::new() };
     let files = format!("{}{more}", paths[0]);
     let elsewhere = |kind: &str, folder: &str| {
         let cause = format!("{files} would be in {folder}, which is {kind}, and not in this repository's commits");
-        Error::new(cause, format!("make {folder} a plain folder, or {EXCLUDE}"))
+        Error::new(cause, format!("make {folder} a plain folder{or_exclude}"))
     };
     match fault {
         Unshared::Ignored(rule) => Error::new(
             format!("git ignores {files}, which would never reach a teammate: the rule is {rule}"),
-            format!("change that rule, or {EXCLUDE}"),
+            format!("change that rule{or_exclude}"),
         ),
         Unshared::InSubmodule(folder) => elsewhere("a submodule", folder),
         Unshared::InNestedRepository(folder) => elsewhere("another repository, nested in this one", folder),

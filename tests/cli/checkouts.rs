@@ -136,7 +136,7 @@ fn the_index_is_read_in_each_of_its_formats() {
         repo.install_fixture();
         repo.commit();
         repo.git(&["update-index", options[0], options[1]]);
-        repo.write(".gitignore", ".agents\n");
+        repo.write(".git/info/exclude", ".agents\n");
         repo.ok("config set agents.maxConcurrent 5");
         repo.write(".git/index", "damaged");
         repo.refuses("config set agents.maxConcurrent 6", "git's index");

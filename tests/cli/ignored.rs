@@ -81,13 +81,54 @@ fn a_file_that_the_team_leaves_to_each_person_is_left_to_them() {
 }
 
 #[test]
-fn an_installation_that_would_reach_a_teammate_in_part_is_refused() {
+fn the_teams_rules_get_exceptions_for_the_installed_files_and_for_no_others() {
+    let personal = [
+        ".agents/notes.md",
+        ".agents/skills/mine/SKILL.md",
+        ".agents/skills/pc-plan-story/.env",
+        ".opencode/plugins/mine.js",
+    ];
+    for (file, rules) in [
+        (".gitignore", ".agents/\n.opencode\nopenspec"),
+        (".gitignore", "*\n!.gitignore\n!pkg/\n"),
+        (".gitignore", "**/.agents/**\r\n*.js\r\n"),
+        ("pkg/.gitignore", "/.agents/*\n/.opencode/*\n!/.opencode/agents/\n"),
+    ] {
+        let repo = Scratch::new();
+        let package = repo.at("pkg");
+        repo.write(file, rules);
+        personal.iter().for_each(|path| package.write(path, "PRIVATE\n"));
+        repo.commit();
+        let before = repo.contents();
+        package.ok("--root . init --yes");
+        package.ok("status --check");
+        package.ok("config set platform.repo github");
+        repo.commit();
+        assert_eq!(repo.try_git("grep -q PRIVATE"), 1, "{rules}");
+        package.ok("status --check");
+        let clone = repo.clone_to("clone", &[]).at("pkg");
+        clone.ok("status --check");
+        assert!(clone.exists(".agents/skills/pc-guardrails-project/SKILL.md"));
+        package.ok("uninstall --yes");
+        repo.assert_contents(&before);
+    }
+}
+
+#[test]
+fn no_exception_shows_git_a_personal_file() {
+    let repo = Scratch::beside_fixture();
+    repo.write(".gitignore", ".agents\n");
+    repo.write(SKILL, "PRIVATE\n");
+    repo.refuses("init --yes --catalog ../catalog", &format!("git ignores your {SKILL}"));
+}
+
+#[test]
+fn a_personal_rule_that_would_keep_a_file_from_the_team_is_refused() {
     const INSTALL: &str = "init --yes --catalog ../catalog";
-    for (file, pattern) in [(".gitignore", ".agents/"), (".gitignore", ".opencode"), (".git/info/exclude", "AGENTS.md")]
-    {
+    for pattern in [".agents/", "AGENTS.md", ".opencode"] {
         let repo = Scratch::beside_fixture();
-        repo.write(file, format!("target\n{pattern}\n"));
-        repo.refuses(INSTALL, &format!("{file}:2"));
+        repo.write(".git/info/exclude", format!("target\n{pattern}\n"));
+        repo.refuses(INSTALL, ".git/info/exclude:2");
         if pattern != ".opencode" {
             repo.ok(&format!("{INSTALL} --exclude {pattern}"));
             repo.assert_clone_is_current();
@@ -100,7 +141,7 @@ fn an_installation_that_would_reach_a_teammate_in_part_is_refused() {
     repo.refuses(INSTALL, "git ignores AGENTS.md");
     repo.write(".git/info/exclude", "");
     repo.ok(INSTALL);
-    repo.write(".gitignore", ".agents/\n");
+    repo.write(".git/info/exclude", ".agents/\n");
     repo.ok("status").says("git ignores .agents/skills/one/SKILL.md and 1 more");
 }
 
