@@ -10,18 +10,25 @@ use crate::os;
 
 struct Signals {
     received: Arc<AtomicBool>,
+    hung_up: Arc<AtomicBool>,
     /// While true, a signal ends the process as usual.
     idle: Arc<AtomicBool>,
     shields: Mutex<usize>,
 }
 
 static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
-    let signals = Signals { received: Arc::default(), idle: Arc::new(true.into()), shields: Mutex::default() };
+    let signals = Signals {
+        received: Arc::default(),
+        hung_up: Arc::default(),
+        idle: Arc::new(true.into()),
+        shields: Mutex::default(),
+    };
     for signal in [SIGINT, SIGTERM].into_iter().chain(os::hangup_signal()) {
         // Without a handler a signal is a crash, which the journal covers too.
         let _ = flag::register_conditional_default(signal, signals.idle.clone());
         let _ = flag::register(signal, signals.received.clone());
     }
+    let _ = os::hangup_signal().map(|signal| flag::register(signal, signals.hung_up.clone()));
     signals
 });
 
@@ -40,6 +47,11 @@ impl Shield {
     pub fn forget_hits(&self) {
         SIGNALS.received.store(false, Ordering::SeqCst);
     }
+}
+
+/// Whether the terminal was closed, and nothing but the screen that drew on it holds a shield.
+pub fn is_screen_orphaned() -> bool {
+    SIGNALS.hung_up.load(Ordering::SeqCst) && *SIGNALS.shields.lock().unwrap_or_else(PoisonError::into_inner) == 1
 }
 
 impl Drop for Shield {

@@ -28,6 +28,7 @@ fn a_sparse_checkout_is_named_until_it_has_all_that_the_plan_rests_on() {
         for command in ["update", "uninstall --yes"] {
             part.refuses(command, "git sparse-checkout add .agents tools");
         }
+        part.refuses("check", "git sparse-checkout add .agents");
         part.git(&["sparse-checkout", "add", ".agents", "tools"]);
         part.ok("status --check");
         part.ok("config set agents.maxConcurrent 5");

@@ -58,6 +58,29 @@ fn a_signal_restores_the_terminal_and_130_is_only_for_nothing_changed() {
 }
 
 #[test]
+fn the_screen_ends_when_its_terminal_is_closed() {
+    use std::io::Read;
+    let scratch = with_items();
+    let pty = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let mut command = portable_pty::CommandBuilder::new(BINARY);
+    command.cwd(&scratch.dir);
+    command.env("HOME", scratch.home());
+    command.env("TERM", "xterm");
+    let mut child = pty.slave.spawn_command(command).unwrap();
+    pty.master.try_clone_reader().unwrap().read_exact(&mut [0; 500]).unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    drop(pty);
+    let ended = (0..1200).find_map(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        child.try_wait().unwrap()
+    });
+    if ended.is_none() {
+        child.kill().unwrap();
+    }
+    assert_eq!(ended.map(|status| status.exit_code()), Some(130));
+}
+
+#[test]
 fn ctrl_c_works_while_a_plan_waits_and_an_early_enter_applies_nothing() {
     let scratch = with_items();
     let before = scratch.contents();

@@ -30,7 +30,9 @@ enum Format {
 impl Check {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let repo = context.repo()?;
-        let findings = check::check(&Reader::open(&repo)?.tree, Locks::Checked);
+        let tree = Reader::open(&repo)?.tree;
+        let findings = check::check(&tree, Locks::Checked);
+        tree.refuse_unseen()?;
         let mut text = Text::default();
         match if context.json { Format::Json } else { self.format } {
             Format::Json => output::json(&json!({ "findings": findings })),

@@ -24,6 +24,7 @@ use super::context::Context;
 use super::output::{BOLD, PLAIN, Text};
 use super::{Exit, report};
 use crate::error::{Error, Result};
+use crate::interrupt::Shield;
 use crate::repo::Repo;
 use crate::run;
 
@@ -43,6 +44,8 @@ pub fn run(context: &Context, repo: &Repo) -> Result<Exit> {
     let mut stopped = match &end {
         Ok(End::Quit) => None,
         Ok(End::Interrupted(_)) => Some(Error::cancelled()),
+        // Drawing fails too once the terminal is closed.
+        Err(_) if Shield::raise().was_hit() => Some(Error::cancelled()),
         Err(error) => Some(Error::new(format!("the catalog screen failed: {error}"), WITHOUT_SCREEN)),
     };
     if let Ok(End::Interrupted(Some(writing))) = end {

@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, Stdout, stdout};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture};
 use crossterm::style::Colored;
@@ -12,7 +13,9 @@ use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
 use ratatui::style::{Color, Style};
 
-use crate::interrupt::Shield;
+use crate::apply::has_changed_files;
+use crate::cli::Exit;
+use crate::interrupt::{Shield, is_screen_orphaned};
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -33,6 +36,7 @@ impl Terminal {
                 restore();
                 report(panic);
             }));
+            std::thread::spawn(end_with_terminal);
         });
         let backend = CrosstermBackend::new(BufWriter::with_capacity(64 << 10, stdout()));
         let taken = Self { inner: ratatui::Terminal::new(backend)?, shield: Shield::raise(), must_clear: true };
@@ -81,6 +85,15 @@ impl Drop for Terminal {
     fn drop(&mut self) {
         restore();
     }
+}
+
+/// crossterm reads a closed terminal for ever, so the loop that watches for signals would never get its turn.
+fn end_with_terminal() {
+    while !(TAKEN.load(Ordering::SeqCst) && is_screen_orphaned()) {
+        std::thread::sleep(Duration::from_millis(200));
+    }
+    restore();
+    std::process::exit(if has_changed_files() { Exit::NeedsPerson } else { Exit::Cancelled } as i32);
 }
 
 fn enter() -> io::Result<()> {

@@ -27,7 +27,9 @@ pub fn ask(draft: &mut Draft, page: &Page) -> Asked {
     };
     let is_whole = scope == 0;
     let mut page = page.clone();
-    let name = draft.repo.root.file_name().unwrap_or_default().display();
+    let root = &draft.repo.root;
+    let is_here = dunce::canonicalize(".").is_ok_and(|here| here == *root);
+    let name = root.file_name().filter(|_| is_here).unwrap_or(root.as_os_str()).display();
     page.say(PLAIN, format!("Setting up {name}. Nothing is written before the last step.")).gap();
     let mut next_page = page.clone();
     next_page.escape = true;
