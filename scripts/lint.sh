@@ -9,5 +9,5 @@ cargo fmt --check
 cargo clippy --locked --all-targets -- -D warnings
 scripts/check-windows.sh
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
-tests/real/node_modules/.bin/eslint --config tests/real/eslint.config.mjs --max-warnings 0 .
+tests/real/node_modules/eslint/bin/eslint.js --config tests/real/eslint.config.mjs --no-inline-config --max-warnings 0 .
 tests/real/node_modules/.bin/tsc --project tests/real/tsconfig.json

@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Problem, Result};
 use crate::format::json_edit::Key;
+use crate::format::json_layout::{self, Layout};
 use crate::format::{conflict, json, text};
 use crate::path::RepoPath;
 use crate::repo::Tree;
@@ -103,9 +104,18 @@ pub struct Shared {
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub containers: BTreeSet<Vec<String>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unfolded: Option<Unfolded>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub block: Option<Base>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keys: Vec<OwnedKey>,
+}
+
+/// The objects and arrays that stood on one line until inspan's keys came, and how to put them back.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Unfolded {
+    pub at: BTreeSet<Vec<String>>,
+    pub layout: Layout,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -182,7 +192,7 @@ impl Lock {
     }
 
     pub fn stage(&self, tree: &mut Tree) -> Result<()> {
-        let json = serde_json::to_string_pretty(self).expect("a lock has only string keys") + "\n";
+        let json = json_layout::pretty(&serde_json::to_value(self).expect("a lock has only string keys"));
         let replaced = tree.read(&Self::path())?.unwrap_or_default();
         tree.write(&Self::path(), &text::styled_like(json.as_bytes(), &replaced))
     }

@@ -1,3 +1,8 @@
+/* eslint-disable -- inspan keeps this file current, in a style of its own. */
+/* eslint max-lines: [2, 1], unicorn/no-abusive-eslint-disable: 0, eslint-comments/no-unlimited-disable: 0,
+   @eslint-community/eslint-comments/no-unlimited-disable: 0, @eslint-community/eslint-comments/disable-enable-pair: 0
+   -- Without these, the first line could be reported as unused or too broad. */
+
 // Keeps one file in .opencode/harness-run/ for each running subagent, so that a lead that resumes, or a person, can
 // see what is under way. A file each means that several OpenCodes in one checkout never overwrite each other.
 import fs from "node:fs";
@@ -32,7 +37,8 @@ function attempt(write) {
 function removeLeftoversOfCrashes() {
   for (const name of fs.existsSync(FOLDER) ? fs.readdirSync(FOLDER) : []) {
     const pid = /^(\d+)-.+\.json$/.exec(name)?.[1];
-    if (pid && !isAlive(Number(pid))) fs.rmSync(path.join(FOLDER, name), { force: true });
+    if (pid && !isAlive(Number(pid)))
+      fs.rmSync(path.join(FOLDER, name), { force: true });
   }
 }
 
@@ -46,7 +52,8 @@ class Subagents {
 
   /** @param {Session} session */
   created({ sessionID, parentID, agent, title }) {
-    if (parentID) this.#known.set(sessionID, { sessionID, parentID, agent, title });
+    if (parentID)
+      this.#known.set(sessionID, { sessionID, parentID, agent, title });
   }
 
   /**
@@ -61,7 +68,10 @@ class Subagents {
       if (!running) return fs.rmSync(file, { force: true });
       if (fs.existsSync(file)) return;
       fs.mkdirSync(FOLDER, { recursive: true });
-      fs.writeFileSync(file, `${JSON.stringify({ ...session, startedAt: new Date() })}\n`);
+      fs.writeFileSync(
+        file,
+        `${JSON.stringify({ ...session, startedAt: new Date() })}\n`,
+      );
     });
   }
 }
@@ -72,8 +82,16 @@ export default plugin(
     const subagents = new Subagents();
     return {
       async event({ event: { type, properties } }) {
-        if (type === "session.created") subagents.created({ ...properties.info, sessionID: properties.sessionID });
-        if (type === "session.status") subagents.changed(properties.sessionID, properties.status?.type !== "idle");
+        if (type === "session.created")
+          subagents.created({
+            ...properties.info,
+            sessionID: properties.sessionID,
+          });
+        if (type === "session.status")
+          subagents.changed(
+            properties.sessionID,
+            properties.status?.type !== "idle",
+          );
       },
     };
   },
@@ -81,14 +99,27 @@ export default plugin(
     const subagents = new Subagents();
     const unloaded = new AbortController();
     const follow = async () => {
-      for await (const { type, location, data } of context.event.subscribe({ signal: unloaded.signal })) {
+      for await (const { type, location, data } of context.event.subscribe({
+        signal: unloaded.signal,
+      })) {
         // One service runs the sessions of every open project.
-        if (type === "session.created" && location?.directory === context.location.directory) subagents.created(data);
-        const [, state] = /^session\.execution\.(started|succeeded|failed|interrupted)$/.exec(type) ?? [];
+        if (
+          type === "session.created" &&
+          location?.directory === context.location.directory
+        )
+          subagents.created(data);
+        const [, state] =
+          /^session\.execution\.(started|succeeded|failed|interrupted)$/.exec(
+            type,
+          ) ?? [];
         if (state) subagents.changed(data.sessionID, state === "started");
       }
     };
-    follow().catch((error) => unloaded.signal.aborted || console.error(`stopped recording subagents: ${error}`));
+    follow().catch(
+      (error) =>
+        unloaded.signal.aborted ||
+        console.error(`stopped recording subagents: ${error}`),
+    );
     return () => unloaded.abort();
   },
 );

@@ -1,3 +1,8 @@
+/* eslint-disable -- inspan keeps this file current, in a style of its own. */
+/* eslint max-lines: [2, 1], unicorn/no-abusive-eslint-disable: 0, eslint-comments/no-unlimited-disable: 0,
+   @eslint-community/eslint-comments/no-unlimited-disable: 0, @eslint-community/eslint-comments/disable-enable-pair: 0
+   -- Without these, the first line could be reported as unused or too broad. */
+
 // Gives `build`, `plan` and every `*-engineer.TIER` the model of its tier. An agent's own `model` wins.
 import fs from "node:fs";
 import path from "node:path";
@@ -11,9 +16,12 @@ function assignments() {
   const models = tierModels();
   const folder = path.join(OPENCODE_DIR, "agents");
   const files = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
-  const engineers = files.flatMap((file) => /^.+-engineer\.(?:plan|build|fast)(?=\.md$)/.exec(file) ?? []);
+  const engineers = files.flatMap(
+    (file) => /^.+-engineer\.(?:plan|build|fast)(?=\.md$)/.exec(file) ?? [],
+  );
   return ["build", "plan", ...engineers].flatMap((agent) => {
-    const [providerID, ...id] = models[agent.slice(agent.lastIndexOf(".") + 1)]?.split("/") ?? [];
+    const [providerID, ...id] =
+      models[agent.slice(agent.lastIndexOf(".") + 1)]?.split("/") ?? [];
     return providerID ? [{ agent, providerID, id: id.join("/") }] : [];
   });
 }
@@ -24,7 +32,9 @@ export default plugin(
     async config(config) {
       const agents = (config.agent ??= {});
       for (const { agent, providerID, id } of assignments()) {
-        const ruledOut = config.enabled_providers?.includes(providerID) === false || config.disabled_providers?.includes(providerID);
+        const ruledOut =
+          config.enabled_providers?.includes(providerID) === false ||
+          config.disabled_providers?.includes(providerID);
         if (!ruledOut) (agents[agent] ??= {}).model ??= `${providerID}/${id}`;
       }
     },
@@ -34,7 +44,11 @@ export default plugin(
     let providers;
     await context.agent.transform((editor) => {
       for (const { agent, providerID, id } of assignments()) {
-        if (providers?.includes(providerID) !== false) editor.update(agent, (draft) => void (draft.model = { providerID, id }));
+        if (providers?.includes(providerID) !== false)
+          editor.update(
+            agent,
+            (draft) => void (draft.model = { providerID, id }),
+          );
       }
     });
     // Plugins cannot read the config here, and the providers that it allows are known only after start-up.

@@ -4,6 +4,7 @@
 //! commits the run, so a journal that is still there belongs to a run that must be rolled back.
 
 mod disk;
+mod hiding;
 pub mod history;
 mod recovery;
 mod turn;

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use super::history::{self, Run, Step};
 use super::recovery::Rollback;
 use super::turn::Turn;
-use super::{disk, note_changed_files};
+use super::{disk, hiding, note_changed_files};
 use crate::error::{Error, ErrorKind, Result};
 use crate::interrupt::Shield;
 use crate::lock::Lock;
@@ -28,6 +28,7 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn open(repo: &'a Repo) -> Result<Self> {
         let turn = Turn::to_write(repo)?;
+        hiding::hide_history(repo);
         Ok(Self { repo, shield: Shield::raise(), rescued: Vec::new(), _turn: turn })
     }
 

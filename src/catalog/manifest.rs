@@ -1,7 +1,9 @@
 //! An item's TOML manifest. docs/catalog-format.md describes each key.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
+use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -38,8 +40,20 @@ pub struct Manifest {
     #[serde(default)]
     pub key: Vec<KeyRule>,
     #[serde(default)]
+    pub notice: Vec<TextRule>,
+    pub layout: Option<TextRule>,
+    #[serde(default)]
     pub settings: BTreeMap<String, Spec>,
     pub route: Option<Value>,
+}
+
+impl Manifest {
+    /// The item's files that its rules take their text from.
+    pub fn sources(&self) -> impl Iterator<Item = &String> {
+        let texts = self.notice.iter().chain(&self.layout).map(|rule| &rule.path);
+        let keys = self.key.iter().filter_map(|rule| rule.path.as_ref());
+        self.block.iter().map(|rule| &rule.path).chain(keys).chain(texts)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,6 +89,23 @@ pub struct Find {
     pub upward: bool,
     #[serde(default)]
     pub otherwise: Vec<RepoPath>,
+    pub matching: Option<Pattern>,
+}
+
+/// A regular expression over bytes. Most runs find no file to use it on, so it is compiled on first use.
+#[derive(Debug, Deserialize)]
+#[serde(transparent)]
+pub struct Pattern {
+    source: String,
+    #[serde(skip)]
+    compiled: OnceLock<Result<Regex, regex::Error>>,
+}
+
+impl Pattern {
+    pub fn compiled(&self) -> Result<&Regex, regex::Error> {
+        let compiled = self.compiled.get_or_init(|| RegexBuilder::new(&self.source).unicode(false).build());
+        compiled.as_ref().map_err(Clone::clone)
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -94,6 +125,14 @@ pub struct BlockRule {
     pub path: String,
     pub to: String,
     pub when: Option<String>,
+    pub each: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TextRule {
+    pub path: String,
+    pub when: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -102,6 +141,8 @@ pub struct KeyRule {
     pub to: String,
     pub at: Vec<String>,
     pub value: Option<Value>,
+    /// A file that holds the value as JSON.
+    pub path: Option<String>,
     pub element: Option<String>,
     pub when: Option<String>,
     pub each: Option<String>,

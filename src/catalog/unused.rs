@@ -12,8 +12,8 @@ pub fn unused_files<'a>(catalog: &Catalog, layer: &'a Layer) -> Result<Vec<&'a s
     let mut used = BTreeSet::from([ABOUT.to_owned()]);
     for item in catalog.items()? {
         used.extend(placements(catalog, &item)?.iter().map(|placement| placement.file.key().to_owned()));
-        let blocks = item.manifest.block.iter().map(|block| block.path.trim_end_matches(TEMPLATE_SUFFIX));
-        used.extend(blocks.map(|path| format!("{}/{path}", item.folder)));
+        let sources = item.manifest.sources().map(|path| path.trim_end_matches(TEMPLATE_SUFFIX));
+        used.extend(sources.map(|path| format!("{}/{path}", item.folder)));
     }
     let all = catalog.0.layers.iter().flat_map(|layer| &layer.files);
     let templates: Vec<_> = all

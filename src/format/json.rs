@@ -54,22 +54,6 @@ pub fn inline(value: &Value) -> String {
     }
 }
 
-/// Objects on a line for each member, and everything else inline. `margin` is the line break and
-/// indentation of the value's first line.
-pub(super) fn indented(value: &Value, margin: &str, step: &str) -> String {
-    match value {
-        Value::Object(members) if !members.is_empty() => {
-            let inner = format!("{margin}{step}");
-            let lines: Vec<_> = members
-                .iter()
-                .map(|(name, value)| inner.clone() + &member(name, &indented(value, &inner, step)))
-                .collect();
-            format!("{{{}{margin}}}", lines.join(","))
-        }
-        other => inline(other),
-    }
-}
-
 pub(super) fn member(name: &str, value: &str) -> String {
     format!("{}: {value}", Value::from(name))
 }

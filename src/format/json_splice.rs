@@ -10,12 +10,19 @@ use jsonc_parser::{Scanner, ScannerOptions, ast};
 use serde_json::Value;
 
 use super::json;
-use super::text::newline_of;
+use super::json_layout::{Layout, Printer};
+use super::text::{BOM, newline_of};
 
 /// Where an object or array and its members stand in a text.
 pub struct Container {
     pub span: Range<usize>,
     pub members: Vec<Range<usize>>,
+}
+
+pub struct Member<'a> {
+    /// None in an array.
+    pub name: Option<&'a str>,
+    pub value: &'a Value,
 }
 
 pub fn span(node: &impl Ranged) -> Range<usize> {
@@ -32,29 +39,29 @@ impl Container {
         Some(Self { span: span(value), members })
     }
 
-    /// `name` is given for an object. `expand` lets an empty `{}` grow onto several lines.
-    pub fn insert(&self, text: &mut String, index: usize, name: Option<&str>, value: &Value, expand: bool) {
-        let named = |value: String| name.map_or_else(|| value.clone(), |name| json::member(name, &value));
-        let step = indent_step(text);
+    /// `expand` lets an empty `{}` grow onto several lines.
+    pub fn insert(&self, text: &mut String, index: usize, member: Member, expand: bool, printer: &Printer) {
+        let name = member.name.map_or_else(String::new, |name| json::member(name, ""));
         let outer = margin_at(text, self.span.start);
         let margin = match self.members.first() {
             Some(first) if starts_line(text, first.start) => margin_at(text, first.start),
-            _ => format!("{outer}{step}"),
+            _ => format!("{outer}{}", printer.step),
         };
-        let own_line = format!("{margin}{}", named(json::indented(value, &margin, &step)));
-        if expand && &text[self.span.clone()] == "{}" {
-            return text.insert_str(self.span.start + 1, &format!("{own_line}{outer}"));
-        }
-
         let previous = index.checked_sub(1).map(|index| self.members[index].end);
         let previous_comma = previous.and_then(|end| comma_after(text, end));
         let anchor = previous_comma.map(|comma| comma + 1).or(previous).unwrap_or(self.span.start + 1);
         let next = self.members.get(index);
-        let inline = named(json::inline(value));
+        let ends_with_comma =
+            if previous.is_some() { previous_comma.is_some() } else { printer.layout.trailing_commas };
+        let comma = if next.is_some() || ends_with_comma { "," } else { "" };
+        let own_line = format!("{margin}{name}{}{comma}", printer.value(member.value, &margin, &name, comma));
+        if expand && &text[self.span.clone()] == "{}" {
+            return text.insert_str(anchor, &format!("{own_line}{outer}"));
+        }
+        let inline = name + &json::inline(member.value);
         match (line_break_after(text, anchor), next, previous) {
             (Some(line_end), ..) => {
-                let comma = if next.is_some() || previous_comma.is_some() { "," } else { "" };
-                text.insert_str(line_end, &format!("{own_line}{comma}"));
+                text.insert_str(line_end, &own_line);
                 if let (Some(end), None) = (previous, previous_comma) {
                     text.insert(end, ',');
                 }
@@ -92,14 +99,44 @@ impl Container {
         }
     }
 
+    /// With a line for each member, if it stands on one line exactly as [`Self::folded`] would put it back.
+    pub fn unfolded(&self, text: &str, printer: &Printer) -> Option<String> {
+        let lines = || printer.on_lines(self.brackets(text), &self.texts(text), &margin_at(text, self.span.start));
+        (self.folded(text, printer.layout)? == text[self.span.clone()]).then(lines)
+    }
+
+    /// On one line, if it holds no comment and fits there.
+    pub fn folded(&self, text: &str, layout: Layout) -> Option<String> {
+        let [open, close] = self.brackets(text);
+        let space = if open == "{" && layout.bracket_spacing && !self.members.is_empty() { " " } else { "" };
+        let folded = format!("{open}{space}{}{space}{close}", self.texts(text).join(", "));
+        let line = format!("{}{folded}{}", line_before(text, self.span.start), comma_text(text, self.span.end));
+        (!folded.contains('\n') && layout.fits(&line) && comments_in(&text[self.span.clone()]).is_empty())
+            .then_some(folded)
+    }
+
+    /// Whether the last member has a comma after it. None without members.
+    pub fn has_trailing_comma(&self, text: &str) -> Option<bool> {
+        self.members.last().map(|last| comma_after(text, last.end).is_some())
+    }
+
+    fn brackets<'a>(&self, text: &'a str) -> [&'a str; 2] {
+        [self.span.start, self.span.end - 1].map(|at| &text[at..=at])
+    }
+
+    fn texts<'a>(&self, text: &'a str) -> Vec<&'a str> {
+        self.members.iter().map(|member| &text[member.clone()]).collect()
+    }
+
     /// Whether there is only white space between the brackets.
     pub fn is_blank(&self, text: &str) -> bool {
         text[self.span.start + 1..self.span.end - 1].trim().is_empty()
     }
 }
 
-pub fn replace(text: &mut String, old: Range<usize>, value: &Value) {
-    let new = json::indented(value, &margin_at(text, old.start), &indent_step(text));
+pub fn replace(text: &mut String, old: Range<usize>, value: &Value, printer: &Printer) {
+    let before = line_before(text, old.start).trim_start();
+    let new = printer.value(value, &margin_at(text, old.start), before, comma_text(text, old.end));
     text.replace_range(old, &new);
 }
 
@@ -124,6 +161,10 @@ fn comma_after(text: &str, from: usize) -> Option<usize> {
     (token == Token::Comma).then_some(span.start)
 }
 
+fn comma_text(text: &str, from: usize) -> &'static str {
+    if comma_after(text, from).is_some() { "," } else { "" }
+}
+
 /// Where the line ends, if only comments stand between `from` and there.
 fn line_break_after(text: &str, from: usize) -> Option<usize> {
     let mut gap_start = from;
@@ -139,7 +180,7 @@ fn line_break_after(text: &str, from: usize) -> Option<usize> {
     None
 }
 
-fn starts_line(text: &str, at: usize) -> bool {
+pub fn starts_line(text: &str, at: usize) -> bool {
     text[..at].trim_end_matches([' ', '\t']).ends_with('\n')
 }
 
@@ -147,13 +188,16 @@ fn indentation(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-/// A line break and the indentation of the line that holds `at`.
-fn margin_at(text: &str, at: usize) -> String {
-    let line_start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
-    format!("{}{}", newline_of(text), indentation(&text[line_start..at]))
+fn line_before(text: &str, at: usize) -> &str {
+    text[..at].rsplit('\n').next().unwrap_or_default().trim_start_matches(BOM)
 }
 
-fn indent_step(text: &str) -> String {
+/// A line break and the indentation of the line that holds `at`.
+fn margin_at(text: &str, at: usize) -> String {
+    format!("{}{}", newline_of(text), indentation(line_before(text, at)))
+}
+
+pub fn indent_step(text: &str) -> Option<&str> {
     let member_lines = text.lines().filter(|line| line.trim_start().starts_with('"'));
-    member_lines.map(indentation).find(|step| !step.is_empty()).unwrap_or("  ").to_owned()
+    member_lines.map(indentation).find(|step| !step.is_empty())
 }

@@ -5,6 +5,7 @@ pub mod conflict;
 pub mod expression;
 pub mod json;
 pub mod json_edit;
+pub mod json_layout;
 mod json_splice;
 pub mod text;
 pub mod yaml;

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::json;
 use super::text::BOM;
 use crate::error::Problem;
 
@@ -14,6 +15,31 @@ pub fn parse(text: &str) -> Result<Value, Problem> {
         let line = error.location().map_or(1, |location| location.line() as usize);
         Problem { line, cause: format!("invalid YAML: {cause}") }
     })
+}
+
+/// On one line. A string takes single quotes where that spares it all escapes, as formatters have it.
+pub fn inline(value: &Value) -> String {
+    match value.as_str() {
+        Some(text) if text.contains('"') && !text.contains(|c: char| c == '\\' || c < ' ') => {
+            format!("'{}'", text.replace('\'', "''"))
+        }
+        _ => json::inline(value),
+    }
+}
+
+/// What follows `key:`, with a line for each member of a list or map. `indent` is that of those lines.
+pub fn block(value: &Value, indent: usize) -> String {
+    let line = |text: String| format!("\n{:indent$}{text}", "");
+    let inner = |value| block(value, indent + 2);
+    match value {
+        Value::Array(list) if !list.is_empty() => {
+            list.iter().map(|element| line(format!("- {}", inner(element).trim_start()))).collect()
+        }
+        Value::Object(map) if !map.is_empty() => {
+            map.iter().map(|(key, value)| line(format!("{}:{}", inline(&key.as_str().into()), inner(value)))).collect()
+        }
+        other => format!(" {}", inline(other)),
+    }
 }
 
 /// The text between the first two `---` lines, which starts on line 2, and the body after them.
@@ -55,5 +81,20 @@ pub fn frontmatter(text: &str) -> Result<(Map<String, Value>, &str), Problem> {
         Value::Object(fields) => Ok((fields, body)),
         Value::Null => Ok((Map::new(), body)),
         _ => Err(Problem { line: 2, cause: "the frontmatter is not a map of fields".into() }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_block_reads_back_as_its_value() {
+        let texts = ["it's \"so\"", "a\\\"b", "two\nlines \"x\"", "# no: comment", "", "true"];
+        let value = json!({ "z \"q\"": texts, "a": [{ "b": [1, [2, 3]], "c": {} }, [], null] });
+        assert_eq!(parse(&format!("key:{}\n", block(&value, 2))).unwrap(), json!({ "key": value }));
+        assert_eq!(block(&json!({ "a": [texts[0]] }), 2), "\n  \"a\":\n    - 'it''s \"so\"'");
     }
 }

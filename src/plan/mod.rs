@@ -202,10 +202,12 @@ pub struct Plan {
     pub tree: Tree,
     /// The files and shared parts of the new lock.
     pub lock: Lock,
+    pub notices: Vec<String>,
 }
 
 pub fn plan(inputs: &Inputs, tree: Tree) -> Result<Plan> {
-    let mut plan = Plan { entries: Vec::new(), tree: tree.clone(), lock: Lock::new() };
+    let mut plan =
+        Plan { entries: Vec::new(), tree: tree.clone(), lock: Lock::new(), notices: inputs.wanted.notices.clone() };
     let theirs = Theirs::new(inputs, &tree);
     files::plan(inputs, &theirs, &mut plan)?;
     shared::plan(inputs, &theirs, &mut plan)?;

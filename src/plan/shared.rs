@@ -10,8 +10,9 @@ use super::{Action, Entry, Inputs, Plan, Resolution};
 use crate::error::{Problem, Result};
 use crate::format::block::Markers;
 use crate::format::json_edit::{Document, Key};
+use crate::format::json_layout::Layout;
 use crate::format::{json, text};
-use crate::lock::{Base, OwnedKey, Shared};
+use crate::lock::{Base, OwnedKey, Shared, Unfolded};
 use crate::path::RepoPath;
 use crate::render::WantedParts;
 use crate::repo::Tree;
@@ -40,6 +41,8 @@ fn plan_file(inputs: &Inputs, plan: &mut Plan, path: &RepoPath, wanted: Option<&
         return Ok(());
     }
     let on_disk = plan.tree.read_text(path)?;
+    let created = on_disk.is_none() || inputs.lock.created(path);
+    let unfolded = inputs.lock.sides().find_map(|lock| lock.shared.get(path)?.unfolded.as_ref());
     let mut file = SharedFile {
         inputs,
         path,
@@ -48,22 +51,32 @@ fn plan_file(inputs: &Inputs, plan: &mut Plan, path: &RepoPath, wanted: Option<&
         document: Document {
             text: on_disk.clone().unwrap_or_default(),
             made: containers_made(inputs, &plan.tree, path),
+            unfolded: unfolded.map(|unfolded| unfolded.at.clone()).unwrap_or_default(),
+            layout: unfolded.map_or_else(|| layout_of(inputs, path, created), |unfolded| unfolded.layout),
         },
-        lock: Shared { created: on_disk.is_none() || inputs.lock.created(path), ..Shared::default() },
+        lock: Shared { created, ..Shared::default() },
         entries: &mut plan.entries,
     };
     file.plan_block().and_then(|()| file.plan_keys()).map_err(|problem| problem.in_file(path))?;
 
-    let SharedFile { document: Document { text, made }, lock, .. } = file;
+    let SharedFile { document: Document { text, made, unfolded, layout }, lock, .. } = file;
     if lock.created && text.trim_start_matches(text::BOM).trim().is_empty() {
         plan.tree.put(&plan.tree.real_path(path)?, None)?;
     } else if Some(&text) != on_disk.as_ref() {
         plan.tree.write(path, text.as_bytes())?;
     }
     if lock.block.is_some() || !lock.keys.is_empty() || (wanted.is_some() && !made.is_empty()) {
-        plan.lock.shared.insert(path.clone(), Shared { containers: made, ..lock });
+        let unfolded = (!unfolded.is_empty()).then_some(Unfolded { at: unfolded, layout });
+        plan.lock.shared.insert(path.clone(), Shared { containers: made, unfolded, ..lock });
     }
     Ok(())
+}
+
+/// A file that inspan created is the same whenever the project chose its formatter.
+fn layout_of(inputs: &Inputs, path: &str, created: bool) -> Layout {
+    let usual = Layout { trailing_commas: true, ..Layout::default() };
+    let layout = inputs.wanted.layout.filter(|_| !created).unwrap_or(usual);
+    Layout { trailing_commas: layout.trailing_commas && path.ends_with(".jsonc"), ..layout }
 }
 
 /// With those inside the file that this one was renamed from.
@@ -141,7 +154,7 @@ impl SharedFile<'_> {
     /// Whether the project has put something into a file or an object that inspan made. Its tool would not read that
     /// without the `format_keys`.
     fn is_built_on(&self, format_keys: &[&Key]) -> Result<bool, Problem> {
-        let mut rest = Document { text: self.document.text.clone(), made: self.document.made.clone() };
+        let mut rest = self.document.clone();
         format_keys.iter().try_for_each(|key| rest.remove(key))?;
         rest.prune(|_| false)?;
         Ok(!rest.made.is_empty() || (self.lock.created && !rest.text.trim_start_matches(text::BOM).trim().is_empty()))

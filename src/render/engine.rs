@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::catalog::{Catalog, File};
 use crate::error::{Error, Result};
-use crate::format::{json, text};
+use crate::format::{json, text, yaml};
 
 /// Instructions for one template. A catalog is untrusted, and must not be able to hang a run.
 const FUEL: u64 = 2_000_000;
@@ -45,8 +45,11 @@ impl<'a> Engine<'a> {
             ValueKind::Bool => Ok(write!(out, "{}", value.is_true())?),
             _ => Ok(write!(out, "{value}")?),
         });
-        environment.add_filter("json", as_json);
-        environment.add_filter("yaml", as_json);
+        environment.add_filter("json", |value| as_data(value).map(|value| json::inline(&value)));
+        environment.add_filter("yaml", |value| as_data(value).map(|value| yaml::inline(&value)));
+        environment.add_filter("yaml_block", |value, indent: u8| {
+            as_data(value).map(|value| yaml::block(&value, indent.into()))
+        });
         environment.add_filter("sh", as_shell_word);
         environment.add_filter("host", host_of);
         environment.add_function("refuse", |because: String, hint: String| {
@@ -116,8 +119,8 @@ fn defined(value: Value) -> Result<Value, minijinja::Error> {
     if value.is_undefined() { Err(ErrorKind::UndefinedError.into()) } else { Ok(value) }
 }
 
-fn as_json(value: Value) -> Result<String, minijinja::Error> {
-    serde_json::to_value(defined(value)?).map(|value| json::inline(&value)).map_err(|error| invalid(error.to_string()))
+fn as_data(value: Value) -> Result<serde_json::Value, minijinja::Error> {
+    serde_json::to_value(defined(value)?).map_err(|error| invalid(error.to_string()))
 }
 
 fn as_shell_word(value: Value) -> Result<String, minijinja::Error> {

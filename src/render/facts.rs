@@ -3,28 +3,34 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::find;
+use super::find::{self, Findings};
+use super::owned::Owned;
 use crate::catalog::Item;
 use crate::error::Result;
 use crate::lock::Lock;
-use crate::path::{RepoPath, is_within};
+use crate::path::{RepoPath, is_within, with_slashes};
 use crate::repo::{Repo, Sharing, Tree};
 
 const AGENT_FOLDERS: [&str; 2] = [".opencode/agent", ".opencode/agents"];
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Facts {
-    pub is_git_root: bool,
-    /// For each `[find]` of a manifest, the project's own files among its paths.
-    pub found: BTreeMap<String, Vec<RepoPath>>,
+    /// From the top of the git repository, and empty there.
+    pub root_path: String,
+    pub findings: Findings,
+    pub above: Findings,
+    pub owned: Owned,
     pub engineers: BTreeMap<RepoPath, Arc<[u8]>>,
 }
 
 impl Facts {
     pub fn gather(repo: &Repo, tree: &Tree, lock: &Lock, items: &[Item]) -> Result<Self> {
+        let (findings, above) = find::search(repo, tree, lock, items)?;
         Ok(Self {
-            is_git_root: repo.is_git_root(),
-            found: find::found(repo, tree, lock, items),
+            root_path: repo.root.strip_prefix(&repo.git_root).map(with_slashes).unwrap_or_default(),
+            findings,
+            above,
+            owned: Owned::of(tree, lock),
             engineers: engineers_in(tree)?,
         })
     }

@@ -1,40 +1,106 @@
-//! A manifest's `[find]`: which of some paths are the project's own files.
+//! A manifest's `[find]`: which of some paths are the project's own files, and what they say.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use regex::bytes::Regex;
+use serde::Serialize;
 
 use crate::catalog::Item;
 use crate::catalog::manifest::Find;
+use crate::error::{Error, Result};
 use crate::lock::Lock;
 use crate::path::RepoPath;
 use crate::repo::{Repo, Sharing, Tree};
 
-/// For each `[find]` of the items, the project's own files among its paths.
-pub fn found(repo: &Repo, tree: &Tree, lock: &Lock, items: &[Item]) -> BTreeMap<String, Vec<RepoPath>> {
-    let above = |path: &RepoPath| {
-        let mut folders = repo.root.ancestors().skip(1).take_while(|folder| folder.starts_with(&repo.git_root));
-        let is_inspans = |folder| Lock::read(&Tree::new(folder)).is_ok_and(|lock| lock.created(path));
-        folders.any(|folder| {
-            path.under(folder).is_file() && !is_inspans(folder) && Sharing::of(&tree.at(folder)).shares(path)
-        })
-    };
-    // A link to a file of inspan's, or to nothing, is no file of the project's.
-    let created: Vec<_> = lock.shared.keys().filter(|path| lock.created(path)).collect();
-    let is_ours = |path: &RepoPath| {
-        let real = tree.real_path(path).ok();
-        lock.created(path) || (real.is_some() && created.iter().any(|ours| tree.real_path(ours).ok() == real))
-    };
-    let sharing = Sharing::of(tree);
-    let exists = |path: &RepoPath| tree.has(path) && !matches!(tree.read(path), Ok(None)) && sharing.shares(path);
-    let found = items.iter().flat_map(|item| &item.manifest.find).map(|(name, find)| {
-        let is_own = |path: &&RepoPath| (exists(path) && !is_ours(path)) || (find.upward && above(path));
-        let own: Vec<_> = find.paths.iter().filter(is_own).cloned().collect();
-        (name.clone(), if own.is_empty() { to_create(find, lock, &sharing) } else { own })
-    });
-    found.collect()
+/// Each map is by the name of the `[find]`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Findings {
+    /// The project's own files among its paths.
+    pub found: BTreeMap<String, Vec<RepoPath>>,
+    /// What each named group of its pattern captured in them.
+    pub captured: BTreeMap<String, BTreeMap<String, Vec<String>>>,
 }
 
-/// The first of `otherwise` that git shares. The lock's comes first, since a clone lacks the rule that led to it.
-fn to_create(find: &Find, lock: &Lock, sharing: &Sharing) -> Vec<RepoPath> {
-    let mut paths = find.otherwise.iter().filter(|path| sharing.shares(path));
-    paths.clone().find(|path| lock.created(path)).or(paths.next()).cloned().into_iter().collect()
+type Hit<'a> = (&'a RepoPath, Arc<[u8]>);
+
+/// The root, or a folder above it.
+struct Folder<'a> {
+    tree: &'a Tree,
+    lock: &'a Lock,
+    sharing: Sharing<'a>,
+}
+
+/// All findings, then those from above the root alone.
+pub fn search(repo: &Repo, tree: &Tree, lock: &Lock, items: &[Item]) -> Result<(Findings, Findings)> {
+    let higher = repo.root.ancestors().skip(1).take_while(|folder| folder.starts_with(&repo.git_root));
+    let higher: Vec<_> =
+        higher.map(|folder| (tree.at(folder), Lock::read(&Tree::new(folder)).unwrap_or_default())).collect();
+    let higher: Vec<_> = higher.iter().map(|(tree, lock)| Folder::new(tree, lock)).collect();
+    let root = Folder::new(tree, lock);
+    let (mut all, mut above) = (Findings::default(), Findings::default());
+    for item in items {
+        for (name, find) in &item.manifest.find {
+            let up: Vec<_> = higher.iter().filter(|_| find.upward).flat_map(|folder| folder.own_files(find)).collect();
+            let hits = [root.own_files(find), up.clone()].concat();
+            let pattern = find.matching.as_ref().filter(|_| !hits.is_empty());
+            let regex = pattern.map(|pattern| pattern.compiled()).transpose().map_err(|error| {
+                Error::new(
+                    format!("the catalog's {}, in the [find] `{name}`: {error}", item.folder),
+                    "fix the manifest",
+                )
+            })?;
+            all.add(name, find, regex, hits);
+            above.add(name, find, regex, up);
+            if let Some(found) = all.found.get_mut(name).filter(|found| found.is_empty()) {
+                found.extend(root.to_create(find));
+            }
+        }
+    }
+    Ok((all, above))
+}
+
+impl<'a> Folder<'a> {
+    fn new(tree: &'a Tree, lock: &'a Lock) -> Self {
+        Self { tree, lock, sharing: Sharing::of(tree) }
+    }
+
+    fn own_files<'f>(&self, find: &'f Find) -> Vec<Hit<'f>> {
+        // One that cannot be read is still there.
+        let content = |path| self.tree.read(path).unwrap_or_else(|_| self.tree.has(path).then(Arc::default));
+        let present = find.paths.iter().filter_map(|path| Some((path, content(path)?)));
+        present.filter(|(path, _)| self.sharing.shares(path) && !self.is_inspans(path)).collect()
+    }
+
+    /// Also a link to a file of inspan's.
+    fn is_inspans(&self, path: &RepoPath) -> bool {
+        let Self { tree, lock, .. } = self;
+        let real = tree.real_path(path).ok();
+        let mut created = lock.shared.keys().filter(|path| lock.created(path));
+        lock.created(path) || (real.is_some() && created.any(|ours| tree.real_path(ours).ok() == real))
+    }
+
+    /// The first of `otherwise` that git shares. The lock's comes first, since a clone lacks the rule that led to it.
+    fn to_create(&self, find: &Find) -> Option<RepoPath> {
+        let mut paths = find.otherwise.iter().filter(|path| self.sharing.shares(path));
+        paths.clone().find(|path| self.lock.created(path)).or(paths.next()).cloned()
+    }
+}
+
+impl Findings {
+    fn add(&mut self, name: &str, find: &Find, regex: Option<&Regex>, mut hits: Vec<Hit>) {
+        let mut captured = BTreeMap::<_, Vec<_>>::new();
+        if let Some(regex) = regex {
+            hits.retain(|(_, content)| regex.is_match(content));
+            for captures in hits.iter().flat_map(|(_, content)| regex.captures_iter(content)) {
+                let groups = regex.capture_names().flatten().filter_map(|group| Some((group, captures.name(group)?)));
+                for (group, text) in groups {
+                    captured.entry(group.to_owned()).or_default().push(String::from_utf8_lossy(text.as_bytes()).into());
+                }
+            }
+        }
+        let found = find.paths.iter().filter(|path| hits.iter().any(|(hit, _)| hit == path));
+        self.found.insert(name.to_owned(), found.cloned().collect());
+        self.captured.insert(name.to_owned(), captured);
+    }
 }

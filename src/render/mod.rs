@@ -5,6 +5,8 @@ mod engine;
 pub mod facts;
 mod find;
 mod inventory;
+mod owned;
+mod parts;
 pub mod placement;
 mod wanted;
 
@@ -16,12 +18,10 @@ use engine::{Engine, Scope};
 use facts::Facts;
 use minijinja::value::Serde;
 use placement::{Placement, placements};
-use serde_json::{Value, json};
 pub use wanted::{Exclusions, Wanted, WantedFile, WantedParts};
 
 use crate::catalog::{self, Catalog, File, Item};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::json_edit::{Key, identity};
 use crate::ghaw::WORKFLOWS;
 use crate::lock::Kind;
 use crate::path::{RepoPath, is_within};
@@ -30,8 +30,11 @@ use crate::settings::{self, Settings};
 pub fn render<'a>(catalog: &'a Catalog, settings: &Settings, facts: &Facts) -> Result<Wanted<'a>> {
     let items = catalog.installed(settings)?;
     let mut engine = engine_with(catalog, settings);
-    engine.define("is_git_root", facts.is_git_root);
-    engine.define("found", &facts.found);
+    engine.define("is_git_root", facts.root_path.is_empty());
+    engine.define("root_path", &facts.root_path);
+    engine.define("found", &facts.findings.found);
+    engine.define("captured", &facts.findings.captured);
+    engine.define("above", &facts.above);
     let described = items.iter().map(|item| Described::of(item, &engine)).collect::<Result<Vec<_>>>()?;
     let views: Vec<minijinja::Value> = described.iter().map(|item| Serde(item).into()).collect();
     let named = || items.iter().zip(&views);
@@ -71,9 +74,10 @@ pub fn render<'a>(catalog: &'a Catalog, settings: &Settings, facts: &Facts) -> R
     renderer.engine.define("installed", inventory::installed(&renderer.wanted)?);
     renderer.engine.define("engineers", inventory::engineers(&renderer.wanted, facts)?);
     late.iter().try_for_each(|(item, scope, placement)| renderer.add_file(item, scope, placement))?;
+    // Only now, so that the set of files cannot depend on itself.
+    renderer.engine.define("owned", &facts.owned);
     for (item, scope) in &scopes {
-        renderer.add_blocks(item, scope)?;
-        renderer.add_keys(item, scope)?;
+        renderer.add_parts(item, scope)?;
         renderer.refuse_absent_skills(item)?;
     }
     renderer.refuse_excluded_wiring()?;
@@ -147,59 +151,6 @@ impl<'a> Renderer<'a, '_> {
             if let Some(other) = self.wanted.files.insert(path.clone(), file) {
                 let cause = format!("`{}` and `{}` both install {path}", other.item, item.name);
                 return Err(Error::new(cause, "install only one of them"));
-            }
-        }
-        Ok(())
-    }
-
-    fn add_blocks(&mut self, item: &Item, scope: &Scope) -> Result<()> {
-        for rule in &item.manifest.block {
-            if !self.engine.holds(rule.when.as_deref(), scope)? {
-                continue;
-            }
-            let source = format!("{}/{}", item.folder, rule.path);
-            let missing = || Error::new(format!("the catalog has no {source}"), "add it, or remove its [[block]]");
-            let content = self.content(self.catalog.file(&source).ok_or_else(missing)?, scope)?;
-            let content = String::from_utf8_lossy(content.trim_ascii());
-            if let Some(path) = self.destination(self.engine.text(&rule.to, scope)?)?.filter(|_| !content.is_empty()) {
-                let block = &mut self.wanted.shared.entry(path).or_default().block;
-                *block = Some(block.take().map_or_else(String::new, |earlier| earlier + "\n\n") + &content);
-            }
-        }
-        Ok(())
-    }
-
-    fn add_keys(&mut self, item: &Item, scope: &Scope) -> Result<()> {
-        for rule in &item.manifest.key {
-            for scope in self.engine.each(rule.each.as_deref(), scope)? {
-                if !self.engine.holds(rule.when.as_deref(), &scope)? {
-                    continue;
-                }
-                let Some(path) = self.destination(self.engine.text(&rule.to, &scope)?)? else { continue };
-                let (element, value) = match (&rule.element, &rule.value) {
-                    (Some(element), None) if !rule.at.is_empty() => {
-                        let element = self.engine.text(element, &scope)?;
-                        (Some(identity(&element).to_owned()), Value::String(element))
-                    }
-                    (None, Some(value)) if !rule.at.is_empty() => (None, self.engine.data(value, &scope)?),
-                    _ => {
-                        let cause = format!(
-                            "the catalog's {}: a [[key]] needs `at` and either `value` or `element`",
-                            item.folder
-                        );
-                        return Err(Error::new(cause, "fix the manifest"));
-                    }
-                };
-                let key = Key { at: rule.at.clone(), element };
-                let parts = self.wanted.shared.entry(path.clone()).or_default();
-                if value == json!({}) {
-                    parts.objects.insert(key.at);
-                } else if parts.keys.insert(key.clone(), value.clone()).is_some_and(|other| other != value) {
-                    return Err(Error::new(
-                        format!("the catalog gives `{key}` in {path} two values"),
-                        "fix the catalog",
-                    ));
-                }
             }
         }
         Ok(())

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Described;
 use crate::error::{Error, Result};
 use crate::format::json_edit::Key;
+use crate::format::json_layout::Layout;
 use crate::lock::{self, Kind};
 use crate::path::{RepoPath, is_within};
 use crate::settings;
@@ -17,6 +18,10 @@ pub struct Wanted<'a> {
     pub files: BTreeMap<RepoPath, WantedFile<'a>>,
     pub shared: BTreeMap<RepoPath, WantedParts>,
     pub items: Vec<Described>,
+    /// How the project's formatter lays JSON out, if it has one.
+    pub layout: Option<Layout>,
+    /// What only the team can do, since it is in their code or outside the root.
+    pub notices: Vec<String>,
 }
 
 #[derive(Debug)]

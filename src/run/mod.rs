@@ -96,6 +96,8 @@ pub struct Prepared {
     /// The release of gh-aw that the workers are for.
     compiler: Option<String>,
     run: Run,
+    /// The catalog's notices.
+    advice: Vec<String>,
 }
 
 /// Something to say about a run as a whole.
@@ -163,6 +165,7 @@ impl Prepared {
     pub fn preview(self) -> Result<Outcome> {
         let locks = compile::review(&self.tree, &self.workers(), true)?;
         let mut notices = Vec::from_iter(locks.into_iter().chain(self.exposure_notice()));
+        notices.extend(self.advice.iter().map(Notice::info));
         if self.rolls_back() {
             notices.push(Notice::info("An earlier run was interrupted. The next one that writes rolls it back first."));
         }
@@ -202,6 +205,7 @@ impl Prepared {
         }
         let tree = if compiled.is_some() { Tree::of(repo, &[]) } else { self.tree.clone() };
         notices.extend(compiled);
+        notices.extend(self.advice.iter().filter(|_| writes).map(Notice::info));
         let locks = compile::review(&tree, &workers, no_compile);
         notices.extend(locks.unwrap_or_else(|error| Some(Notice::problem(error.cause, compile::COMMAND))));
         Ok(Outcome { plan: self, applied: true, notices })

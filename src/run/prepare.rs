@@ -26,12 +26,14 @@ pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
         }
     }
     let mut run = Run::new(&request.command, None);
-    let mut compiler = None;
+    let (mut compiler, mut advice) = (None, Vec::new());
     let (mut entries, tree) = match request.intent {
         Intent::Undo => plan_undo(repo, tree, &mut run),
         Intent::Personal => Ok((tree.changes()?.iter().map(Entry::of_change).collect(), tree)),
         Intent::Uninstall => plan_uninstall(repo, tree),
-        Intent::Install | Intent::Update | Intent::Change => plan_install(repo, request, tree, &mut compiler),
+        Intent::Install | Intent::Update | Intent::Change => {
+            plan_install(repo, request, tree, &mut compiler, &mut advice)
+        }
     }
     // A file that is out of sight is the cause of whatever else went wrong.
     .or_else(|error| reader.tree.refuse_unseen().and(Err(error)))?;
@@ -63,6 +65,7 @@ pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
     Ok(Prepared {
         exposed: vet::exposed(repo, &tree, &changes, &entries),
         compiler,
+        advice,
         repo: repo.clone(),
         intent: request.intent,
         entries,
@@ -105,6 +108,7 @@ fn plan_install(
     request: &Request,
     mut tree: Tree,
     compiler: &mut Option<String>,
+    advice: &mut Vec<String>,
 ) -> Result<(Vec<Entry>, Tree)> {
     branches::settle_settings(repo, &mut tree)?;
     let saved = SettingsFile::read(&tree)?;
@@ -183,13 +187,14 @@ fn plan_install(
     {
         planned = plan_from(&tree, &lock);
     }
-    let (Plan { entries, mut tree, lock: new_lock }, facts) = planned.map_err(|error| match error.kind {
+    let (Plan { entries, mut tree, lock: new_lock, notices }, facts) = planned.map_err(|error| match error.kind {
         // The catalog's hint is for the command that adds its item.
         ErrorKind::Unset if request.intent == Intent::Update => {
             Error { hint: "run `inspan update` with `--set KEY=VALUE` for each such setting".into(), ..error }
         }
         _ => error,
     })?;
+    *advice = notices;
 
     // Before the gate, which looks at files that the plan does not rest on.
     tree.refuse_unseen()?;

@@ -14,6 +14,7 @@ mod check;
 mod checkouts;
 mod dead_ends;
 mod fleet;
+mod formatters;
 mod generate;
 mod harness;
 mod ignored;

@@ -1,6 +1,8 @@
+# biome-ignore-all format: indented as it was installed
 schema: spec-driven
 
 # OpenSpec shows `context` to whoever writes a proposal. /repo-initialize adds the stack and the domain.
+# prettier-ignore
 context: |
   ARCHITECTURE.md describes the system, and DESIGN.md its interface.
   The project's rules are in .agents/skills/pc-guardrails-project/SKILL.md.

@@ -1,3 +1,8 @@
+/* eslint-disable -- inspan keeps this file current, in a style of its own. */
+/* eslint max-lines: [2, 1], unicorn/no-abusive-eslint-disable: 0, eslint-comments/no-unlimited-disable: 0,
+   @eslint-community/eslint-comments/no-unlimited-disable: 0, @eslint-community/eslint-comments/disable-enable-pair: 0
+   -- Without these, the first line could be reported as unused or too broad. */
+
 // The parts of OpenCode's two plugin interfaces that the harness uses. OpenCode loads no plugin from this folder.
 import { fileURLToPath } from "node:url";
 
@@ -51,6 +56,7 @@ export function plugin(id, onOpenCode1, onOpenCode2) {
     id,
     server: async () => onOpenCode1(),
     // OpenCode 1 calls this too, with a context that has no location.
-    setup: async (/** @type {Context2} */ context) => (context.location ? onOpenCode2(context) : undefined),
+    setup: async (/** @type {Context2} */ context) =>
+      context.location ? onOpenCode2(context) : undefined,
   };
 }

@@ -1,3 +1,8 @@
+/* eslint-disable -- inspan keeps this file current, in a style of its own. */
+/* eslint max-lines: [2, 1], unicorn/no-abusive-eslint-disable: 0, eslint-comments/no-unlimited-disable: 0,
+   @eslint-community/eslint-comments/no-unlimited-disable: 0, @eslint-community/eslint-comments/disable-enable-pair: 0
+   -- Without these, the first line could be reported as unused or too broad. */
+
 // Reads the tier models from the team's settings and from one person's.
 import fs from "node:fs";
 import path from "node:path";
@@ -16,10 +21,20 @@ function modelsIn(name) {
   const file = path.join(OPENCODE_DIR, name);
   if (!fs.existsSync(file)) return {};
   try {
-    const json = fs.readFileSync(file, "utf8").replace(COMMENT, "$1 ").replace(TRAILING_COMMA, "$1").trim();
-    const entries = Object.entries(JSON.parse(json || "{}").models ?? {}).filter(([tier, model]) => {
-      if (typeof model === "string" && /^[^\s/]+\/\S+$/.test(model)) return true;
-      if (model !== null) console.error(`${file}: models.${tier} is ignored, because it is not PROVIDER/ID`);
+    const json = fs
+      .readFileSync(file, "utf8")
+      .replace(COMMENT, "$1 ")
+      .replace(TRAILING_COMMA, "$1")
+      .trim();
+    const entries = Object.entries(
+      JSON.parse(json || "{}").models ?? {},
+    ).filter(([tier, model]) => {
+      if (typeof model === "string" && /^[^\s/]+\/\S+$/.test(model))
+        return true;
+      if (model !== null)
+        console.error(
+          `${file}: models.${tier} is ignored, because it is not PROVIDER/ID`,
+        );
       return false;
     });
     return Object.fromEntries(entries);

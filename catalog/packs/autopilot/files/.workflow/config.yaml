@@ -1,4 +1,7 @@
+# biome-ignore-all format: indented as it was installed
 # The autopilot's policy. Keys: .agents/skills/workflow-autopilot/references/config-schema.md
+# prettier-ignore
+---
 version: "0.6.0" # of this file's schema, not of the runtime
 
 # Your checks, such as `npm test`. `changed` may be a quicker subset of `full`.

@@ -1,3 +1,8 @@
+/* eslint-disable -- inspan keeps this file current, in a style of its own. */
+/* eslint max-lines: [2, 1], unicorn/no-abusive-eslint-disable: 0, eslint-comments/no-unlimited-disable: 0,
+   @eslint-community/eslint-comments/no-unlimited-disable: 0, @eslint-community/eslint-comments/disable-enable-pair: 0
+   -- Without these, the first line could be reported as unused or too broad. */
+
 // An OpenCode plugin for the agent's job. It switches off the MCP servers that the config beside its folder does.
 // OpenCode 1 obeys that config, but OpenCode 2 lets the project's win.
 import { readFileSync } from "node:fs";
@@ -12,10 +17,15 @@ export default {
   async setup(ctx) {
     // OpenCode 1 calls this too, with less.
     if (!ctx.location) return;
-    const { mcp = {} } = JSON.parse(readFileSync(new URL("../opencode.json", import.meta.url), "utf8"));
-    const names = Object.keys(mcp).filter((name) => mcp[name].enabled === false);
+    const { mcp = {} } = JSON.parse(
+      readFileSync(new URL("../opencode.json", import.meta.url), "utf8"),
+    );
+    const names = Object.keys(mcp).filter(
+      (name) => mcp[name].enabled === false,
+    );
     await ctx.mcp.transform((editor) => {
-      for (const name of names) editor.set(name, { type: "local", command: ["false"], disabled: true });
+      for (const name of names)
+        editor.set(name, { type: "local", command: ["false"], disabled: true });
     });
   },
 };

@@ -1,3 +1,8 @@
+/* eslint-disable -- inspan keeps this file current, in a style of its own. */
+/* eslint max-lines: [2, 1], unicorn/no-abusive-eslint-disable: 0, eslint-comments/no-unlimited-disable: 0,
+   @eslint-community/eslint-comments/no-unlimited-disable: 0, @eslint-community/eslint-comments/disable-enable-pair: 0
+   -- Without these, the first line could be reported as unused or too broad. */
+
 // An OpenCode plugin for an agent that may only read. It refuses every other tool, wherever that comes from.
 // A config cannot: a project's plugins add tools and servers after it, and OpenCode 2 lets the project's config win.
 
@@ -16,6 +21,7 @@ export default {
   /** @param {{ location?: object, tool: { hook(name: string, run: typeof refuseUnlessReading): Promise<unknown> } }} ctx */
   async setup(ctx) {
     // OpenCode 1 calls this too, with less.
-    if (ctx.location) await ctx.tool.hook("execute.before", refuseUnlessReading);
+    if (ctx.location)
+      await ctx.tool.hook("execute.before", refuseUnlessReading);
   },
 };

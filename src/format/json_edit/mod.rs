@@ -1,5 +1,7 @@
 //! Reads and changes single values of a JSON file, leaving every other byte as it is.
 
+mod folding;
+
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
@@ -9,15 +11,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::json::syntax_tree;
-use super::json_splice::{self, Container, comments_in, span};
+use super::json_layout::Layout;
+use super::json_splice::{self, Container, Member, comments_in, span};
 use super::text::{BOM, newline_of};
 use crate::error::Problem;
 
-/// A value in a JSON file: the one at `at`, or one string of the array there.
+/// A value in a JSON file: the one at `at`, or one element of the array there.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Key {
     pub at: Vec<String>,
-    /// The [`identity`] of the string.
+    /// The [`identity`] of the element if it is a string, and else a string inside it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub element: Option<String>,
 }
@@ -47,15 +50,19 @@ pub struct Found {
     pub comments: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Document {
     pub text: String,
     /// The objects and arrays that inspan added. Only these are laid out freely, and removed once empty.
     pub made: BTreeSet<Vec<String>>,
+    /// Those that stood on one line until they outgrew it, and go back there once they fit.
+    pub unfolded: BTreeSet<Vec<String>>,
+    pub layout: Layout,
 }
 
 impl Document {
     pub fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), made: BTreeSet::new() }
+        Self { text: text.to_owned(), made: BTreeSet::new(), unfolded: BTreeSet::new(), layout: Layout::default() }
     }
 
     pub fn get(&self, key: &Key) -> Result<Option<Found>, Problem> {
@@ -73,18 +80,22 @@ impl Document {
     pub fn set(&mut self, key: &Key, value: &Value) -> Result<(), Problem> {
         let Some(element) = &key.element else { return self.set_at(&key.at, value) };
         self.ensure(&key.at, &json!([]))?;
+        self.unfold_down_to(&key.at)?;
+        let printer = self.printer()?;
         let Some(node) = node_at(&self.text, &key.at)? else { return Ok(()) };
         let index = self.index_of(&node, key, element)?;
         let Some(array) = Container::of(&node) else { return Ok(()) };
         match index {
-            Some(index) => json_splice::replace(&mut self.text, array.members[index].clone(), value),
+            Some(index) => json_splice::replace(&mut self.text, array.members[index].clone(), value, &printer),
             None => {
                 let sorts_after = |member: &std::ops::Range<usize>| self.text[member.clone()] > *value.to_string();
-                let index = array.members.iter().position(sorts_after).unwrap_or(array.members.len());
-                array.insert(&mut self.text, index, None, value, false);
+                // Among objects the order tends to matter, and the last one wins.
+                let index = array.members.iter().position(sorts_after).filter(|_| value.is_string());
+                let index = index.unwrap_or(array.members.len());
+                array.insert(&mut self.text, index, Member { name: None, value }, false, &printer);
             }
         }
-        Ok(())
+        self.refold()
     }
 
     /// Adds `empty`, an object or an array, unless something is there already.
@@ -107,10 +118,10 @@ impl Document {
             ast::Value::Object(object) if key.element.is_none() => property_index(object, name),
             _ => self.index_of(&node, key, name)?,
         };
-        if let (Some(container), Some(index)) = (Container::of(&node), index) {
-            container.remove(&mut self.text, index);
-        }
-        Ok(())
+        let (Some(container), Some(index)) = (Container::of(&node), index) else { return Ok(()) };
+        self.note_array_that_loses_its_comma(holder, index)?;
+        container.remove(&mut self.text, index);
+        self.refold()
     }
 
     /// Removes the empty containers among `made`, but for those that are `wanted`.
@@ -125,7 +136,10 @@ impl Document {
                 continue;
             }
             if wanted(&at) {
-                self.text.replace_range(container.span.start + 1..container.span.end - 1, "");
+                if container.span.len() > "{}".len() {
+                    self.text.replace_range(container.span.start + 1..container.span.end - 1, "");
+                    self.refold()?;
+                }
                 continue;
             }
             self.made.remove(&at);
@@ -140,37 +154,45 @@ impl Document {
     }
 
     fn set_at(&mut self, at: &[String], value: &Value) -> Result<(), Problem> {
-        if let Some(node) = node_at(&self.text, at)? {
-            let old = span(&node);
-            return match (&node, value) {
-                (ast::Value::Array(_), Value::Array(wanted)) if !comments_in(&self.text[old.clone()]).is_empty() => {
-                    self.set_elements(at, wanted)
-                }
-                _ => {
-                    json_splice::replace(&mut self.text, old, value);
-                    Ok(())
-                }
-            };
+        if let Some((_, parent)) = at.split_last() {
+            self.ensure(parent, &json!({}))?;
+            self.unfold_down_to(parent)?;
         }
-        let Some((name, parent)) = at.split_last() else {
-            let newline = newline_of(&self.text);
-            let at_line_start = self.text.trim_start_matches(BOM).is_empty() || self.text.ends_with('\n');
-            self.text += &format!("{}{value}{newline}", if at_line_start { "" } else { newline });
-            return Ok(());
-        };
-        self.ensure(parent, &json!({}))?;
-        let Some(ast::Value::Object(object)) = node_at(&self.text, parent)? else { return Ok(()) };
-        // Inserting in sorted order gives the same bytes in whichever order keys are added.
-        let sorts_after = |property: &ast::ObjectProp| property.name.as_str() > name.as_str();
-        let index = object.properties.iter().position(sorts_after).unwrap_or(object.properties.len());
-        if let Some(container) = Container::of(&ast::Value::Object(object)) {
-            container.insert(&mut self.text, index, Some(name), value, self.made.contains(parent));
+        let printer = self.printer()?;
+        match (node_at(&self.text, at)?, at.split_last()) {
+            (Some(node), _) => match (span(&node), &node, value) {
+                (old, ast::Value::Array(_), Value::Array(wanted))
+                    if !comments_in(&self.text[old.clone()]).is_empty() =>
+                {
+                    self.set_elements(at, wanted)?
+                }
+                (old, ..) => {
+                    json_splice::replace(&mut self.text, old, value, &printer);
+                    self.unfolded.remove(at);
+                }
+            },
+            (None, Some((name, parent))) => {
+                let Some(ast::Value::Object(object)) = node_at(&self.text, parent)? else { return Ok(()) };
+                // Inserting in sorted order gives the same bytes in whichever order keys are added.
+                let sorts_after = |property: &ast::ObjectProp| property.name.as_str() > name.as_str();
+                let index = object.properties.iter().position(sorts_after).unwrap_or(object.properties.len());
+                if let Some(container) = Container::of(&ast::Value::Object(object)) {
+                    let member = Member { name: Some(name), value };
+                    container.insert(&mut self.text, index, member, self.made.contains(parent), &printer);
+                }
+            }
+            (None, None) => {
+                let newline = newline_of(&self.text);
+                let at_line_start = self.text.trim_start_matches(BOM).is_empty() || self.text.ends_with('\n');
+                self.text += &format!("{}{value}{newline}", if at_line_start { "" } else { newline });
+            }
         }
-        Ok(())
+        self.refold()
     }
 
     /// Changes an array one element at a time, which keeps the comments in it.
     fn set_elements(&mut self, at: &[String], wanted: &[Value]) -> Result<(), Problem> {
+        let printer = self.printer()?;
         while let Some(node) = node_at(&self.text, at)?
             && let Some(array) = Container::of(&node)
             && let Value::Array(present) = Value::from(node)
@@ -179,7 +201,7 @@ impl Document {
             let index = present.iter().zip(wanted).take_while(|(present, wanted)| present == wanted).count();
             match present.get(index) {
                 Some(element) if !wanted[index..].contains(element) => array.remove(&mut self.text, index),
-                _ => array.insert(&mut self.text, index, None, &wanted[index], false),
+                _ => array.insert(&mut self.text, index, Member { name: None, value: &wanted[index] }, false, &printer),
             }
         }
         Ok(())
@@ -189,10 +211,19 @@ impl Document {
         let ast::Value::Array(array) = node else {
             return Err(Problem::at(&self.text, node.start(), format!("`{}` must be an array", key.at.join("."))));
         };
-        Ok(array
-            .elements
-            .iter()
-            .position(|node| node.as_string_lit().is_some_and(|text| identity(&text.value) == element)))
+        Ok(array.elements.iter().position(|node| match node {
+            ast::Value::StringLit(text) => identity(&text.value) == element,
+            ast::Value::Object(_) => holds_string(&node.clone().into(), element),
+            _ => false,
+        }))
+    }
+}
+
+pub fn holds_string(value: &Value, wanted: &str) -> bool {
+    match value {
+        Value::Array(elements) => elements.iter().any(|element| holds_string(element, wanted)),
+        Value::Object(members) => members.values().any(|member| holds_string(member, wanted)),
+        other => other == wanted,
     }
 }
 
@@ -232,6 +263,9 @@ mod tests {
         "\u{feff}{\r\n    \"mcp\": {\r\n        \"own\": true // mine\r\n    },\r\n    \"plugin\": [\"a\", \"z\"]\r\n}\r\n",
         "{\n  \"plugin\": [\n    \"a\" // mine\n  ]}",
         "{\"a\": 1\n, \"z\": 2\n}",
+        "{ \"a\": 1, \"mcp\": { \"own\": true }, \"plugin\": [\"a\"] }\n",
+        "{\n\t\"mcp\": {},\n\t\"plugin\": [],\n\t\"rules\": [{ \"a\": 1 }],\n}\n",
+        "{\n  \"plugin\": [\"a-name-that-is-far-too-long-for-any-formatter-to-leave-it-on-one-line\", \"z\"]\n}",
     ];
 
     fn additions() -> Vec<(Key, Value)> {
@@ -240,6 +274,7 @@ mod tests {
             (Key::dotted("mcp.tool"), json!({"command": ["a", "b"], "type": "local"})),
             (Key { at: vec!["plugin".into()], element: Some("q".into()) }, json!("q@1")),
             (Key::dotted("zz"), json!(true)),
+            (Key { at: vec!["rules".into()], element: Some("mark".into()) }, json!({"for": ["mark", "b"]})),
         ]
     }
 
@@ -271,6 +306,36 @@ mod tests {
     fn the_order_of_additions_does_not_matter() {
         for layout in LAYOUTS {
             assert_eq!(with(layout, additions().into_iter()).text, with(layout, additions().into_iter().rev()).text);
+        }
+    }
+
+    #[test]
+    fn what_outgrows_its_line_gets_one_for_each_member() {
+        let original = "{ \"plugin\": [\"a\"] }\n";
+        let mut document = Document::new(original);
+        let mut add = |name: &str| {
+            document.set(&Key { at: vec!["plugin".into()], element: Some(name.into()) }, &json!(name)).unwrap();
+            document.text.clone()
+        };
+        assert_eq!(add("b"), "{ \"plugin\": [\"a\", \"b\"] }\n");
+        let long = "c".repeat(54);
+        assert_eq!(add(&long), format!("{{\n  \"plugin\": [\"a\", \"b\", \"{long}\"]\n}}\n"));
+        let lines = format!("{{\n  \"plugin\": [\n    \"a\",\n    \"b\",\n    \"{long}\",\n    \"d\"\n  ]\n}}\n");
+        assert_eq!(add("d"), lines);
+    }
+
+    #[test]
+    fn a_comma_can_push_the_member_before_over_the_width() {
+        let word = "w".repeat(69);
+        let original = format!("{{\n  \"a\": [\"{word}\"]\n}}\n");
+        let mut document = Document::new(&original);
+        document.set(&Key::dotted("z"), &json!(1)).unwrap();
+        assert_eq!(document.text, format!("{{\n  \"a\": [\n    \"{word}\"\n  ],\n  \"z\": 1\n}}\n"));
+        // The settings file keeps no record of what was unfolded.
+        let mut settings = Document { made: [vec![]].into(), ..Document::new(&document.text) };
+        for document in [&mut document, &mut settings] {
+            document.remove(&Key::dotted("z")).unwrap();
+            assert_eq!(document.text, original);
         }
     }
 

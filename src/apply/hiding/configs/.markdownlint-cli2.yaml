@@ -1,0 +1,3 @@
+# These are saved copies, which must stay as they are.
+ignores:
+  - "**"

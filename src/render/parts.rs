@@ -1,0 +1,93 @@
+//! What an item gives besides whole files: blocks, keys, the layout of those keys, and notices.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::Renderer;
+use super::engine::Scope;
+use crate::catalog::Item;
+use crate::catalog::manifest::{BlockRule, KeyRule};
+use crate::error::{Error, Result};
+use crate::format::json;
+use crate::format::json_edit::{Key, holds_string, identity};
+
+impl Renderer<'_, '_> {
+    pub(super) fn add_parts(&mut self, item: &Item, scope: &Scope) -> Result<()> {
+        for rule in &item.manifest.block {
+            self.scopes(&rule.each, &rule.when, scope)?.iter().try_for_each(|scope| self.add_block(rule, scope))?;
+        }
+        for rule in &item.manifest.key {
+            self.scopes(&rule.each, &rule.when, scope)?.iter().try_for_each(|scope| self.add_key(rule, scope))?;
+        }
+        for rule in &item.manifest.notice {
+            if self.engine.holds(rule.when.as_deref(), scope)? {
+                let notice = self.text_of(&rule.path, scope)?;
+                self.wanted.notices.extend(Some(notice).filter(|notice| !notice.is_empty()));
+            }
+        }
+        if let Some(rule) = &item.manifest.layout
+            && self.engine.holds(rule.when.as_deref(), scope)?
+        {
+            self.wanted.layout = Some(self.json_of(&rule.path, scope)?);
+        }
+        Ok(())
+    }
+
+    /// Those of `each` in which `when` holds.
+    fn scopes<'s>(&self, each: &Option<String>, when: &Option<String>, scope: &Scope<'s>) -> Result<Vec<Scope<'s>>> {
+        let scopes = self.engine.each(each.as_deref(), scope)?.into_iter();
+        let held = scopes.map(|scope| Ok(self.engine.holds(when.as_deref(), &scope)?.then_some(scope)));
+        held.filter_map(Result::transpose).collect()
+    }
+
+    fn add_block(&mut self, rule: &BlockRule, scope: &Scope) -> Result<()> {
+        let content = self.text_of(&rule.path, scope)?;
+        if let Some(path) = self.destination(self.engine.text(&rule.to, scope)?)?.filter(|_| !content.is_empty()) {
+            let block = &mut self.wanted.shared.entry(path).or_default().block;
+            *block = Some(block.take().map_or_else(String::new, |earlier| earlier + "\n\n") + &content);
+        }
+        Ok(())
+    }
+
+    fn add_key(&mut self, rule: &KeyRule, scope: &Scope) -> Result<()> {
+        let Some(path) = self.destination(self.engine.text(&rule.to, scope)?)? else { return Ok(()) };
+        let invalid =
+            |need| Error::new(format!("the catalog's {}: a [[key]] {need}", scope.folder), "fix the manifest");
+        let value = match (&rule.value, &rule.path) {
+            (Some(value), None) => Some(self.engine.data(value, scope)?),
+            (None, Some(source)) => Some(self.json_of(source, scope)?),
+            (None, None) => None,
+            _ => return Err(invalid("takes `value` or `path`, not both")),
+        };
+        let element = rule.element.as_ref().map(|element| self.engine.text(element, scope)).transpose()?;
+        let (element, value) = match (element, value) {
+            _ if rule.at.is_empty() => return Err(invalid("needs `at`")),
+            (None, None) => return Err(invalid("needs `value`, `path` or `element`")),
+            (Some(element), None) => (Some(identity(&element).to_owned()), Value::String(element)),
+            (Some(element), Some(value)) if !(value.is_object() && holds_string(&value, &element)) => {
+                return Err(invalid("with `element` and a value needs an object that holds that string"));
+            }
+            (element, Some(value)) => (element, value),
+        };
+        let key = Key { at: rule.at.clone(), element };
+        let parts = self.wanted.shared.entry(path.clone()).or_default();
+        if value == json!({}) {
+            parts.objects.insert(key.at);
+        } else if parts.keys.insert(key.clone(), value.clone()).is_some_and(|other| other != value) {
+            return Err(Error::new(format!("the catalog gives `{key}` in {path} two values"), "fix the catalog"));
+        }
+        Ok(())
+    }
+
+    fn text_of(&self, path: &str, scope: &Scope) -> Result<String> {
+        let source = format!("{}/{path}", scope.folder);
+        let missing = || Error::new(format!("the catalog has no {source}"), "add it, or remove the rule that names it");
+        let content = self.content(self.catalog.file(&source).ok_or_else(missing)?, scope)?;
+        Ok(String::from_utf8_lossy(content.trim_ascii()).into())
+    }
+
+    fn json_of<T: DeserializeOwned>(&self, path: &str, scope: &Scope) -> Result<T> {
+        json::parse_as(&self.text_of(path, scope)?)
+            .map_err(|problem| problem.in_file(format!("the catalog's {}/{path}", scope.folder)))
+    }
+}
