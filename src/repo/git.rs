@@ -49,8 +49,8 @@ pub struct Merge {
     pub base: String,
 }
 
-/// The merge, rebase or cherry-pick that is under way or made the last commit, if both its sides have the file `real`.
-pub fn last_merge(repo: &Repo, real: &RepoPath) -> Option<Merge> {
+/// The merge, rebase or cherry-pick that is under way or made the last commit, if its second side has one of `paths`.
+pub fn last_merge(repo: &Repo, paths: &[&RepoPath]) -> Option<Merge> {
     let is_rebasing = ["rebase-merge", "rebase-apply"].iter().any(|folder| repo.git_folder.join(folder).exists());
     let log = std::fs::read(repo.git_folder.join("logs/HEAD")).unwrap_or_default();
     let has_rebased = String::from_utf8_lossy(&log).lines().next_back().is_some_and(|line| line.contains("(finish): "));
@@ -63,9 +63,11 @@ pub fn last_merge(repo: &Repo, real: &RepoPath) -> Option<Merge> {
         (true, ["HEAD^1", "HEAD^2"], None),
         (has_rebased, ["HEAD^", "ORIG_HEAD"], None),
     ];
-    let found = files(repo, &known.map(|(_, [_, theirs], _)| (theirs, real)));
-    let ((_, sides, base), _) =
-        known.into_iter().zip(found).find(|((applies, ..), file)| *applies && file.is_some())?;
+    let wanted: Vec<_> =
+        known.iter().flat_map(|(_, [_, theirs], _)| paths.iter().map(|path| (*theirs, *path))).collect();
+    let found = files(repo, &wanted);
+    let mut known = known.into_iter().zip(found.chunks(paths.len()));
+    let ((_, sides, base), _) = known.find(|((applies, ..), files)| *applies && files.iter().any(Option::is_some))?;
     let base = base.map_or_else(|| ask(repo, &["merge-base", sides[0], sides[1]]).trim().to_owned(), String::from);
     // A shallow clone may not reach back that far.
     (!base.is_empty()).then(|| Merge { sides: sides.map(String::from), base })

@@ -56,6 +56,25 @@ fn any_way_of_merging_ends_as_if_the_commands_had_run_in_a_row() {
 }
 
 #[test]
+fn conflicts_that_the_lock_shows_nothing_of_are_settled_too() {
+    let (route, other_gateway) =
+        ("add audit --gateway forge", "config set workflows.gateway https://new.example.com/v1");
+    let cases: [(&[&str], &[&str], &[&str]); 2] = [
+        (&[], &["config set models.plan a/b"], &["config set models.fast a/c", "config set exclude DESIGN.md"]),
+        // Git takes this for a rename.
+        (&[route], &["add merge-gate", "remove audit"], &[other_gateway]),
+    ];
+    for (first, ours, theirs) in cases {
+        let repo = diverged(first, &[]);
+        let run = |lines: &[&str]| lines.iter().for_each(|line| drop(repo.ok(line)));
+        repo.diverge(|| run(ours), || run(theirs));
+        assert_eq!(repo.try_git("merge --squash other"), 1);
+        repo.ok("update");
+        repo.assert_contents(&in_a_row(&[first, ours, theirs].concat()));
+    }
+}
+
+#[test]
 fn a_setting_that_both_changed_needs_a_person_and_the_files_do_not() {
     let [five, seven] = ["config set agents.maxConcurrent 5", "config set agents.maxConcurrent 7"];
     for taken in [&[SETTINGS][..], &[SETTINGS, LOCK]] {

@@ -6,7 +6,7 @@ mod mix;
 mod parents;
 mod settings;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use parents::Parents;
 pub use settings::settle as settle_settings;
@@ -58,34 +58,46 @@ pub fn may_have_merged(plan: &Plan, lock: &Lock) -> bool {
 pub fn read_lock(repo: &Repo, tree: &Tree) -> crate::error::Result<Lock> {
     Lock::read(tree).or_else(|error| {
         let is_conflict = tree.read(&Lock::path()).ok().flatten().is_some_and(|lock| conflict::is_in(&lock));
-        let [ours, theirs] = is_conflict.then(|| Parents::find(repo, tree)).flatten().ok_or(error)?.locks;
+        let [ours, theirs] = is_conflict
+            .then(|| Parents::find(repo, tree))
+            .flatten()
+            .filter(|parents| parents.locks.iter().all(Lock::exists))
+            .ok_or(error)?
+            .locks;
         Ok(Lock { other_sides: vec![theirs], ..ours })
     })
 }
 
-/// The tree and the lock to plan with. None where there is no merge.
+/// The tree and the lock to plan with. None where there is no sign of a merge.
 pub fn settle(repo: &Repo, tree: &Tree, lock: &Lock) -> Option<(Tree, Lock)> {
     let (mut tree, mut lock) = (tree.clone(), lock.clone());
     let parents = Parents::find(repo, &tree);
     let news = parents.iter().flat_map(|parents| parents.news(&lock)).collect::<Vec<_>>();
     lock.other_sides.extend(news);
+    // The lock may have merged cleanly where a shared file did not.
+    let shared: BTreeSet<_> = lock.sides().flat_map(|side| side.shared.keys().cloned()).collect();
+    let taken = shared.iter().filter_map(|path| take_one_side(&mut tree, &mut lock, path, parents.as_ref())).count();
     if lock.other_sides.is_empty() {
-        return None;
+        return (taken > 0).then_some((tree, lock));
     }
-    let parts = |side: &Lock| {
-        let files = side.files.keys().map(|path| (path.clone(), Part::Whole));
-        files.chain(side.shared.keys().map(|path| (path.clone(), Part::Block))).collect::<Vec<_>>()
-    };
-    let mut parts: BTreeSet<_> = lock.sides().flat_map(parts).collect();
-    for (path, _) in parts.iter().filter(|(_, part)| *part == Part::Block) {
-        take_one_side(&mut tree, &mut lock, path, parents.as_ref());
-    }
-    parts.retain(|(path, part)| versions(&lock, path, *part).len() > 1);
-    let edited = parents.map(|parents| parents.edited(&tree, &parts)).unwrap_or_default();
-    for (path, part) in parts.difference(&edited) {
-        let content = tree.read(path).ok().flatten().and_then(|file| part.content(path, &file));
-        content.into_iter().for_each(|content| accept_if_mixed(&mut lock, path, *part, &content));
-    }
+
+    let files: BTreeSet<_> = lock.sides().flat_map(|side| side.files.keys().cloned()).collect();
+    // Git takes a worker that went and one that came for a rename, and merges changes to the first into the second.
+    let gone = files.iter().filter(|path| !tree.has(path)).flat_map(|path| versions(&lock, path, Part::Whole));
+    let gone: Vec<_> = gone.cloned().collect();
+    let parts =
+        files.into_iter().map(|path| (path, Part::Whole)).chain(shared.into_iter().map(|path| (path, Part::Block)));
+    let mixed: BTreeMap<_, _> = parts
+        .filter_map(|(path, part)| {
+            let content = part.content(&path, &tree.read(&path).ok()??)?;
+            let renamed = if conflict::is_in(&content) { &gone[..] } else { &[] };
+            let mut renamed = [None].into_iter().chain(renamed.iter().map(Some));
+            let side = renamed.find_map(|renamed| side_for_mix(&lock, &path, part, &content, renamed))?;
+            Some(((path, part), side))
+        })
+        .collect();
+    let edited = parents.map(|parents| parents.edited(&tree, &mixed.keys().cloned().collect())).unwrap_or_default();
+    lock.other_sides.extend(mixed.into_iter().filter(|(part, _)| !edited.contains(part)).map(|(_, side)| side));
     Some((tree, lock))
 }
 
@@ -97,19 +109,21 @@ fn versions<'a>(lock: &'a Lock, path: &str, part: Part) -> Vec<&'a Base> {
     versions
 }
 
-/// Makes `content` count as installed and untouched, if git made it of the sides' versions.
-fn accept_if_mixed(lock: &mut Lock, path: &RepoPath, part: Part, content: &[u8]) {
-    let versions = versions(lock, path, part);
-    let Some(first) = versions.first().filter(|_| versions.len() > 1 && mix::is_mix_of(content, &versions)) else {
-        return;
-    };
+/// A side of the lock by which `content` is installed and untouched, if git made it of the other sides' versions.
+fn side_for_mix(lock: &Lock, path: &RepoPath, part: Part, content: &[u8], renamed: Option<&Base>) -> Option<Lock> {
+    let mut versions = versions(lock, path, part);
+    let first = *versions.first()?;
+    versions.extend(renamed);
+    if versions.len() < 2 || !mix::is_mix_of(content, &versions) {
+        return None;
+    }
     let base = Base { preexisting: first.preexisting, ..Base::of(content, first.kind) };
     let mut side = Lock::new();
     match part {
         Part::Whole => drop(side.files.insert(path.clone(), base)),
         Part::Block => drop(side.shared.insert(path.clone(), Shared { block: Some(base), ..Shared::default() })),
     }
-    lock.other_sides.push(side);
+    Some(side)
 }
 
 /// Where the two sides of a conflict in a shared file differ only in inspan's parts, either will do: the plan then
@@ -142,7 +156,7 @@ fn projects_part(lock: &Lock, path: &RepoPath, text: &str) -> Option<String> {
     };
     let mut lock = Lock { other_sides: lock.sides().map(only_this).collect(), ..Lock::new() };
     if let Some(block) = Part::Block.content(path, text.as_bytes()) {
-        accept_if_mixed(&mut lock, path, Part::Block, &block);
+        lock.other_sides.extend(side_for_mix(&lock, path, Part::Block, &block, None));
     }
     let mut tree = Tree::empty();
     tree.write(path, text.as_bytes()).ok()?;

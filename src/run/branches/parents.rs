@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::Part;
+use crate::format::text::sha256;
 use crate::lock::{Base, Lock, Shared};
 use crate::path::RepoPath;
 use crate::repo::{Repo, Tree, git};
+use crate::settings::SettingsFile;
 
 pub struct Parents<'a> {
     repo: &'a Repo,
@@ -18,11 +20,12 @@ pub struct Parents<'a> {
 impl<'a> Parents<'a> {
     pub fn find(repo: &'a Repo, tree: &Tree) -> Option<Self> {
         let lock = tree.real_path(&Lock::path()).ok()?;
-        let merge = git::last_merge(repo, &lock)?;
+        let merge = git::last_merge(repo, &[&lock, &tree.real_path(&SettingsFile::path()).ok()?])?;
         let wanted = [&merge.sides[0], &merge.sides[1], &merge.base].map(|revision| (revision.as_str(), &lock));
         let mut locks = git::files(repo, &wanted).into_iter().map(|bytes| Lock::from_bytes(&bytes?).ok());
-        let (ours, theirs) = (locks.next()??, locks.next()??);
-        Some(Self { repo, merge, locks: [ours, theirs], old_lock: locks.next()?.unwrap_or_default() })
+        // The index has no stages of a lock that merged cleanly.
+        let mut next = || locks.next().flatten().unwrap_or_default();
+        Some(Self { repo, merge, locks: [next(), next()], old_lock: next() })
     }
 
     /// The content of a file where the branches parted. None if there was none.
@@ -56,11 +59,13 @@ impl<'a> Parents<'a> {
     pub fn edited(&self, tree: &Tree, parts: &BTreeSet<(RepoPath, Part)>) -> BTreeSet<(RepoPath, Part)> {
         let parts: Vec<_> = parts.iter().filter_map(|part| Some((part, tree.real_path(&part.0).ok()?))).collect();
         let mut edited = BTreeSet::new();
-        for (revision, lock) in self.merge.sides.iter().zip(&self.locks) {
+        for (revision, lock) in self.merge.sides.iter().zip(&self.locks).filter(|(_, lock)| lock.exists()) {
             let wanted: Vec<_> = parts.iter().map(|(_, real)| (revision.as_str(), real)).collect();
             for (((path, part), _), file) in parts.iter().zip(git::files(self.repo, &wanted)) {
                 let content = file.and_then(|file| part.content(path, &file));
-                if content.is_some_and(|content| part.base(lock, path).is_none_or(|base| !base.matches(&content))) {
+                // The index has a renamed file under its new name.
+                let mut bases = part.base(lock, path).into_iter().chain(lock.files.values());
+                if content.map(|content| sha256(&content)).is_some_and(|hash| !bases.any(|base| base.sha256 == hash)) {
                     edited.insert((path.clone(), *part));
                 }
             }
