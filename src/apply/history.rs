@@ -7,9 +7,11 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::format::json_layout::{Layout, laid_out};
 use crate::format::{json, text};
 use crate::path::RepoPath;
 use crate::repo::{Change, Node, Repo, Tree};
+use crate::{lock, settings};
 
 const VERSION: u64 = 1;
 pub const RECORD: &str = "run.json";
@@ -89,8 +91,23 @@ impl Step {
     }
 
     fn is_in_place(&self, now: Option<&Node>) -> bool {
-        now.map(Stamp::of) == self.after || (self.meaning.is_some() && meaning_of(&self.path, now) == self.meaning)
+        now.map(Stamp::of) == self.after
+            || match &self.meaning {
+                Some(_) => meaning_of(&self.path, now) == self.meaning,
+                None => as_first_released(&self.path, now).is_some_and(|stamp| Some(stamp) == self.after),
+            }
     }
+}
+
+/// Release 0.1.0 recorded no meaning, and had one layout each for the lock and the settings.
+fn as_first_released(path: &str, node: Option<&Node>) -> Option<Stamp> {
+    let value: serde_json::Value = serde_json::from_slice(node?.bytes()?).ok()?;
+    let text = match path {
+        lock::PATH => format!("{value:#}\n"),
+        settings::PATH => laid_out(&value, Layout { width: u16::MAX, ..Layout::default() }),
+        _ => return None,
+    };
+    Some(Stamp::Sha256(text::sha256(text.as_bytes())))
 }
 
 fn meaning_of(path: &str, node: Option<&Node>) -> Option<String> {

@@ -92,7 +92,10 @@ fn always_breaks(value: &Value) -> bool {
 
 /// A whole file in the default layout.
 pub fn pretty(value: &Value) -> String {
-    let layout = Layout::default();
+    laid_out(value, Layout::default())
+}
+
+pub fn laid_out(value: &Value, layout: Layout) -> String {
     Printer { layout, step: layout.step() }.value(value, "\n", "", "") + "\n"
 }
 

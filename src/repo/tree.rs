@@ -212,6 +212,10 @@ impl Tree {
         Ok(())
     }
 
+    pub fn has_staged(&self) -> bool {
+        !self.staged.is_empty()
+    }
+
     pub fn changes(&self) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
         for (path, after) in &self.staged {

@@ -5,13 +5,15 @@ mod compile;
 pub mod diff;
 pub mod edits;
 mod gate;
+mod install;
 mod prepare;
 pub mod trial;
 mod vet;
 
 pub use compile::COMMAND as COMPILE_COMMAND;
 pub use edits::Edit;
-pub use prepare::{load_catalog, prepare};
+pub use install::load_catalog;
+pub use prepare::prepare;
 use serde::Serialize;
 
 use crate::apply::history::Run;
@@ -270,7 +272,7 @@ impl Survey {
         let installed = saved.is_some();
         let mut file = saved.map_or_else(SettingsFile::with_defaults, Ok)?;
         let lock = Lock::read(&reader.tree)?;
-        let (catalog, _) = prepare::load_catalog(repo, &mut file, &lock, request)?;
+        let (catalog, _) = load_catalog(repo, &mut file, &lock, request)?;
         let settings = file.settings(&catalog::specs(&catalog.items()?))?;
         Ok(Self { installed, tree: reader.tree, lock, file, catalog, settings })
     }

@@ -70,6 +70,7 @@ fn what_the_first_release_stored_still_opens() {
         }
     }
     assert_eq!(repo.ok("config get agents.maxConcurrent").stdout, "5\n");
+    [LOCK, SETTINGS].iter().for_each(|path| repo.write(path, repo.read(path).replace("  ", "\t")));
     repo.ok("undo");
     assert!(repo.read(OTHER_SKILL).ends_with("at most 3\n"));
 
