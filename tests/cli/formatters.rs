@@ -127,6 +127,28 @@ fn lines_to_add_are_printed_until_they_are_there_but_not_by_an_idle_update() {
 }
 
 #[test]
+fn pasting_the_printed_lines_ends_each_notice() {
+    let configs =
+        [("eslint.config.js", "import markdown from '@eslint/markdown';\n"), (".github/.markdownlint-cli2.jsonc", "")];
+    for (config, text) in configs {
+        let repo = with(&[(config, text)]);
+        repo.ok(INIT);
+        let printed = repo.ok(ADD).says(config).says("workflows/agent-refine.md").stdout;
+        repo.append(config, &printed);
+        let rest = repo.ok("status").stdout;
+        assert!(!rest.contains(config), "{rest}");
+    }
+}
+
+#[test]
+fn the_historys_copies_are_hidden_from_linters() {
+    let repo = with(&[(".markdownlint.json", "{}")]);
+    repo.ok(INIT);
+    assert!(repo.read(".markdownlintignore").contains("\n/.git/inspan/\n"));
+    assert!(repo.read(".git/inspan/main/.markdownlint-cli2.yaml").contains("ignores:"));
+}
+
+#[test]
 fn a_long_list_in_the_settings_and_the_lock_gets_a_line_for_each_value() {
     let repo = Scratch::new();
     repo.ok(INIT);
