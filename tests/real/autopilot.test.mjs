@@ -54,7 +54,7 @@ test("the runtime accepts the starters and dry-runs the first story, leaving git
 test("the config reference gives the runtime's own defaults", async (t) => {
   const { ConfigSchema } = await import(npmFile(`${RUNTIME}/dist/config/schema.js`));
   const defaults = ConfigSchema.parse({ version: "0.6.0" });
-  const rows = [...withPack(t).read(`${SKILL}/references/config-schema.md`).matchAll(/^\| `(.+?)` \| `(.+?)` \|/gm)];
+  const rows = [...withPack(t).read(`${SKILL}/references/config-schema.md`).matchAll(/^\| `(.+?)` +\| `(.+?)` +\|/gm)];
   assert.ok(rows.length > 20);
   for (const [, key, text] of rows) {
     const actual = key.split(".").reduce((value, part) => value[part], defaults);

@@ -105,7 +105,7 @@ test("each tool brings its guardrails and keys, and only when it is on", (t) => 
   const repo = installed(t, files, "--tools", TOOLS.join(), "--backlog", "browser");
   assertConsistent(repo);
   assert.deepEqual(sections(repo), TOOLS);
-  const { plugin, mcp } = JSON.parse(repo.read("opencode.jsonc"));
+  const { plugin, mcp } = JSON.parse(repo.read("opencode.jsonc").replace(/,(?=\s*[}\]])/g, ""));
   assert.deepEqual(plugin.sort(), ["@different-ai/opencode-browser@4.6.1", "@slkiser/opencode-quota@4.8.2", "ours"]);
   assert.deepEqual(Object.keys(mcp).sort(), ["agentmemory", "codegraph"]);
   assert.deepEqual(Object.keys(JSON.parse(repo.read("skills-lock.json")).skills).sort(), ["caveman", "humanizer"]);

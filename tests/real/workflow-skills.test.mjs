@@ -16,7 +16,7 @@ test("they name only files, settings and functions that exist", (t) => {
 
   repo.commit();
   const defined = repo.git("grep", "-ohE", "^[a-z_]+\\(\\)", ".github/actions/agent-job", ".github/actions/route-lib").split("()\n");
-  const functions = read(repo, SKILLS[1]).split("| Functions |")[1].match(/(?<=`)[a-z_]+(?=`)/g);
+  const functions = read(repo, SKILLS[1]).split("| Functions ")[1].match(/(?<=`)[a-z_]+(?=`)/g);
   assert.deepEqual(functions.filter((name) => !defined.includes(name)), []);
 });
 
