@@ -54,3 +54,13 @@ test("OpenCode starts on the near misses, and drops exactly what check reports",
   const skills = JSON.parse(await opencode.exec("--pure", "debug", "skill"));
   assert.deepEqual(skills.filter(({ location }) => location.includes(".agents")).map(({ name }) => name), ["colon"]);
 });
+
+test("a command goes by its `name`, for OpenCode and for check", async (t) => {
+  const { findings, opencode } = await both(t, {
+    ".opencode/commands/group/a.md": markdown("name: short"),
+    ".opencode/commands/b.md": "Run `/short`, then run `/absent`.\n",
+  });
+  assert.deepEqual(findings.map((finding) => finding.message), ["the command `/absent` is not installed"]);
+  const loaded = JSON.parse(await opencode.exec("--pure", "debug", "config"));
+  assert.deepEqual(Object.keys(loaded.command).sort(), ["b", "short"]);
+});

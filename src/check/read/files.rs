@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::{ABSENT, Node, Source, nested_jobs};
 use crate::check::{Report, Rule};
 use crate::error::Problem;
-use crate::path::{RepoPath, is_within};
+use crate::path::RepoPath;
 use crate::repo::Tree;
 
 pub const SYNTAX: Rule = Rule::error(
@@ -39,16 +39,8 @@ pub fn files_in(tree: &Tree, folder: &str, report: &mut Report) -> Vec<RepoPath>
 
 /// Whether the repository certainly lacks a file. A link out of the root or a submodule may hold it on a runner.
 pub fn is_absent(tree: &Tree, path: &RepoPath) -> bool {
-    let is_in_submodule = || {
-        let modules = tree.read_text(&RepoPath::fixed(".gitmodules")).ok().flatten().unwrap_or_default();
-        let settings = modules.lines().filter_map(|line| line.split_once('='));
-        let mut folders = settings.filter(|(key, _)| key.trim() == "path");
-        folders.any(|(_, folder)| is_within(path, folder.trim().trim_matches('"')))
-    };
-    // Git checks a link out as a text file where the system has no links.
-    let is_below_file =
-        || path.folders().flat_map(RepoPath::new).any(|folder| matches!(tree.read(&folder), Ok(Some(_))));
-    matches!(tree.read(path), Ok(None)) && !is_in_submodule() && !is_below_file()
+    let is_submodule = |folder: &str| tree.checkout().is_some_and(|git| git.is_submodule(&tree.from_top(folder)));
+    matches!(tree.read(path), Ok(None)) && !tree.real_path(path).is_ok_and(|real| real.folders().any(is_submodule))
 }
 
 /// Reads and parses a file. One that does not parse is reported, and comes back with nothing in its root.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
+use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle};
 
 use super::{Node, Source, Value};
 use crate::error::Problem;
@@ -14,6 +14,7 @@ pub const INVALID_YAML: &str = "invalid YAML";
 const MAX_DEPTH: usize = 64;
 const MAX_VALUES: usize = 50_000;
 const MAX_TEXT_BYTES: usize = 8 << 20;
+const MAX_TIGHT_COMMENTS: usize = 20;
 
 /// How much a rule has to walk, with aliases expanded.
 #[derive(Clone, Copy, Default)]
@@ -37,6 +38,22 @@ struct Open {
 
 /// The first document of `text`, which starts on `first_line` of its file.
 pub fn yaml(text: &str, first_line: usize) -> Result<Node, Problem> {
+    strict_yaml(text, first_line).or_else(|problem| strict_yaml(&with_comments_apart(text).ok_or(problem)?, first_line))
+}
+
+/// YAML wants a blank before the `#` in `"a"# b`, but common parsers do not. None if the text has no such comment.
+fn with_comments_apart(text: &str) -> Option<String> {
+    let mut mended = text.to_owned();
+    for _ in 0..MAX_TIGHT_COMMENTS {
+        let error = Parser::new_from_str(&mended).take(2 * MAX_VALUES).find_map(Result::err);
+        let tight = error.filter(|error| matches!(error.kind(), ErrorKind::CommentNotSeparated));
+        let Some((at, _)) = tight.and_then(|error| mended.char_indices().nth(error.marker().index())) else { break };
+        mended.insert(at, ' ');
+    }
+    (mended != text).then_some(mended)
+}
+
+fn strict_yaml(text: &str, first_line: usize) -> Result<Node, Problem> {
     let mut open: Vec<Open> = Vec::new();
     let mut anchors: HashMap<usize, (Value, Size)> = HashMap::new();
     let mut total = Size::default();

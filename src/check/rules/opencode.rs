@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::opencode_schema::{AGENT, COMMAND, CONFIG, MCP_SERVER, SUBSTITUTED, Shape};
-use crate::check::read::{Node, Source, Value, file_name, files_in, listed, parse, parsed};
+use crate::check::read::{Node, Source, Value, file_name, files_in, is_absent, listed, parse, parsed};
 use crate::check::{Finding, Report, Rule};
 use crate::error::Problem;
 use crate::format::yaml::{split_frontmatter, with_colons_quoted};
@@ -57,7 +57,7 @@ pub fn check(tree: &Tree, report: &mut Report) -> Harness {
         config(&source, report);
         harness.files.push(path);
         for (line, prompt) in prompt_files(&source) {
-            if !tree.has(&prompt) {
+            if is_absent(tree, &prompt) {
                 report.add(OPENCODE_INVALID, &source, line, format!("there is no file {prompt}"));
             }
             harness.files.push(prompt);
@@ -82,6 +82,8 @@ pub fn check(tree: &Tree, report: &mut Report) -> Harness {
                     report.add(OPENCODE_DROPPED.as_warning(), &source, entry.line, not_read(&entry.key));
                 }
                 harness.names.commands.insert(path[folder.len() + 1..path.len() - ".md".len()].to_owned());
+                // OpenCode 1 lets a `name` take the place of the file's.
+                harness.names.commands.insert(source["name"].text().to_owned());
                 harness.commands.push(source);
             }
         }

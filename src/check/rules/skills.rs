@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::opencode::{Harness, Names};
-use crate::check::read::{Node, Project, Source, listed};
+use crate::check::read::{Node, Project, Source, is_absent, listed};
 use crate::check::{Report, Rule};
+use crate::path::RepoPath;
+use crate::repo::Tree;
 
 const IMPROVISES: &str = "The model does not find it, makes up its own way, and the run succeeds.";
 pub const MISSING_SKILL: Rule =
@@ -26,7 +28,7 @@ const CAVEATS: &str = "available exists global globally installed optional optio
 pub fn check_commands(harness: &Harness, report: &mut Report) {
     for command in &harness.commands {
         // A person runs a command, and has skills and commands of their own too.
-        check_prompt(command, &harness.names, false, report);
+        check_prompt(command, &harness.names, &|_| false, report);
     }
 }
 
@@ -41,14 +43,25 @@ pub fn check_workers(project: &Project, names: &Names, report: &mut Report) {
             ["steps", "pre-steps", "pre-agent-steps"].iter().any(|key| part[key].walk().any(may_install))
         };
         let is_certain = is_certain && !worker.parts().any(installs);
+        let is_certain = |name: &str| is_certain && is_nowhere(project.tree, name);
         for part in worker.parts().filter(|part| seen.insert(&part.path)) {
-            check_prompt(part, names, is_certain, report);
+            check_prompt(part, names, &is_certain, report);
         }
     }
 }
 
-fn check_prompt(source: &Source, names: &Names, is_certain: bool, report: &mut Report) {
-    let judged = |rule| if is_certain { rule } else { Rule { effect: UNLESS_PERSONAL, ..rule }.as_warning() };
+/// A skill's folder may lie in a submodule or behind a link that only a runner has.
+fn is_nowhere(tree: &Tree, skill: &str) -> bool {
+    let folders = [".agents/skills", ".claude/skills", ".opencode/skill", ".opencode/skills"];
+    folders
+        .iter()
+        .flat_map(|folder| RepoPath::new(format!("{folder}/{skill}/SKILL.md")))
+        .all(|path| is_absent(tree, &path))
+}
+
+fn check_prompt(source: &Source, names: &Names, is_certain: &dyn Fn(&str) -> bool, report: &mut Report) {
+    let judged =
+        |rule, name| if is_certain(name) { rule } else { Rule { effect: UNLESS_PERSONAL, ..rule }.as_warning() };
     let is_skill = |name: &str| names.skills.contains(name) || listed(BUILT_IN, name);
     let is_own_trigger = |name: &str| source["on"].walk().any(|node| node.text().trim_start_matches('/') == name);
     let may_name_one = |word: &Word| word.bare.starts_with('/') || word.bare.contains("skill");
@@ -59,13 +72,18 @@ fn check_prompt(source: &Source, names: &Names, is_certain: bool, report: &mut R
         for (index, word) in sentence.iter().enumerate().take(hedge).skip(verb + 1) {
             let line = source.line_at(word.offset);
             if let Some(name) = skill_at(&sentence, index).filter(|name| !is_skill(name)) {
-                report.add(judged(MISSING_SKILL), source, line, format!("the skill `{name}` is not installed"));
+                report.add(judged(MISSING_SKILL, name), source, line, format!("the skill `{name}` is not installed"));
             }
             // Every skill also runs as a command.
             if let Some(name) = command_at(&sentence, index)
                 && !(is_skill(name) || names.commands.contains(name) || is_own_trigger(name))
             {
-                report.add(judged(MISSING_COMMAND), source, line, format!("the command `/{name}` is not installed"));
+                report.add(
+                    judged(MISSING_COMMAND, name),
+                    source,
+                    line,
+                    format!("the command `/{name}` is not installed"),
+                );
             }
         }
     }

@@ -25,6 +25,7 @@ const FOLDERS: &str = ".claude/agents .claude/commands .claude/rules .cursor/rul
     .github/instructions .github/prompts .github/skills openspec";
 const INSTRUCTIONS: &str = "AGENTS.md CLAUDE.md GEMINI.md";
 const NOT_SOURCE: &str = "node_modules target vendor venv";
+const PROGRAM_ENDINGS: &str = "cjs js mjs ps1 py rb sh ts";
 const BLACK_FLAG: char = '\u{1f3f4}';
 
 pub fn check_workers(project: &Project, report: &mut Report) {
@@ -81,6 +82,7 @@ fn scan(source: &Source, report: &mut Report) {
     if source.text.is_ascii() {
         return;
     }
+    let is_program = source.path.rsplit_once('.').is_some_and(|(_, ending)| listed(PROGRAM_ENDINGS, ending));
     for (text, number) in source.text.lines().zip(1..).filter(|(text, _)| !text.is_ascii()) {
         let line: Vec<_> = text.chars().collect();
         let is_right_to_left = line.iter().any(|&c| {
@@ -89,7 +91,11 @@ fn scan(source: &Source, report: &mut Report) {
         let mut start = 0;
         for run in line.chunk_by(|one, other| is_invisible(*one) == is_invisible(*other)) {
             let (before, after) = (line[..start].last().copied(), line.get(start + run.len()).copied());
-            if is_invisible(run[0]) && !is_spelling(run, before.unwrap_or(' '), after.unwrap_or(' '), is_right_to_left)
+            // A skill's script may hold the BOM that it strips.
+            let is_data = run == ['\u{feff}'] && is_program;
+            if is_invisible(run[0])
+                && !is_data
+                && !is_spelling(run, before.unwrap_or(' '), after.unwrap_or(' '), is_right_to_left)
             {
                 let message = format!("the line holds the invisible character U+{:04X}", u32::from(run[0]));
                 // Copied text often has a soft hyphen, or the selector of an emoji that was deleted.

@@ -86,3 +86,22 @@ fn a_skill_behind_a_link_is_installed() {
     scratch.append(COMMAND, "Load the skills `near` and `far`.\n");
     assert_eq!(findings_before_compiling(&scratch), [""; 0]);
 }
+
+#[test]
+fn what_a_submodule_or_a_link_out_of_the_root_may_hold_is_no_error() {
+    let scratch = sound();
+    scratch.replace(WORKER, "shared/base.md", "shared/base.md\n  - ../common/a.md\n  - linked/a.md");
+    let missing = [17, 18].map(|line| format!("error missing-import {WORKER}:{line}"));
+    assert_eq!(findings_before_compiling(&scratch), missing);
+    let add_submodule = |scratch: &Scratch, path: &str| {
+        scratch.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},{path}", "1".repeat(40))]);
+    };
+    add_submodule(&scratch, ".github/common");
+    scratch.link(".github/workflows/linked", "../../../elsewhere");
+    assert_eq!(findings_before_compiling(&scratch), [""; 0]);
+
+    let scratch = sound();
+    scratch.replace(WORKER, "`mending`", "`bending`");
+    add_submodule(&scratch, ".agents/skills/bending");
+    assert_eq!(findings_before_compiling(&scratch), [format!("warning missing-skill {WORKER}:42")]);
+}

@@ -50,6 +50,7 @@ const EXAMPLES: &[Example] = &[
         (&[(CONFIG, "\"mcp\":", "mcp:")], E, CONFIG, "mcp:"),
     ], passes: &[
         &[(COMMAND, "Mends", "Use when: it's broken")],
+        &[(CI, "Tests", "\"Tésts\"# ours"), (CI, "pull_request", "[pull_request]#only")],
         &[(CONFIG, "// Ours.", "\"snapshot\": {env:SNAPSHOT}, \"share\": \"{env:SHARE}\",")],
         &[(".github/workflows/README.md", "", "# Workflows\n\n---\non: that\n---\n")],
     ] },
@@ -212,8 +213,6 @@ const EXAMPLES: &[Example] = &[
     ], passes: &[
         &[(WORKER, "shared/base.md", "shared/base.md\n  - shared/maybe.md?\n  - acme/flows/a.md\n  - acme/flows\n  - a.md@v1\n  - ci.yml")],
         &[(IMPORT, "network:", "imports: [more.md, shared/more.md, /.github/workflows/shared/more.md#A]\nnetwork:"), (".github/workflows/shared/more.md", "", "More.\n")],
-        &[(WORKER, "shared/base.md", "shared/base.md\n  - ../common/a.md"), (".gitmodules", "", "[submodule \"c\"]\n\tpath = .github/common\n")],
-        &[(WORKER, "shared/base.md", "shared/base.md\n  - linked/a.md"), (".github/workflows/linked", "", "../../prompts")],
         &[(WORKER, "", "{{#runtime-import? a.md}}\n{{#runtime-import https://example.com/a.md}}\n{{#import shared/base.md}}\n```\n{{#import a.md}}\n```\n{{#if a}}\n{{#import a.md}}\n{{/if}}\nWrite `{{#import a.md}}`.\n")],
         &[(WORKER, "", "{{#runtime-import made.md}}\n"), (WORKER, "./look", "./look >.github/made.md")],
     ] },
@@ -289,7 +288,10 @@ const EXAMPLES: &[Example] = &[
         (&[(WORKER, "`/mend`", "`/bend`")], E, WORKER, "/bend"),
         (&[(WORKER, "`/mend`", "`/bend 7 now`")], E, WORKER, "/bend"),
         (&[(COMMAND, "", "Then run /bend.\n")], W, COMMAND, "/bend"),
-    ], passes: &[&[(WORKER, "", "Run `/mending` and run `/init`. Use `/tmp`, and run `/usr/bin/make`.\n")]] },
+    ], passes: &[
+        &[(WORKER, "", "Run `/mending` and run `/init`. Use `/tmp`, and run `/usr/bin/make`.\n")],
+        &[(WORKER, "`/mend`", "`/bend`"), (COMMAND, "description:", "name: bend\ndescription:")],
+    ] },
     Example { rule: "opencode-invalid", fails: &[
         (&[PROMPT], E, CONFIG, "prompts/a.txt"),
         (&[(AGENT, "mode: subagent", "color: #ff0000")], E, AGENT, "color"),
@@ -319,6 +321,7 @@ const EXAMPLES: &[Example] = &[
         (&[("AGENTS.md", "kind", "ki\u{200b}nd")], E, "AGENTS.md", "Be"),
         (&[(SKILL, "Mend.\n", "Mend \u{202e}it.\n")], E, SKILL, "it."),
         (&[(WORKER, "", "Go 🏴\u{e0072}\u{e006d}\u{e007f}\n")], E, WORKER, "Go"),
+        (&[(".agents/skills/mending/a.js", "", "go('\u{202e}')")], E, ".agents/skills/mending/a.js", "go"),
         (&[(AGENT, "Help.", "Go 🙂\u{fe01}\u{e0105}")], E, AGENT, "Go"),
         (&[(CONFIG, "// Ours.", "\"instructions\": [\"docs/*.md\"],"), ("docs/a.md", "", "a\u{200d}b")], E, "docs/a.md", "a"),
         (&[("web/src/AGENTS.md", "", "Go \u{202e}on")], E, "web/src/AGENTS.md", "Go"),
@@ -326,6 +329,7 @@ const EXAMPLES: &[Example] = &[
     ], passes: &[&[
         ("AGENTS.md", "# Rules", "\u{feff}⚠\u{fe0f} 1\u{fe0f}\u{20e3} 👩🏽\u{200d}💻 🏳\u{fe0f}\u{200d}🌈 🏴\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}"),
         ("AGENTS.md", "", "می\u{200c}خواهم\nשלום\u{200f}!\nक्\u{200d}ष ภาษา\u{200b}ไทย 葛\u{e0100}\n"),
+        (".agents/skills/mending/strip.js", "", "text.replace(/^\u{feff}/, '')"),
         ("web/node_modules/a/AGENTS.md", "", "\u{202e}"),
     ]] },
 ];
