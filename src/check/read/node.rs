@@ -120,6 +120,17 @@ impl Node {
         self.expressions().flat_map(|expression| Vec::from_iter(expression.paths())).take(MAX_READS).collect()
     }
 
+    /// The paths that start with one of `contexts`. Most values name none, and are then not parsed.
+    pub fn reads_from(&self, contexts: &[&str]) -> Vec<Path> {
+        if self.key != "if" && !self.text().contains('$') {
+            return Vec::new();
+        }
+        let text = self.text().to_ascii_lowercase();
+        let mut paths = if contexts.iter().any(|context| text.contains(context)) { self.reads() } else { Vec::new() };
+        paths.retain(|path| contexts.contains(&path[0].as_str()));
+        paths
+    }
+
     /// What its expressions test paths for.
     pub fn tests(&self) -> Vec<(Path, String)> {
         self.expressions().flat_map(|expression| Vec::from_iter(expression.tests())).take(MAX_READS).collect()

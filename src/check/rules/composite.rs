@@ -9,13 +9,15 @@ pub const COMPOSITE_CONTEXT: Rule = Rule::error(
     "Take the value as an input. In a description, write the example without `${{ }}`.",
 );
 
+const ABSENT_CONTEXTS: [&str; 3] = ["needs", "jobs", "secrets"];
+
 pub fn check(project: &Project, report: &mut Report) {
     let composites =
         project.actions.values().filter(|action| action["runs"]["using"].text().eq_ignore_ascii_case("composite"));
     for action in composites {
         for node in action.root.walk() {
-            let read = node.reads();
-            for context in ["needs", "jobs", "secrets"] {
+            let read = node.reads_from(&ABSENT_CONTEXTS);
+            for context in ABSENT_CONTEXTS {
                 if let Some(path) = read.iter().find(|path| path[0] == context) {
                     let word = if path.len() > 1 && node.text().contains(&format!("{context}.")) {
                         format!("{context}.")

@@ -52,9 +52,8 @@ type Jobs<'a> = BTreeMap<String, (&'a Source, &'a Node)>;
 
 /// The jobs whose outputs are read below these nodes. `*` stands for all, as in `toJSON(needs)`.
 fn jobs_read<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> BTreeSet<String> {
-    let read = nodes.into_iter().flat_map(Node::walk).flat_map(Node::reads);
-    let outputs =
-        read.filter(|path| listed("needs jobs", &path[0]) && path.get(2).is_none_or(|part| part == "outputs"));
+    let read = nodes.into_iter().flat_map(Node::walk).flat_map(|node| node.reads_from(&["needs", "jobs"]));
+    let outputs = read.filter(|path| path.get(2).is_none_or(|part| part == "outputs"));
     outputs.map(|path| path.get(1).cloned().unwrap_or("*".into())).collect()
 }
 

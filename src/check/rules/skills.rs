@@ -38,12 +38,11 @@ pub fn check_workers(project: &Project, names: &Names, report: &mut Report) {
     let mut seen = BTreeSet::new();
     for worker in workers.filter(|worker| !worker.setting("skills").1.exists()) {
         let may_install = |node: &Node| listed("run uses", &node.key) && node.text().to_lowercase().contains("skill");
-        let is_certain = !names.are_partial && !worker.setting("plugins").1.exists();
         let installs = |part: &Source| {
             ["steps", "pre-steps", "pre-agent-steps"].iter().any(|key| part[key].walk().any(may_install))
         };
-        let is_certain = is_certain && !worker.parts().any(installs);
-        let is_certain = |name: &str| is_certain && is_nowhere(project.tree, name);
+        let gets_more = || names.are_partial || worker.setting("plugins").1.exists() || worker.parts().any(installs);
+        let is_certain = |name: &str| !gets_more() && is_nowhere(project.tree, name);
         for part in worker.parts().filter(|part| seen.insert(&part.path)) {
             check_prompt(part, names, &is_certain, report);
         }
