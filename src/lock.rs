@@ -32,6 +32,9 @@ pub struct Lock {
     pub files: BTreeMap<RepoPath, Base>,
     #[serde(default)]
     pub shared: BTreeMap<RepoPath, Shared>,
+    /// The hash of each copy that the team made of an installed file, once the two differ.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub copies: BTreeMap<RepoPath, String>,
     /// After a merge, what the other branches had.
     #[serde(skip)]
     pub other_sides: Vec<Lock>,
@@ -224,10 +227,11 @@ impl Lock {
         })
     }
 
-    /// Whether `newer` must be written. It need not for a released file that has gone, since that is the project's affair.
+    /// Whether `newer` must be written. It need not for a released file or a copy that has gone, since that is the project's affair.
     pub fn is_outdated_by(&self, newer: &Self) -> bool {
         let installed = |lock: &Self| {
             let mut lock = lock.clone();
+            lock.copies.clear();
             lock.files.retain(|_, base| !base.released);
             lock.shared.retain(|_, shared| !shared.is_released());
             for shared in lock.shared.values_mut() {

@@ -10,6 +10,7 @@ mod recovery;
 mod turn;
 mod writer;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -19,7 +20,7 @@ use turn::Turn;
 pub use writer::Writer;
 
 use crate::error::{Error, Result};
-use crate::path::as_pattern;
+use crate::path::{RepoPath, as_pattern};
 use crate::repo::{Change, Node, Repo, Tree};
 use crate::settings::SettingsFile;
 
@@ -31,6 +32,8 @@ pub struct Reader {
     pub tree: Tree,
     /// What that takes, if a run was interrupted.
     pub rollback: Option<Vec<Change>>,
+    /// The files that it was creating. Some may stay, as when git has rewritten them since.
+    pub half_installed: BTreeSet<RepoPath>,
     _turn: Option<Turn>,
 }
 
@@ -38,7 +41,10 @@ impl Reader {
     pub fn open(repo: &Repo) -> Result<Self> {
         let turn = Turn::to_read(repo)?;
         let journal = history::journal_folder(repo);
-        let rollback = match Run::read(&journal)? {
+        let run = Run::read(&journal)?;
+        let created = run.iter().flat_map(|run| &run.files).filter(|step| step.before.is_none());
+        let half_installed = created.map(|step| step.path.clone()).collect();
+        let rollback = match run {
             Some(run) => Some(Rollback::later(repo, run)?.all_changes(&repo.root)?),
             None => journal.exists().then(Vec::new),
         };
@@ -46,7 +52,7 @@ impl Reader {
         // No command may take a repository whose settings are only out of sight for one without any.
         tree.has(&SettingsFile::path());
         tree.refuse_unseen()?;
-        Ok(Self { tree, rollback, _turn: turn })
+        Ok(Self { tree, rollback, half_installed, _turn: turn })
     }
 }
 

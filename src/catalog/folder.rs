@@ -13,17 +13,15 @@ use crate::repo::{Sharing, Tree, could_name_a_path, outside_sparse};
 pub fn read(folder: &Path) -> Result<Layer> {
     let real = folder.read_dir().and_then(|_| dunce::canonicalize(folder)).map_err(|error| unopened(folder, &error))?;
     let tree = Tree::around(&real);
-    let sharing = Sharing::inside(&tree);
     let mut builder = Builder::default();
     for top in FOLDERS {
         if !real.join(top).exists() || tree.checkout().is_some_and(|git| git.hides_below(&tree.from_top(top))) {
             left_out(&tree, top).map_or(Ok(()), Err)?;
             continue;
         }
-        // A rule such as `build/**` covers all of a catalog that was built there, and so says nothing about its files.
-        let has_rules = !sharing.ignores(top, true);
+        let sharing = Sharing::inside(&tree, top);
         let path_of = |entry: &DirEntry| with_slashes(entry.path().strip_prefix(&real).unwrap_or(entry.path()));
-        let is_personal = |entry: &DirEntry| has_rules && sharing.ignores(&path_of(entry), entry.file_type().is_dir());
+        let is_personal = |entry: &DirEntry| sharing.ignores(&path_of(entry), entry.file_type().is_dir());
         for entry in
             WalkDir::new(real.join(top)).follow_root_links(false).into_iter().filter_entry(|entry| !is_personal(entry))
         {

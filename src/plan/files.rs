@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::decide::{Case, Decision, Effect, RELEASED, decide};
 use super::theirs::{self, Theirs};
-use super::{Action, Entry, Inputs, Plan, wiring};
+use super::{Action, Entry, Inputs, Plan, Policy, wiring};
 use crate::error::{Error, Result};
 use crate::format::text;
 use crate::ghaw;
@@ -15,6 +15,8 @@ use crate::render::WantedFile;
 use crate::repo::{Node, Tree};
 
 pub const WAITS: &str = "is not written while its engineer does not parse; `inspan check` shows where";
+
+const OTHER_GATEWAY: &str = "is edited, and does not name that gateway";
 
 /// A decision that is not staged yet, since the workflow files are held back together.
 pub struct Pending<'a> {
@@ -30,7 +32,8 @@ pub struct Pending<'a> {
 pub fn plan(inputs: &Inputs, theirs: &Theirs, plan: &mut Plan) -> Result<()> {
     let locked = inputs.lock.sides().flat_map(|lock| lock.files.keys());
     let paths: BTreeSet<_> = inputs.wanted.files.keys().chain(locked).collect();
-    let namesakes = theirs.namesakes()?;
+    let namesakes = theirs.namesakes(&mut plan.lock.copies)?;
+    plan.entries.extend(plan.lock.copies.keys().map(|path| Entry::left_alone(path, theirs::COPY)));
     plan.entries.extend(namesakes.values().map(|path| Entry::left_alone(path, theirs::NAMESAKE)));
     let mut pending = Vec::new();
     for path in paths {
@@ -105,7 +108,7 @@ fn decide_file<'a>(
             let had_first = base.is_none() && decision.action == Action::Unchanged;
             if let Some(base) = decision.base.as_mut().filter(|_| had_first) {
                 // A worker that stayed without its route would be broken.
-                base.preexisting = !inputs.policy.claims_equal_files && !kind.is_wired();
+                base.preexisting = !inputs.policy.claims(path) && !kind.is_wired();
             }
             decision
         }
@@ -145,17 +148,25 @@ fn settle_aliases(tree: &Tree, pending: &mut Vec<Pending>) -> Result<()> {
     Ok(())
 }
 
-/// Whether a file of the project's at this path would defeat a setting: the router calls it, or it names the gateway.
-fn must_follow_settings(inputs: &Inputs, file: &Pending) -> bool {
-    let names = |content: Option<&[u8]>, gateway: &str| {
+/// Whether a file of the project's at this path defeats a changed setting, because the router calls it.
+fn is_in_the_way(inputs: &Inputs, file: &Pending) -> bool {
+    let was_wanted = inputs.previous.is_some_and(|previous| previous.files.contains_key(file.path));
+    file.decision.is_own() && (file.kind == Kind::Derived || (file.kind.is_wired() && was_wanted))
+}
+
+/// Whether the file will go on sending the team's key elsewhere. An edit may do so until a person sets the gateway.
+fn lacks_gateway(policy: &Policy, file: &Pending) -> bool {
+    let is_kept = file.decision.action == Action::Keep && !policy.resolutions.contains_key(file.path);
+    let Some(gateway) =
+        policy.gateway.as_deref().filter(|_| is_kept && (policy.sets_gateway || file.decision.is_own()))
+    else {
+        return false;
+    };
+    let names = |content: Option<&[u8]>| {
         let text = String::from_utf8_lossy(content.unwrap_or_default());
         text::holds_whole(&text, gateway, |c| c.is_alphanumeric() || "/.-_:".contains(c))
     };
-    let lacks = |gateway: &str| names(file.wanted, gateway) && !names(file.on_disk.as_deref(), gateway);
-    let was_wanted = inputs.previous.is_some_and(|previous| previous.files.contains_key(file.path));
-    file.kind == Kind::Derived
-        || (file.kind.is_wired() && was_wanted)
-        || inputs.policy.gateway.as_deref().is_some_and(lacks)
+    file.kind != Kind::Starter && names(file.wanted) && !names(file.on_disk.as_deref())
 }
 
 fn stage(inputs: &Inputs, plan: &mut Plan, file: Pending) -> Result<()> {
@@ -174,10 +185,11 @@ fn stage(inputs: &Inputs, plan: &mut Plan, file: Pending) -> Result<()> {
         plan.entries.push(Entry::new(&compiled, Action::Remove));
     }
     if (file.wanted.is_some() || file.on_disk.is_some()) && !decision.is_silent() {
-        let in_the_way = decision.is_own() && must_follow_settings(inputs, &file);
+        let lacks_gateway = lacks_gateway(inputs.policy, &file);
         plan.entries.push(Entry {
             item: inputs.wanted.files.get(*path).filter(|_| file.wanted.is_some()).map(|file| file.item.to_owned()),
-            unmet: file.by_setting && (decision.action.is_stuck() || in_the_way),
+            unmet: lacks_gateway || (file.by_setting && (decision.action.is_stuck() || is_in_the_way(inputs, &file))),
+            note: decision.note.or(lacks_gateway.then_some(OTHER_GATEWAY)),
             ..Entry::of(path, decision, file.on_disk.as_deref(), file.wanted)
         });
     }

@@ -24,7 +24,7 @@ pub fn fit(wanted: &mut Wanted, tree: &Tree, lock: &Lock) -> Result<Vec<Entry>> 
     let ignored: Vec<_> = ignored
         .filter(|(_, exclusion)| here.holds(&exclusion.file) && !wanted.files.contains_key(&exclusion.file))
         .collect();
-    if ignored.is_empty() {
+    if ignored.is_empty() || is_personal(tree, lock) {
         return Ok(Vec::new());
     }
 
@@ -33,6 +33,11 @@ pub fn fit(wanted: &mut Wanted, tree: &Tree, lock: &Lock) -> Result<Vec<Entry>> 
     let needed: BTreeSet<_> = managed.chain(&records).filter_map(top_folder).collect();
     let (mut left_out, mut files) = (Vec::new(), BTreeMap::<_, Lines>::new());
     let before = Sharing::of(tree);
+    // OpenCode writes a `.gitignore` of its own wherever it starts.
+    let is_someones = |path: &RepoPath| {
+        let is_known = lock.sides().any(|lock| lock.files.contains_key(path) || lock.shared.contains_key(path));
+        tree.has(path) && !is_known && !records.contains(path) && !path.ends_with("/.gitignore") && !before.shares(path)
+    };
     for (path, exclusion) in ignored {
         let kind = wanted.files.get(&path).map(|file| file.kind);
         let is_projects = kind == Some(Kind::Starter) || wanted.shared.contains_key(&path);
@@ -42,11 +47,7 @@ pub fn fit(wanted: &mut Wanted, tree: &Tree, lock: &Lock) -> Result<Vec<Entry>> 
                 wanted.shared.remove(&path);
                 left_out.push(Entry::left_alone(&path, theirs::IGNORED));
             }
-        } else if kind.is_some()
-            && tree.has(&path)
-            && !lock.sides().any(|lock| lock.files.contains_key(&path))
-            && !before.shares(&path)
-        {
+        } else if is_someones(&path) {
             let cause = format!("git ignores your {path}, and the catalog has a file for the team there");
             return Err(Error::new(cause, "move yours away, or list it in the setting `exclude`"));
         } else {
@@ -61,6 +62,14 @@ pub fn fit(wanted: &mut Wanted, tree: &Tree, lock: &Lock) -> Result<Vec<Entry>> 
         );
     }
     Ok(left_out)
+}
+
+/// Whether git ignores the settings and all managed files, so that the installation is one person's.
+pub fn is_personal(tree: &Tree, lock: &Lock) -> bool {
+    let (sharing, settings) = (Sharing::of(tree), SettingsFile::path());
+    let managed = lock.files.iter().filter(|(_, base)| base.kind != Kind::Starter).map(|(path, _)| path);
+    let is_ignored = |path| tree.way_to(path).iter().any(|step| sharing.ignores(step, false));
+    lock.exists() && [&settings].into_iter().chain(managed).all(is_ignored)
 }
 
 /// The tree with each `.gitignore` as it would be without the lines that `fit` adds.

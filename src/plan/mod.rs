@@ -8,7 +8,7 @@ mod shared;
 mod theirs;
 mod wiring;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
 use decide::{Case, Decision};
@@ -79,12 +79,22 @@ pub struct Policy {
     /// Reset every edited managed file.
     pub force: bool,
     pub resolutions: BTreeMap<RepoPath, Resolution>,
-    /// The lock was lost, so a file that equals the catalog's is one that inspan installed.
-    pub claims_equal_files: bool,
+    pub has_lost_lock: bool,
+    /// What an interrupted run was creating.
+    pub half_installed: BTreeSet<RepoPath>,
     /// The places below the root that catalogs are read from.
     pub catalog_sources: Vec<RepoPath>,
     /// Where workers send the team's key and code.
     pub gateway: Option<String>,
+    /// A person names the gateway in this run.
+    pub sets_gateway: bool,
+}
+
+impl Policy {
+    /// Whether a file that is as the catalog has it came from inspan, though the lock does not know it.
+    fn claims(&self, path: &RepoPath) -> bool {
+        self.has_lost_lock || self.half_installed.contains(path)
+    }
 }
 
 /// One file, or one part of a shared file.

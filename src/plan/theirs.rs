@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use super::Inputs;
 use crate::error::Result;
 use crate::format::{text, yaml};
+use crate::lock::{Base, Lock};
 use crate::path::{RepoPath, is_within};
 use crate::repo::{Sharing, Tree, Unshared};
 
 pub const NAMESAKE: &str = "is the project's own, so the catalog's of that name is not installed";
+pub const COPY: &str = "is a copy that differs from the catalog's file; OpenCode may read either";
 pub const IGNORED: &str = "is ignored in every clone, so inspan puts nothing there";
 const SOURCE: &str = "is a catalog's own source, so it stays as it is";
 const ELSEWHERE: &str = "is in another repository, so it stays as it is";
-pub const NOTES: [&str; 4] = [NAMESAKE, IGNORED, SOURCE, ELSEWHERE];
+pub const NOTES: [&str; 5] = [NAMESAKE, COPY, IGNORED, SOURCE, ELSEWHERE];
 
 /// The folders that OpenCode reads. The catalog installs into the first of each list.
 const COMMANDS: [&str; 2] = [".opencode/commands", ".opencode/command"];
@@ -48,15 +50,26 @@ impl<'a> Theirs<'a> {
     }
 
     /// For each wanted command, agent or skill, the team's file that has its name and is somewhere else.
-    pub fn namesakes(&self) -> Result<BTreeMap<RepoPath, RepoPath>> {
+    /// `copies` gets those that are only older copies of the installed file.
+    pub fn namesakes(&self, copies: &mut BTreeMap<RepoPath, String>) -> Result<BTreeMap<RepoPath, RepoPath>> {
         let mut namesakes = BTreeMap::new();
+        let hash_at = |path: &RepoPath| Some(text::sha256(&text::normalize(&self.tree.read(path).ok()??)));
         let mut note = |theirs: &RepoPath, ours: String| {
             let Some((ours, wanted)) = self.inputs.wanted.files.get_key_value(ours.as_str()) else { return };
             // Teams link or copy the installed skills to where another agent looks for them.
-            let is_copy =
-                || self.tree.read(theirs).ok().flatten().is_none_or(|copy| text::normalize(&copy) == wanted.content);
-            let real = |path| self.tree.real_path(path).ok();
-            if real(theirs) != real(ours) && !is_copy() && self.sharing.shares(theirs) {
+            let is_link = self.tree.real_path(theirs).ok() == self.tree.real_path(ours).ok();
+            let Some(hash) = hash_at(theirs).filter(|_| !is_link && self.sharing.shares(theirs)) else { return };
+            let was_copied = |lock: &Lock| {
+                let is_same =
+                    |base: &Base| !base.released && (base.sha256 == hash || hash_at(ours).as_ref() == Some(&hash));
+                lock.copies.get(theirs) == Some(&hash) || lock.files.get(ours).is_some_and(is_same)
+            };
+            if hash == text::sha256(&wanted.content) {
+                return;
+            }
+            if self.inputs.lock.sides().any(was_copied) {
+                copies.insert(theirs.clone(), hash);
+            } else {
                 namesakes.entry(ours.clone()).or_insert_with(|| theirs.clone());
             }
         };

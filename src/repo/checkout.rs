@@ -27,6 +27,8 @@ pub struct Config {
     /// The rules of `info/exclude`, then those of the person's global file.
     pub personal_rules: Vec<Patterns>,
     pub folds_case: bool,
+    /// The address of `origin`, else of the first remote.
+    pub remote: String,
     links_are_text: bool,
     is_sparse: bool,
     is_sha256: bool,
@@ -50,6 +52,10 @@ impl Checkout {
 
     pub fn is_submodule(&self, path: &str) -> bool {
         self.entry(path).is_some_and(|entry| entry.mode == Mode::COMMIT)
+    }
+
+    pub fn is_in_conflict(&self, path: &str) -> bool {
+        self.entry(path).is_some_and(|entry| entry.stage_raw() != 0)
     }
 
     /// Whether git takes the plain file at `path`, of this size, for a link.
@@ -94,7 +100,9 @@ impl Checkout {
     fn read_config(&self) -> Result<Config, Box<dyn std::error::Error>> {
         let (GitFolders { own, common }, home) = (&self.folders, std::env::home_dir());
         let paths = gix_config::path::interpolate::Context { home_dir: home.as_deref(), ..Default::default() };
-        let conditions = includes::conditional::Context { git_dir: Some(own), branch_name: None };
+        let head = std::fs::read_to_string(own.join("HEAD")).unwrap_or_default();
+        let branch_name = head.trim().strip_prefix("ref: ").and_then(|name| name.try_into().ok());
+        let conditions = includes::conditional::Context { git_dir: Some(own), branch_name };
         let options = init::Options { includes: includes::Options::follow(paths, conditions), ..Default::default() };
         let variable = |name: &str| std::env::var_os(name);
         let global = |source: Source| source.storage_location(&mut |name| variable(name)).map(|path| (source, path));
@@ -109,10 +117,13 @@ impl Checkout {
         ];
         let files = files.into_iter().flatten().filter(|(_, path): &(_, PathBuf)| path.is_file());
         let files = files.map(|(source, path)| Metadata::from(source).at(path));
-        let mut file = gix_config::File::from_paths_metadata(files, options)?.unwrap_or_default();
+        let mut file = gix_config::File::from_paths_metadata(files, Default::default())?.unwrap_or_default();
+        // Only now, since an include in the global file may depend on the repository's remotes.
+        file.resolve_includes(options)?;
         file.append(gix_config::File::from_env(options)?.unwrap_or_default())?;
 
         let flag = |key: &str| file.boolean(key).ok().flatten();
+        let first_remote = || file.sections_by_name("remote")?.find_map(|remote| remote.value("url"));
         let user_folder = variable("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
         let global_rules = match file.path("core.excludesFile") {
             Some(path) => path.interpolate(paths).ok().map(|path| self.top.join(path)),
@@ -123,6 +134,7 @@ impl Checkout {
         let rule_files = [common.join("info/exclude")].into_iter().chain(global_rules);
         Ok(Config {
             personal_rules: rule_files.filter_map(|path| self.patterns_in(&path)).collect(),
+            remote: file.string("remote.origin.url").or_else(first_remote).unwrap_or_default().to_string(),
             folds_case: flag("core.ignoreCase") == Some(true),
             links_are_text: flag("core.symlinks") == Some(false),
             is_sparse: flag("core.sparseCheckout") == Some(true),

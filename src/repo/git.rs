@@ -3,8 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::Repo;
+use super::checkout::Checkout;
 use crate::path::RepoPath;
 use crate::process;
+
+/// How many commits back a merge is looked for.
+const RECENT: &str = "20";
 
 fn ask_with(repo: &Repo, arguments: &[&str], input: &[u8]) -> Option<Vec<u8>> {
     // In a partial clone git would go to the network for an object that it lacks.
@@ -36,41 +40,68 @@ pub fn changed_since(repo: &Repo, commit: Option<&str>) -> BTreeSet<String> {
     &committed | &names(repo, &[&diff[..], &["--cached", "--diff-filter=D"]].concat())
 }
 
-/// The untracked files below `folders` that git ignores. A whole folder stands once, with a slash at its end.
-pub fn ignored_in(repo: &Repo, folders: &[String]) -> BTreeSet<String> {
-    let list =
-        ["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--"];
-    names(repo, &list.into_iter().chain(folders.iter().map(String::as_str)).collect::<Vec<_>>())
-}
-
 /// Revisions, or stages of the index.
 pub struct Merge {
     pub sides: [String; 2],
     pub base: String,
+    /// The commit that came of it, if it is over.
+    pub result: Option<String>,
 }
 
-/// The merge, rebase or cherry-pick that is under way or made the last commit, if its second side has one of `paths`.
+impl Merge {
+    /// Without a base, git is asked for one later.
+    fn under_way(sides: [&str; 2], base: &str) -> Self {
+        Self { sides: sides.map(String::from), base: base.into(), result: None }
+    }
+
+    fn done(sides: [&str; 2], result: &str) -> Self {
+        Self { result: Some(result.into()), ..Self::under_way(sides, "") }
+    }
+}
+
+/// The merge, rebase, cherry-pick or squash that is under way or was the last, if its second side has one of `paths`.
 pub fn last_merge(repo: &Repo, paths: &[&RepoPath]) -> Option<Merge> {
+    let read = |name: &str| {
+        String::from_utf8_lossy(&std::fs::read(repo.git_folder.join(name)).unwrap_or_default()).into_owned()
+    };
     let is_rebasing = ["rebase-merge", "rebase-apply"].iter().any(|folder| repo.git_folder.join(folder).exists());
-    let log = std::fs::read(repo.git_folder.join("logs/HEAD")).unwrap_or_default();
-    let has_rebased = String::from_utf8_lossy(&log).lines().next_back().is_some_and(|line| line.contains("(finish): "));
-    // A squash and a popped stash leave nothing but the stages.
+    let squash = read("SQUASH_MSG");
+    let recent = ask(repo, &["rev-list", "--parents", "--first-parent", "--max-count", RECENT, "HEAD"]);
+    let merge_commit = recent.lines().map(|line| Vec::from_iter(line.split(' '))).find(|ids| ids.len() > 2);
     let known = [
-        (true, ["HEAD", "MERGE_HEAD"], None),
-        (true, ["HEAD", "CHERRY_PICK_HEAD"], Some("CHERRY_PICK_HEAD^")),
-        (is_rebasing, ["HEAD", "REBASE_HEAD"], Some("REBASE_HEAD^")),
-        (true, [":2", ":3"], Some(":1")),
-        (true, ["HEAD^1", "HEAD^2"], None),
-        (has_rebased, ["HEAD^", "ORIG_HEAD"], None),
+        Some(Merge::under_way(["HEAD", "MERGE_HEAD"], "")),
+        Some(Merge::under_way(["HEAD", "CHERRY_PICK_HEAD"], "CHERRY_PICK_HEAD^")),
+        is_rebasing.then(|| Merge::under_way(["HEAD", "REBASE_HEAD"], "REBASE_HEAD^")),
+        squash.lines().find_map(|line| line.strip_prefix("commit ")).map(|tip| Merge::under_way(["HEAD", tip], "")),
+        // A popped stash leaves nothing but the stages.
+        Some(Merge::under_way([":2", ":3"], ":1")),
+        finished_rebase(&read("logs/HEAD")),
+        merge_commit.map(|ids| Merge::done([ids[1], ids[2]], ids[0])),
     ];
+    let known: Vec<_> = known.into_iter().flatten().collect();
     let wanted: Vec<_> =
-        known.iter().flat_map(|(_, [_, theirs], _)| paths.iter().map(|path| (*theirs, *path))).collect();
+        known.iter().flat_map(|merge| paths.iter().map(|path| (merge.sides[1].as_str(), *path))).collect();
     let found = files(repo, &wanted);
-    let mut known = known.into_iter().zip(found.chunks(paths.len()));
-    let ((_, sides, base), _) = known.find(|((applies, ..), files)| *applies && files.iter().any(Option::is_some))?;
-    let base = base.map_or_else(|| ask(repo, &["merge-base", sides[0], sides[1]]).trim().to_owned(), String::from);
+    let (mut merge, _) =
+        known.into_iter().zip(found.chunks(paths.len())).find(|(_, files)| files.iter().any(Option::is_some))?;
+    if merge.base.is_empty() {
+        merge.base = ask(repo, &["merge-base", "--end-of-options", &merge.sides[0], &merge.sides[1]]).trim().into();
+    }
     // A shallow clone may not reach back that far.
-    (!base.is_empty()).then(|| Merge { sides: sides.map(String::from), base })
+    (!merge.base.is_empty()).then_some(merge)
+}
+
+/// The rebase that nothing but commits has followed. A line of the reflog is `OLD NEW WHO<tab>MESSAGE`.
+fn finished_rebase(reflog: &str) -> Option<Merge> {
+    let mut entries = reflog.lines().rev().filter_map(|line| {
+        let (start, message) = line.split_once('\t')?;
+        let mut ids = start.split(' ');
+        Some((ids.next()?, ids.next()?, message))
+    });
+    let (_, result, last) = entries.find(|(.., message)| !message.starts_with("commit:"))?;
+    let (tip, onto, _) =
+        last.contains("(finish): ").then(|| entries.find(|(.., message)| message.contains("(start): ")))??;
+    Some(Merge::done([onto, tip], result))
 }
 
 /// The content of each path at its revision, or None where it is not there.
@@ -91,9 +122,7 @@ pub fn files(repo: &Repo, wanted: &[(&str, &RepoPath)]) -> Vec<Option<Vec<u8>>> 
 
 /// The `platform.backlog` and `platform.repo` that the remote suggests.
 pub fn platforms(repo: &Repo) -> (&'static str, &'static str) {
-    let remotes = ask(repo, &["config", "--get-regexp", r"^remote\..*\.url$"]);
-    let origin = remotes.lines().find(|line| line.starts_with("remote.origin.")).or(remotes.lines().next());
-    platforms_of(origin.and_then(|line| line.split_once(' ')).map_or("", |(_, url)| url))
+    Checkout::at(&repo.git_root).map_or(platforms_of(""), |git| platforms_of(&git.config().remote))
 }
 
 pub fn host_of(remote: &str) -> String {

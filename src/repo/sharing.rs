@@ -46,6 +46,7 @@ pub struct Sharing<'a> {
     folder_rules: RefCell<HashMap<String, Option<Rule>>>,
     /// Rules for the folders within this many bytes of the top do not count.
     skipped: usize,
+    muted: Vec<Rule>,
     has_personal_rules: bool,
 }
 
@@ -56,6 +57,7 @@ impl<'a> Sharing<'a> {
             ignore_files: RefCell::default(),
             folder_rules: RefCell::default(),
             skipped: 0,
+            muted: Vec::new(),
             has_personal_rules: true,
         }
     }
@@ -65,9 +67,14 @@ impl<'a> Sharing<'a> {
         Self { has_personal_rules: false, ..Self::of(tree) }
     }
 
-    /// For a folder that a person named, whose own name may well be ignored, as `node_modules` is.
-    pub fn inside(tree: &'a Tree) -> Self {
-        Self { skipped: tree.from_top("").len(), ..Self::of(tree) }
+    /// For a folder that a person named. The rules that cover `top` in it whole, such as `node_modules/` or
+    /// `build/**`, say nothing about its single files.
+    pub fn inside(tree: &'a Tree, top: &str) -> Self {
+        let mut sharing = Self { skipped: tree.from_top("").len(), ..Self::of(tree) };
+        while let Some(rule) = tree.checkout().and_then(|git| sharing.ignoring(git, &tree.from_top(top), true)) {
+            sharing.muted.push(rule);
+        }
+        sharing
     }
 
     pub fn shares(&self, path: &RepoPath) -> bool {
@@ -133,7 +140,9 @@ impl<'a> Sharing<'a> {
     fn own_rule(&self, git: &Checkout, path: &str, is_folder: bool) -> Option<Rule> {
         let config = self.has_personal_rules.then(|| git.config());
         let verdict = |patterns: &Patterns, below: &str| {
-            let found = patterns.last_match(below, is_folder, config.is_some_and(|config| config.folds_case))?;
+            let is_muted = |line| self.muted.iter().any(|rule| rule.line == line && rule.file == patterns.name);
+            let found =
+                patterns.last_match_but(is_muted, below, is_folder, config.is_some_and(|config| config.folds_case))?;
             Some((!found.is_negative).then(|| Rule { file: patterns.name.clone(), line: found.line }))
         };
         let mut starts = path.rmatch_indices('/').map(|(slash, _)| slash + 1).chain([0]);

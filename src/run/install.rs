@@ -1,5 +1,7 @@
 //! Plans what the settings and the catalogs call for.
 
+use std::collections::BTreeSet;
+
 use super::prepare::Staged;
 use super::{Intent, Request, branches, edits, gate, not_installed};
 use crate::adopt;
@@ -7,7 +9,7 @@ use crate::catalog::source::{self, Freshness};
 use crate::catalog::{self, Catalog, Item, ItemKind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lock::{Applied, Kind, Lock, Pin};
-use crate::path::is_within;
+use crate::path::{RepoPath, is_within};
 use crate::plan::{self, Entry, Inputs, Plan, Policy};
 use crate::render::facts::Facts;
 use crate::render::{Wanted, render};
@@ -41,7 +43,12 @@ fn render_as_saved<'a>(repo: &Repo, catalog: &'a Catalog, file: &SettingsFile) -
     render(catalog, &file.settings(&catalog::specs(&items))?, &facts)
 }
 
-pub(super) fn plan(repo: &Repo, request: &Request, mut tree: Tree) -> Result<Staged> {
+pub(super) fn plan(
+    repo: &Repo,
+    request: &Request,
+    mut tree: Tree,
+    half_installed: BTreeSet<RepoPath>,
+) -> Result<Staged> {
     branches::settle_settings(repo, &mut tree)?;
     let saved = SettingsFile::read(&tree)?;
     let was_installed = saved.is_some();
@@ -70,7 +77,9 @@ pub(super) fn plan(repo: &Repo, request: &Request, mut tree: Tree) -> Result<Sta
     let policy = Policy {
         merge: request.policy.merge || settings.is_on(settings::MERGE),
         merge_settings: asked && !request.edits.is_empty(),
-        claims_equal_files: was_installed && !lock.exists(),
+        has_lost_lock: was_installed && !lock.exists(),
+        half_installed,
+        sets_gateway: request.edits.iter().any(|edit| edit.key() == Some(settings::GATEWAY)),
         catalog_sources,
         gateway: settings.text(settings::GATEWAY).map(String::from),
         ..request.policy.clone()

@@ -46,7 +46,9 @@ pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
         Intent::Undo => plan_undo(repo, tree, &mut run),
         Intent::Personal => Staged::of_changes(tree),
         Intent::Uninstall => plan_uninstall(repo, tree),
-        Intent::Install | Intent::Update | Intent::Change => install::plan(repo, request, tree),
+        Intent::Install | Intent::Update | Intent::Change => {
+            install::plan(repo, request, tree, reader.half_installed.clone())
+        }
     }
     // A file that is out of sight is the cause of whatever else went wrong.
     .or_else(|error| reader.tree.refuse_unseen().and(Err(error)))?;
@@ -76,7 +78,7 @@ pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
         vet::refuse(repo, request.intent, &tree, &entries, &changes)?;
     }
     Ok(Prepared {
-        exposed: vet::exposed(repo, &tree, &changes, &entries),
+        exposed: vet::exposed(&tree, &changes, &entries),
         compiler,
         advice,
         repo: repo.clone(),

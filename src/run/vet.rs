@@ -6,9 +6,10 @@ use super::Intent;
 use crate::catalog::source;
 use crate::error::{Error, Result};
 use crate::lock::Lock;
-use crate::path::{RepoPath, is_within};
+use crate::path::{RepoPath, is_within, with_slashes};
+use crate::plan::ignored::is_personal;
 use crate::plan::{Action, Entry};
-use crate::repo::{self, Change, Node, Repo, Sharing, Tree, Unshared, could_name_a_path, git};
+use crate::repo::{self, Change, Node, Repo, Sharing, Tree, Unshared, could_name_a_path};
 use crate::settings::SettingsFile;
 
 pub fn refuse(repo: &Repo, intent: Intent, tree: &Tree, entries: &[Entry], changes: &[Change]) -> Result<()> {
@@ -18,6 +19,7 @@ pub fn refuse(repo: &Repo, intent: Intent, tree: &Tree, entries: &[Entry], chang
         Intent::Undo | Intent::Uninstall => Ok(()),
         Intent::Personal => refuse_other_repositories(tree, changes),
         Intent::Install | Intent::Update | Intent::Change => refuse_unshared(tree, entries)
+            .and_then(|()| refuse_ignored_catalog(repo, tree, &locks))
             .and_then(|()| refuse_other_repositories(tree, changes))
             .and_then(|()| refuse_uncommittable(tree, changes)),
     };
@@ -30,19 +32,32 @@ pub fn unshared(tree: &Tree, entries: &[Entry]) -> Vec<Error> {
     let mut paths = vec![SettingsFile::path(), Lock::path()];
     paths.extend(entries.iter().filter(stays).map(|entry| entry.path.clone()).filter(|path| tree.has(path)));
     paths.dedup();
-    let groups = by_fault(tree, &paths);
-    // An installation that git ignores whole is one person's, and no clone has a part of it.
-    let ignored = groups.iter().filter(|(fault, _)| matches!(fault, Unshared::Ignored(_)));
-    if ignored.map(|(_, paths)| paths.len()).sum::<usize>() == paths.len() {
+    if is_personal(tree, &Lock::read(tree).unwrap_or_default()) {
         return Vec::new();
     }
-    groups.into_iter().map(|(fault, paths)| explain(&fault, &paths)).collect()
+    by_fault(tree, &paths).into_iter().map(|(fault, paths)| explain(&fault, &paths)).collect()
 }
 
 fn refuse_unshared(tree: &Tree, entries: &[Entry]) -> Result<()> {
     let mut errors = unshared(tree, entries).into_iter();
     let Some(first) = errors.next() else { return Ok(()) };
     Err(Error { cause: errors.fold(first.cause, |causes, next| format!("{causes}\n{next}")), ..first })
+}
+
+/// One that is in use already goes on working, and so does one that each teammate's package manager brings.
+fn refuse_ignored_catalog(repo: &Repo, tree: &Tree, [new, old]: &[Lock; 2]) -> Result<()> {
+    let added = new.catalogs.iter().filter(|pin| old.catalogs.iter().all(|old| old.source != pin.source));
+    let sharing = Sharing::of(tree);
+    for pin in added.filter(|pin| !pin.source.contains("node_modules/")) {
+        let is_ignored = |place: &RepoPath| sharing.ignores(place, place.under(&repo.root).is_dir());
+        if source::places(&repo.root, [pin]).iter().any(is_ignored) && !is_personal(tree, new) {
+            return Err(Error::new(
+                format!("git ignores the catalog {}, so a teammate's clone could not open it", pin.source),
+                "commit it, or publish it and name its address",
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn refuse_changed_source(changes: &[Change], sources: &[RepoPath]) -> Result<()> {
@@ -90,7 +105,7 @@ fn refuse_uncommittable(tree: &Tree, changes: &[Change]) -> Result<()> {
 }
 
 /// The personal files and folders that git would start to show, because `changes` take lines out of a `.gitignore`.
-pub fn exposed(repo: &Repo, tree: &Tree, changes: &[Change], entries: &[Entry]) -> Vec<String> {
+pub fn exposed(tree: &Tree, changes: &[Change], entries: &[Entry]) -> Vec<String> {
     let lines = |node: &'_ Option<Node>| {
         let content = String::from_utf8_lossy(node.as_ref().and_then(Node::bytes).unwrap_or_default());
         content.lines().map(String::from).collect::<std::collections::BTreeSet<_>>()
@@ -98,7 +113,7 @@ pub fn exposed(repo: &Repo, tree: &Tree, changes: &[Change], entries: &[Entry]) 
     let shortened = changes.iter().filter_map(|change| {
         let folder =
             change.path.strip_suffix(".gitignore").filter(|folder| folder.is_empty() || folder.ends_with('/'))?;
-        (!lines(&change.before).is_subset(&lines(&change.after))).then(|| format!("./{folder}"))
+        (!lines(&change.before).is_subset(&lines(&change.after))).then_some(folder)
     });
     let folders: Vec<_> = shortened.collect();
     if folders.is_empty() {
@@ -107,13 +122,31 @@ pub fn exposed(repo: &Repo, tree: &Tree, changes: &[Change], entries: &[Entry]) 
     let unstaged = tree.unstaged();
     let (before, after) = (Sharing::of(&unstaged), Sharing::of(tree));
     let is_planned = |path: &str| {
-        entries.iter().any(|entry| *entry.path == *path) || changes.iter().any(|change| *change.path == *path)
+        entries
+            .iter()
+            .map(|entry| &entry.path)
+            .chain(changes.iter().map(|change| &change.path))
+            .any(|planned| is_within(planned, path))
     };
-    let is_exposed = |listed: &String| {
-        let (path, is_folder) = (listed.trim_end_matches('/'), listed.ends_with('/'));
-        before.ignores(path, is_folder) && !after.ignores(path, is_folder) && !is_planned(path)
-    };
-    git::ignored_in(repo, &folders).into_iter().filter(is_exposed).map(|path| tree.from_top(&path)).collect()
+    let mut exposed = Vec::new();
+    for folder in folders {
+        let mut walk = walkdir::WalkDir::new(tree.root().join(folder)).min_depth(1).into_iter();
+        while let Some(entry) = walk.next() {
+            let Ok(entry) = entry else { continue };
+            let (path, is_folder) =
+                (format!("{folder}{}", with_slashes(entry.relative_path())), entry.file_type().is_dir());
+            let was_ignored = before.ignores(&path, is_folder);
+            if is_folder && (was_ignored || entry.file_name() == ".git" || entry.path().join(".git").exists()) {
+                walk.skip_current_dir();
+            }
+            if was_ignored && !after.ignores(&path, is_folder) && !is_planned(&path) {
+                exposed.push(tree.from_top(&path));
+            }
+        }
+    }
+    exposed.sort();
+    exposed.dedup();
+    exposed
 }
 
 fn by_fault<'a>(tree: &Tree, paths: &'a [RepoPath]) -> BTreeMap<Unshared, Vec<&'a RepoPath>> {

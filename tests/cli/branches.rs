@@ -75,6 +75,28 @@ fn conflicts_that_the_lock_shows_nothing_of_are_settled_too() {
 }
 
 #[test]
+fn a_merge_that_took_one_side_of_each_conflict_is_settled_too() {
+    let repo = diverged(&["add refine --gateway forge"], &[]);
+    repo.diverge(|| drop(repo.ok("add triage")), || drop(repo.ok("add implement")));
+    repo.write("later", "");
+    repo.commit();
+    let start = repo.git(&["rev-parse", "HEAD"]);
+    let ways: [&[&str]; 3] = [
+        &["rebase -X theirs other"],
+        &["merge --squash -X ours other"],
+        &["merge -X ours other", "commit --allow-empty -m more"],
+    ];
+    let mut expected = in_a_row(&["add refine triage --gateway forge"]);
+    expected.extend(repo.contents().remove_entry("later"));
+    for way in ways {
+        way.iter().for_each(|line| assert_eq!(repo.try_git(line), 0, "{line}"));
+        repo.ok("update");
+        repo.assert_contents(&expected);
+        repo.git(&["reset", "-q", "--hard", start.trim()]);
+    }
+}
+
+#[test]
 fn a_setting_that_both_changed_needs_a_person_and_the_files_do_not() {
     let [five, seven] = ["config set agents.maxConcurrent 5", "config set agents.maxConcurrent 7"];
     for taken in [&[SETTINGS][..], &[SETTINGS, LOCK]] {

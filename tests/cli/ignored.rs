@@ -8,16 +8,19 @@ use crate::support::*;
 const ENGINEER: &str = "---\ndescription: Mine.\n---\nPRIVATE\n";
 
 /// Each way to ignore a file: the file that holds the rule, and any configuration that names that file.
-const RULES: [(&str, &str); 5] = [
+const RULES: [(&str, &str); 7] = [
     (".gitignore", ""),
     (".git/info/exclude", ""),
     ("../home/.config/git/ignore", ""),
     ("../home/mine", "[core]\nexcludesFile = ~/mine\n"),
     ("../home/work", "[includeIf \"gitdir:repo/\"]\npath = work.conf\n"),
+    ("../home/work", "[includeIf \"onbranch:main\"]\npath = work.conf\n"),
+    ("../home/work", "[includeIf \"hasconfig:remote.*.url:https://example.com/**\"]\npath = work.conf\n"),
 ];
 
 fn ignoring((file, config): (&str, &str), patterns: &str) -> Scratch {
     let repo = Scratch::new();
+    repo.git(&["remote", "add", "origin", "https://example.com/acme/shop"]);
     repo.write("../home/work.conf", "[core]\nexcludesfile = ~/work\n");
     repo.append("../home/.gitconfig", config);
     repo.write(file, format!("\u{feff}# Mine\r\n{}", patterns.replace('\n', "\r\n")));
@@ -28,6 +31,7 @@ fn ignoring((file, config): (&str, &str), patterns: &str) -> Scratch {
 fn personal_files_change_nothing_that_is_committed_under_any_rule() {
     let personal = [
         (".opencode/agents/me-engineer.md", ENGINEER),
+        (".opencode/agents/me-engineer.fast.md", ENGINEER),
         (".opencode/command/repo-audit.md", ENGINEER),
         (".claude/skills/pc-plan-story/SKILL.md", ENGINEER),
         ("opencode.jsonc", "{ \"key\": \"PRIVATE\" }\n"),
@@ -120,6 +124,10 @@ fn no_exception_shows_git_a_personal_file() {
     repo.write(".gitignore", ".agents\n");
     repo.write(SKILL, "PRIVATE\n");
     repo.refuses("init --yes --catalog ../catalog", &format!("git ignores your {SKILL}"));
+    repo.remove(SKILL);
+    repo.append(MANIFEST, "[[block]]\npath = \"blocks/agents.md\"\nto = \".agents/README.md\"\n");
+    repo.write(".agents/README.md", "PRIVATE\n");
+    repo.refuses("init --yes --catalog ../catalog", "git ignores your .agents/README.md");
 }
 
 #[test]
@@ -152,28 +160,39 @@ fn an_installation_that_git_ignores_whole_is_one_persons() {
     repo.write("tmp/try/file", "");
     repo.ok("--root tmp/try init --yes --catalog ../catalog");
     assert!(repo.exists("tmp/try/AGENTS.md"));
+
+    let rules = ".opencode/\n.agents/\n/tools/\n";
+    repo.write(".git/info/exclude", rules);
+    repo.install_fixture();
+    repo.write(".git/info/exclude", "");
+    repo.write(".gitignore", rules);
+    repo.ok("config set agents.maxConcurrent 5");
+    assert_eq!(repo.read(".gitignore"), rules);
 }
 
 #[test]
 fn an_ignored_file_enters_no_catalog_even_where_the_catalog_is_ignored_itself() {
-    for ignored_too in ["", "team/\n"] {
+    for (folder, rule, installs) in [
+        ("team", "", true),
+        ("node_modules/team", "", true),
+        ("build/team", "build/**", false),
+        ("build", "build/*", false),
+    ] {
         let repo = Scratch::new();
-        repo.write(".gitignore", format!(".env\nnode_modules/\n{ignored_too}"));
-        repo.write("team/scaffolding/skills/a/SKILL.md", skill("a"));
-        repo.write("team/scaffolding/skills/a/.env", "TOKEN=abc\n");
-        repo.link("team/scaffolding/skills/a/node_modules/.bin/tool", "../tool");
-        repo.ok("catalog pack team --output ../team.tar.gz").says("Packed 1 files");
-        repo.ok("init --yes --catalog builtin --catalog team");
-        assert_eq!(repo.at(".agents/skills/a").contents().into_keys().collect::<Vec<_>>(), ["SKILL.md"]);
+        repo.write(".gitignore", format!(".env\nnode_modules/\n{rule}\n"));
+        let source = repo.at(&format!("{folder}/scaffolding/skills/a"));
+        source.write("SKILL.md", skill("a"));
+        source.write(".env", "TOKEN=abc\n");
+        source.link("node_modules/.bin/tool", "../tool");
+        repo.ok(&format!("catalog pack {folder} --output ../team.tar.gz")).says("Packed 1 files");
+        let install = format!("init --yes --catalog builtin --catalog {folder}");
+        if installs {
+            repo.ok(&install);
+            assert_eq!(repo.at(".agents/skills/a").contents().into_keys().collect::<Vec<_>>(), ["SKILL.md"]);
+        } else {
+            repo.refuses(&install, &format!("git ignores the catalog {folder}"));
+        }
     }
-}
-
-#[test]
-fn a_catalog_that_was_built_below_a_rule_for_everything_is_whole() {
-    let repo = Scratch::new();
-    repo.write(".gitignore", "build/**\n");
-    repo.write("build/team/scaffolding/skills/a/SKILL.md", skill("a"));
-    repo.ok("catalog pack build/team --dry-run").says("1 files");
 }
 
 #[test]
@@ -210,10 +229,10 @@ fn an_update_with_nothing_to_do_starts_no_program() {
     repo.write("opencode.json", "{}");
     repo.ok("init --yes");
     repo.write(".opencode/agents/me-engineer.md", ENGINEER);
-    repo.append(".agents/skills/pc-plan-story/SKILL.md", "Edited.\n");
+    repo.append(".agents/skills/pc-plan-story/SKILL.md", "<<<<<<< a\nEdited.\n=======\n>>>>>>> b\n");
     repo.commit();
     repo.install_program("git", r#"touch "$HOME/ran""#);
-    repo.ok("update").says("Up to date");
+    repo.ok("update").says("Nothing to write");
     assert!(!repo.exists("../home/ran"));
     repo.ok("config set agents.maxConcurrent 5");
     assert!(repo.exists("../home/ran"));

@@ -63,3 +63,19 @@ fn a_link_to_an_installed_skill_or_a_copy_of_it_is_not_the_teams_own() {
     repo.link(".claude/skills/one", "../../vendor/one");
     assert_eq!(repo.ok("update --json").action(SKILL), "release");
 }
+
+#[test]
+fn a_copy_that_has_fallen_behind_is_still_only_a_copy() {
+    const COPY: &str = ".claude/skills/one/SKILL.md";
+    let repo = Scratch::with_fixture();
+    repo.write(COPY, repo.read(SKILL));
+    for text in ["newer\n", "newest\n"] {
+        repo.append(SKILL_SOURCE, text);
+        repo.ok("update").says(&format!("{COPY} is a copy"));
+        assert!(repo.assert_clone_is_current().read(SKILL).ends_with(text));
+    }
+    repo.write(COPY, repo.read(SKILL));
+    repo.ok("status --check");
+    repo.append(COPY, "Ours from here on.\n");
+    assert_eq!(repo.ok("update --json").action(SKILL), "remove");
+}

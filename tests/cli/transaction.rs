@@ -243,6 +243,16 @@ fn a_recovery_does_not_bring_back_what_a_person_deleted() {
 }
 
 #[test]
+fn what_a_killed_install_left_in_a_commit_is_not_taken_for_the_projects() {
+    let repo = Scratch::beside_fixture();
+    (0..).map(|step| with_fault(&repo, INSTALL, "crash", step)).find(|_| repo.exists(SKILL)).unwrap().exits(137);
+    repo.commit();
+    repo.ok(INSTALL);
+    repo.ok("uninstall --yes");
+    assert!(!repo.exists(SKILL));
+}
+
+#[test]
 fn a_journal_of_the_first_release_is_rolled_back_too() {
     let repo = crashed_after_merge();
     let record = ".git/inspan/main/journal/run.json";

@@ -241,3 +241,17 @@ fn a_worker_that_the_lock_has_forgotten_stops_a_new_gateway() {
     repo.ok(NEW_GATEWAY);
     assert!(repo.read(REFINE).contains("Spanish") && !repo.read(REFINE).contains("old.example"));
 }
+
+#[test]
+fn a_worker_that_kept_the_old_gateway_is_never_passed_over() {
+    let repo = with_real_route();
+    repo.append(REFINE, "Answer in Spanish.\n");
+    repo.replace(SETTINGS, "old.example", "new.example");
+    repo.inspan("update").exits(1);
+    repo.ok(&format!("resolve {REFINE} --ours"));
+    repo.ok("update");
+    repo.refuses(NEW_GATEWAY, "does not name that gateway");
+    repo.remove(LOCK);
+    repo.inspan("update").exits(1).says(REFINE);
+    repo.inspan("status --check").exits(1);
+}

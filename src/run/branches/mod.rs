@@ -16,7 +16,7 @@ use crate::format::json_edit::Document;
 use crate::format::{conflict, json, text};
 use crate::lock::{Base, Lock, Shared};
 use crate::path::RepoPath;
-use crate::plan::{self, Inputs, Plan, Policy};
+use crate::plan::{self, Entry, Inputs, Plan, Policy};
 use crate::render::Wanted;
 use crate::repo::{Repo, Tree};
 
@@ -49,9 +49,11 @@ impl Part {
 
 /// Whether to look for a merge. That asks git, and a run with nothing to do must not.
 pub fn may_have_merged(plan: &Plan, lock: &Lock) -> bool {
-    let has_markers = |(disk, _): &(Vec<u8>, _)| conflict::is_in(disk);
-    lock.is_outdated_by(&plan.lock)
-        || plan.entries.iter().any(|entry| entry.unmet || entry.difference.as_ref().is_some_and(has_markers))
+    let is_in_conflict = |entry: &Entry| {
+        let real = || plan.tree.real_path(&entry.path).map(|real| plan.tree.from_top(&real)).unwrap_or_default();
+        entry.holds_markers() && plan.tree.checkout().is_some_and(|git| git.is_in_conflict(&real()))
+    };
+    lock.is_outdated_by(&plan.lock) || plan.entries.iter().any(|entry| entry.unmet || is_in_conflict(entry))
 }
 
 /// The lock, taken from the merged commits if git's conflict left neither side of it whole.

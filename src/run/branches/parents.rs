@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Part;
+use crate::format::conflict;
 use crate::format::text::sha256;
 use crate::lock::{Base, Lock, Shared};
 use crate::path::RepoPath;
@@ -21,6 +22,13 @@ impl<'a> Parents<'a> {
     pub fn find(repo: &'a Repo, tree: &Tree) -> Option<Self> {
         let lock = tree.real_path(&Lock::path()).ok()?;
         let merge = git::last_merge(repo, &[&lock, &tree.real_path(&SettingsFile::path()).ok()?])?;
+        // A run since then has settled the merge, and whatever differs now is an edit.
+        let merged = merge.result.as_ref().and_then(|result| git::files(repo, &[(result, &lock)]).pop()?);
+        let is_settled =
+            |merged: Vec<u8>| !conflict::is_in(&merged) && Lock::from_bytes(&merged).ok() != Lock::read(tree).ok();
+        if merged.is_some_and(is_settled) {
+            return None;
+        }
         let wanted = [&merge.sides[0], &merge.sides[1], &merge.base].map(|revision| (revision.as_str(), &lock));
         let mut locks = git::files(repo, &wanted).into_iter().map(|bytes| Lock::from_bytes(&bytes?).ok());
         // The index has no stages of a lock that merged cleanly.

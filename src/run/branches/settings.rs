@@ -19,14 +19,16 @@ pub fn settle(repo: &Repo, tree: &mut Tree) -> Result<()> {
         Some(old) => text::decode(&old).unwrap_or_default().to_owned(),
         None => SettingsFile::with_defaults()?.text,
     };
-    let [ours, theirs] = conflict::sides(&marked);
+    // The result starts from one side's text, which must not cost a comment.
+    let has_all = |one: &str, other: &str| json::comments(other).iter().all(|comment| one.contains(comment));
+    let [ours, theirs] = match conflict::sides(&marked) {
+        [ours, theirs] if has_all(&ours, &theirs) => [ours, theirs],
+        [ours, theirs] if has_all(&theirs, &ours) => [theirs, ours],
+        _ => return Ok(()),
+    };
     let [Ok(old), Ok(our_values), Ok(their_values)] = [&old, &ours, &theirs].map(|text| json::parse(text)) else {
         return Ok(());
     };
-    // The result starts from our side's text, which must not cost a comment.
-    if json::comments(&theirs).iter().any(|comment| !ours.contains(comment)) {
-        return Ok(());
-    }
     let mut document = Document::new(&ours);
     merge_into(&mut document, Vec::new(), [&old, &our_values, &their_values])?;
     tree.write(&path, document.text.as_bytes())
