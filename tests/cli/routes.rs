@@ -288,7 +288,10 @@ fn a_teams_route_has_a_shell_only_away_from_outsiders_text() {
         (String::new(), Some(false)),
         (format!("{NUMBER}writes_code = true"), Some(false)),
         (format!("{NUMBER}reads_outsiders = false"), Some(false)),
-        (format!("{OPEN}writes_code = true"), None),
+        (format!("{OPEN}writes_code = true"), Some(false)),
+        ("installs_packages = true".into(), Some(false)),
+        (format!("{NUMBER}installs_packages = true"), None),
+        ("writes_code = true\nreads_outsiders = true".into(), None),
     ] {
         let repo = with_routes("audit");
         let manifest = format!("description = \"Ours.\"\nrequires = [\"agent-runtime\"]\n[route]\n{table}\n");
@@ -302,7 +305,10 @@ fn a_teams_route_has_a_shell_only_away_from_outsiders_text() {
             repo.refuses(install, "gets no shell");
         } else {
             repo.ok(install);
-            assert_eq!(Some(only_reads(&frontmatter(&repo, "ours"))), expected, "{table}");
+            let worker = frontmatter(&repo, "ours");
+            assert_eq!(Some(only_reads(&worker)), expected, "{table}");
+            let reaches_npm = texts(elements(&worker["network"]["allowed"])).contains("node");
+            assert_eq!(reaches_npm, table.ends_with(" = true"), "{table}");
         }
     }
 }

@@ -187,3 +187,23 @@ test("an outsider's issue reaches a shell only with a writer's approval", async 
     assert.equal(run.onlyReads, onlyReads, `${command} on the issue of a ${author}`);
   }
 });
+
+test("a route that writes code and that anyone can start has a shell only with a writer's approval", async (t) => {
+  const prepare = (steps) => `prepare() {\n  load_open_issue\n  ${steps.join("\n  ")}\n  start_agent\n}\n`;
+  const approved = ["require_label ready", "require_unchanged ready", "quote_issue"];
+  for (const [steps, onlyReads] of [[["brief Look."], true], [approved, false], [[...approved, 'quote_comments "$NUMBER" outsider'], true]]) {
+    const repo = new Scratch(t);
+    const layer = teamLayer(repo);
+    const manifest = "team/catalog/routes/explain/route.toml";
+    const open = repo.read(manifest).replace('"/explain" } }]', '"/explain" }, allow = "anyone" }]');
+    repo.write(manifest, `${open.split("examples")[0]}writes_code = true\n`);
+    repo.write("team/catalog/routes/explain/actions/agent-explain/route.sh", prepare(steps));
+    repo.init(...layer, "--repo", "github", "--routes", "explain", "--gateway", GATEWAY, "--model", "demo-1");
+    const actions = await Actions.start(t, repo);
+    actions.github.api("writer", "POST", "issues", { title: "Totals", labels: ["ready"] });
+    actions.forget();
+    actions.github.api("outsider", "POST", "issues/1/comments", { body: "/explain" });
+    const [run] = await actions.settle(() => [say.comment("Because.")]);
+    assert.deepEqual([run.worker, run.onlyReads], ["agent-explain", onlyReads], steps.join("; "));
+  }
+});

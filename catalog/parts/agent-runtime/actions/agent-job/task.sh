@@ -25,9 +25,10 @@ quote_issue() {
   quote_comments "$number"
 }
 
-# quote_comments NUMBER [LOGIN...]. Those accounts' comments are added too.
+# quote_comments NUMBER [LOGIN...]. Those accounts' comments are added too, and the agent then has no shell.
 # What the bot said in a conversation after `since` is left out: it may repeat an outsider's words that no writer saw.
 quote_comments() {
+  [ $# = 1 ] || touch "$WORK/task/read-only"
   jq --arg since "$(recall since)" 'include "text";
     def echoes: $ARGS.positional == [] and $since != "" and .created_at >= $since and ([marker("[a-z-]+-seen")] != []);
     .[] | select(.writer or ((.user | is_bot) and (echoes | not)) or (.user.login | IN($ARGS.positional[])))
@@ -37,7 +38,6 @@ quote_comments() {
 # Adds the issue with the replies of its author and assignees, whoever they are. The agent then has no shell.
 quote_conversation() {
   local people
-  touch "$WORK/task/read-only"
   mapfile -t people < <(issue '.user, .assignees[] | .login')
   issue '{what: "title", text: .title, user, writer}, {what: "body", text: .body, user, writer}' | quote
   quote_comments "$NUMBER" "${people[@]}"
@@ -62,7 +62,9 @@ start_agent() {
   remember base "$base"
   echo "$base" >"$WORK/task/base"
   # Whatever the manifest says, an outsider's text reaches a shell only where a writer's approval of it was checked.
-  if [ ! -f "$WORK/approval-checked" ] && grep -qs "^<$TAG .* write-access=\"false\">$" "$WORK/task/task.md"; then
+  # A route that writes code and that an outsider can start needs that approval whatever its task holds.
+  if [ ! -f "$WORK/approval-checked" ] &&
+    { [ -n "${SHELL_NEEDS_APPROVAL:-}" ] || grep -qs "^<$TAG .* write-access=\"false\">$" "$WORK/task/task.md"; }; then
     touch "$WORK/task/read-only"
   fi
   [ ! -f "$WORK/task/read-only" ] || brief "You have no shell for this task. Call the safe outputs as tools."
