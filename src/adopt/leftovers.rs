@@ -1,43 +1,88 @@
 //! Names what stays in the repository and still runs, or relies on something that has gone.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
-use super::{LAYOUT, Takeover, harness, holds_name, older_name, shared, team_text};
+use super::sources::Source;
+use super::workflows::{calls, is_marked, is_worker};
+use super::{LAYOUT, Takeover, harness, holds_name, installs, older_name, shared, team_text};
 use crate::error::Result;
 use crate::format::yaml;
 use crate::ghaw::{self, WORKFLOWS};
-use crate::path::RepoPath;
-use crate::run::Prepared;
+use crate::path::{RepoPath, is_within};
+use crate::run::{COMPILE_COMMAND, Prepared};
 
-pub fn report(takeover: &mut Takeover, plan: &Prepared) -> Result<()> {
-    let is_installed = |path: &RepoPath| super::installs(plan, path);
-    let remaining = |folder| {
-        let paths = plan.tree.list(&RepoPath::fixed(folder)).unwrap_or_default().into_iter();
-        paths.filter(|path| !is_installed(path))
-    };
-    for path in remaining(harness::PLUGINS) {
+pub fn report(takeover: &mut Takeover, plan: &Prepared, sources: &[Source]) -> Result<()> {
+    for path in remaining(plan, harness::PLUGINS) {
         if older_name::renamed(&path).starts_with(&format!("{}/pc-", harness::PLUGINS)) {
             takeover.needs_person(format!("{path} is named like a plugin of the Node tools, and still runs."));
         }
     }
-    let workflows = remaining(WORKFLOWS).filter(|path| is_plain_workflow(path));
-    let packages = ["package.json", harness::PACKAGE].map(RepoPath::fixed);
-    let retired = retired_names(takeover);
-    for path in workflows.chain(remaining(".husky")).chain(packages) {
+    report_callers(takeover, plan);
+    report_workflows(takeover, plan, sources);
+    report_commands(takeover, plan);
+    report_shadowed_servers(takeover, plan)?;
+    report_ci_config(takeover);
+    Ok(())
+}
+
+/// The files in `folder` that are not the catalog's once `plan` is applied.
+fn remaining(plan: &Prepared, folder: &'static str) -> Vec<RepoPath> {
+    let mut paths = plan.tree.list(&RepoPath::fixed(folder)).unwrap_or_default();
+    paths.retain(|path| !installs(plan, path));
+    paths
+}
+
+/// The project's files that may start a workflow, an action, a script or a plugin.
+pub fn callers(plan: &Prepared) -> Vec<RepoPath> {
+    let in_folders = LAYOUT.caller_folders.iter().flat_map(|folder| remaining(plan, folder));
+    in_folders.chain(LAYOUT.callers.iter().chain(&LAYOUT.configs).cloned()).collect()
+}
+
+fn report_callers(takeover: &mut Takeover, plan: &Prepared) {
+    let (retired, script) = (retired_names(takeover, plan), &LAYOUT.compile_script);
+    // A compiled lock only repeats its source.
+    for path in callers(plan).into_iter().filter(|path| path != script && ghaw::source_of(path).is_none()) {
         let Ok(Some(text)) = plan.tree.read_text(&path) else { continue };
         let used = Vec::from_iter(retired.iter().map(String::as_str).filter(|name| holds_name(&text, name)));
         if !used.is_empty() {
             let used = used.join(", ");
             takeover.needs_person(format!("{path} relies on {used}, which is gone or takes other inputs now."));
         }
-        let is_scheduled = || yaml::parse(&text).is_ok_and(|workflow| workflow["on"]["schedule"].is_array());
-        if super::workflows::is_marked(&plan.tree, &path) && is_scheduled() {
-            takeover.needs_person(format!("{path} is from the Node tools, and still runs on its schedule."));
+        if holds_name(&text, script) && takeover.unverified.contains(script) {
+            takeover.needs_person(format!(
+                "{path} still runs {script}, which patches the compiled workers. Run `{COMPILE_COMMAND}` there."
+            ));
         }
     }
-    report_shadowed_servers(takeover, plan)?;
-    report_ci_config(takeover);
-    Ok(())
+}
+
+fn report_workflows(takeover: &mut Takeover, plan: &Prepared, sources: &[Source]) {
+    let is_scheduled = |text: String| yaml::parse(&text).is_ok_and(|workflow| workflow["on"]["schedule"].is_array());
+    for path in remaining(plan, WORKFLOWS) {
+        let source = ghaw::source_of(&path).unwrap_or(path.clone());
+        if is_marked(&plan.tree, &source) {
+            if is_plain_workflow(&path) && plan.tree.read_text(&path).ok().flatten().is_some_and(is_scheduled) {
+                takeover.needs_person(format!("{path} is from the Node tools, and still runs on its schedule."));
+            }
+        } else if let Some(router) = sources.iter().find(|router| calls(&router.yaml, &format!("./{path}")))
+            && !installs(plan, &source)
+        {
+            takeover.needs_person(format!("{source} is kept, but {} no longer calls it.", router.path));
+        }
+    }
+}
+
+fn report_commands(takeover: &mut Takeover, plan: &Prepared) {
+    for path in [".opencode/command", ".opencode/commands"].into_iter().flat_map(|folder| remaining(plan, folder)) {
+        let text = plan.tree.read_text(&path).ok().flatten().unwrap_or_default();
+        let Ok((fields, _)) = yaml::frontmatter(&text) else { continue };
+        let Some(agent) = fields.get("agent").and_then(Value::as_str) else { continue };
+        if shared::removed_agent(takeover, agent).is_some_and(|file| !plan.tree.has(&file)) {
+            takeover.needs_person(format!("{path} runs as the agent `{agent}`, which is gone."));
+        }
+    }
 }
 
 /// Their workers' OpenCode config has no `Managed by` comment, so a team may have added to it.
@@ -72,11 +117,14 @@ pub fn is_plain_workflow(path: &str) -> bool {
     (path.ends_with(".yml") || path.ends_with(".yaml")) && ghaw::source_of(path).is_none()
 }
 
-/// The names by which a workflow or a script calls what is taken over.
-fn retired_names(takeover: &Takeover) -> Vec<String> {
+/// The names by which a workflow, a script or a config calls what is taken over.
+fn retired_names(takeover: &Takeover, plan: &Prepared) -> BTreeSet<String> {
     let file_name = |path: &str| path.rsplit('/').next().unwrap_or(path).to_owned();
-    let entry_points = LAYOUT.entry_points.iter().filter(|path| takeover.removes(path));
-    let workers = takeover.staged.keys().filter(|path| takeover.removes(path) && super::workflows::is_worker(path));
-    let locks = workers.filter_map(|worker| ghaw::lock_of(worker));
-    entry_points.cloned().chain(locks).map(|path| file_name(&path)).collect()
+    let removed = || takeover.staged.keys().filter(|path| takeover.removes(path));
+    let entry_points = removed().filter(|path| LAYOUT.entry_points.contains(path)).cloned();
+    let locks = removed().filter(|path| is_worker(path)).filter_map(|worker| ghaw::lock_of(worker));
+    let plugins = removed().filter(|path| is_within(path, harness::PLUGINS) && !plan.tree.has(path));
+    // The file or folder that OpenCode loads, and not a file inside that.
+    let plugins = plugins.filter_map(|path| Some(path[harness::PLUGINS.len() + 1..].split('/').next()?.to_owned()));
+    entry_points.chain(locks).map(|path| file_name(&path)).chain(plugins).collect()
 }

@@ -24,7 +24,7 @@ use crate::error::{Error, Result};
 use crate::format::text::holds_whole;
 use crate::lock::Lock;
 use crate::path::RepoPath;
-use crate::repo::{Repo, Tree};
+use crate::repo::{Repo, Sharing, Tree};
 use crate::run::{self, Edit, Notice, Prepared, Request};
 use crate::settings::{self, SettingsFile};
 
@@ -59,11 +59,14 @@ struct Layout {
     plumbing: Vec<RepoPath>,
     hook: RepoPath,
     compile_commands: Vec<String>,
+    compile_script: RepoPath,
+    callers: Vec<RepoPath>,
+    caller_folders: Vec<RepoPath>,
     entry_points: Vec<RepoPath>,
     shared_defaults: RepoPath,
     ci_config: RepoPath,
     ci_config_keys: Vec<String>,
-    homeless: Vec<String>,
+    homeless: BTreeMap<String, Vec<Value>>,
     implied_hosts: BTreeMap<String, Vec<Value>>,
     values: BTreeMap<String, values::Origin>,
 }
@@ -80,6 +83,8 @@ pub struct Adoption {
 /// What becomes of the old files.
 struct Takeover<'a> {
     tree: &'a Tree,
+    /// What git ignores is one person's, so nothing of it is carried into a committed file.
+    sharing: Sharing<'a>,
     /// None removes a file, which the catalog may then install anew.
     staged: BTreeMap<RepoPath, Option<Vec<u8>>>,
     unverified: BTreeSet<RepoPath>,
@@ -136,7 +141,7 @@ pub fn prepare(repo: &Repo, mut request: Request) -> Result<Option<Adoption>> {
     if team_text::place(&mut takeover, &plan)? || spares {
         plan = plan_for(&takeover)?;
     }
-    leftovers::report(&mut takeover, &plan)?;
+    leftovers::report(&mut takeover, &plan, &sources)?;
     let Takeover { mut unverified, notices, .. } = takeover;
     unverified.retain(|path| plan.tree.read(path).ok() != tree.read(path).ok());
     Ok(Some(Adoption { plan, unverified, notices, was_compiled: found.was_compiled }))
@@ -182,7 +187,7 @@ pub fn needs_adoption(path: &str) -> Error {
 impl<'a> Takeover<'a> {
     fn of(tree: &'a Tree) -> Self {
         let (staged, unverified, team_text, notices) = Default::default();
-        Self { tree, staged, unverified, team_text, notices }
+        Self { tree, sharing: Sharing::of(tree), staged, unverified, team_text, notices }
     }
 
     /// With what is staged so far.

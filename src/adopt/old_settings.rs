@@ -118,8 +118,8 @@ fn reshaped(takeover: &mut Takeover, json: &Value) -> Result<Vec<Edit>> {
     if let Some(on) = json["tools"]["simpleEnglish"].as_bool() {
         edits.push(Edit::set("tools.caveman", on));
     }
-    let configs = LAYOUT.configs.iter().map(|path| shared::read_config(takeover.tree, path));
-    let configs = configs.collect::<Result<Vec<_>>>()?;
+    let configs = LAYOUT.configs.iter().filter(|path| takeover.sharing.shares(path));
+    let configs = configs.map(|path| shared::read_config(takeover.tree, path)).collect::<Result<Vec<_>>>()?;
     let mut plugins = configs.iter().flat_map(shared::plugins_in);
     if json["platform"]["backlog"] == "browser" || plugins.any(|(_, name)| identity(name) == LAYOUT.browser_plugin) {
         edits.push(Edit::set("tools.browser", true));

@@ -29,6 +29,10 @@ pub fn rename(takeover: &mut Takeover, lock: &Lock) -> Result<()> {
     }
     for (from, to) in moves {
         let Some(content) = takeover.read(&from)?.filter(|_| takeover.is_file(&from)) else { continue };
+        if !takeover.sharing.shares(&from) && !LAYOUT.moves.contains_key(&from) {
+            stranded.push(format!("{from} is no longer read. Git ignores it, so it is not moved to {to}."));
+            continue;
+        }
         match takeover.read(&to)? {
             None => drop(takeover.staged.insert(to, Some(content))),
             Some(there) if there == content => {}

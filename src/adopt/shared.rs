@@ -37,8 +37,8 @@ pub fn clean(takeover: &mut Takeover) -> Result<()> {
                 .map(|(list, plugin)| Key { element: Some(identity(plugin).into()), ..Key::dotted(list) }),
         );
         // OpenCode does not start with a default that is missing or a subagent.
-        if let Some(agent) = config[DEFAULT_AGENT].as_str().filter(|agent| !["build", "plan"].contains(agent))
-            && takeover.removes(&format!(".opencode/agents/{agent}.md"))
+        if let Some(agent) = config[DEFAULT_AGENT].as_str()
+            && removed_agent(takeover, agent).is_some()
         {
             gone.push(Key::dotted(DEFAULT_AGENT));
             takeover.needs_person(format!("{path} loses `{DEFAULT_AGENT}`, since `{agent}` is no lead agent now."));
@@ -46,6 +46,12 @@ pub fn clean(takeover: &mut Takeover) -> Result<()> {
         rewrite(takeover, path, |text| without_keys(text, &gone))?;
     }
     Ok(())
+}
+
+/// The agent's file, if that is removed. OpenCode's own agents need none.
+pub fn removed_agent(takeover: &Takeover, agent: &str) -> Option<RepoPath> {
+    let file = RepoPath::new(format!(".opencode/agents/{agent}.md")).ok()?;
+    (takeover.removes(&file) && !["build", "plan"].contains(&agent)).then_some(file)
 }
 
 /// Stages `change` of a file's text, and says whether it made a difference. A file left blank goes.

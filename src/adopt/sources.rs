@@ -80,14 +80,15 @@ impl Source {
 
     /// The keys of the team's that the layout gives no setting for.
     fn homeless_keys(&self) -> Vec<String> {
-        let is_set = |value: &Value| !value.is_null() && value != "";
-        let mut pointers = LAYOUT.homeless.clone();
+        let mut pointers = BTreeSet::from_iter(LAYOUT.homeless.keys().cloned());
         for table in ["/env", "/engine/env"] {
             let entries = self.yaml.pointer(table).and_then(Value::as_object).into_iter().flatten();
             pointers.extend(entries.map(|(name, _)| format!("{table}/{name}")));
         }
         pointers.retain(|pointer| {
-            self.yaml.pointer(pointer).is_some_and(is_set) && !LAYOUT.values.values().any(|of| of.at.contains(pointer))
+            let is_stock = |value: &Value| LAYOUT.homeless.get(pointer).is_some_and(|stock| stock.contains(value));
+            self.yaml.pointer(pointer).is_some_and(|value| !value.is_null() && value != "" && !is_stock(value))
+                && !LAYOUT.values.values().any(|of| of.at.contains(pointer))
         });
         pointers.iter().map(|pointer| format!("`{}`", pointer[1..].replace('/', "."))).collect()
     }

@@ -40,7 +40,14 @@ pub fn rescue(takeover: &mut Takeover, path: &RepoPath) -> Result<()> {
     let Some(content) = takeover.tree.read(path)?.filter(|_| path.ends_with(".md")) else { return Ok(()) };
     let whole = String::from_utf8_lossy(&content);
     let owner = harness::skill_of(path).map_or(path.to_string(), |(skill, _)| older_name::with_newer_names(skill));
-    for slot in regions::find(&whole, Kind::Slot).map_err(|problem| problem.in_file(path))? {
+    let slots = regions::find(&whole, Kind::Slot).map_err(|problem| problem.in_file(path))?;
+    if !takeover.sharing.shares(path) {
+        if slots.iter().any(|slot| !slot.text(&whole).trim().is_empty()) {
+            takeover.needs_person(format!("Git ignores {path}, so your text in it goes only into the history."));
+        }
+        return Ok(());
+    }
+    for slot in slots {
         takeover.team_text.add(format!("{owner}, {}", slot.name), slot.text(&whole));
     }
     if *path == LAYOUT.engineer {

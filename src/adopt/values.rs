@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use regex_syntax::ast::{ErrorKind, parse::Parser};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -11,7 +12,7 @@ use super::workflows::calls;
 use super::{LAYOUT, Takeover, older_name};
 use crate::catalog::{self, Catalog};
 use crate::error::{Error, Result};
-use crate::run::{Edit, Notice};
+use crate::run::Edit;
 use crate::settings::spec::{Spec, Type};
 use crate::settings::{GATEWAY, SettingsFile, WORKFLOW_MODEL};
 
@@ -64,9 +65,9 @@ pub fn carry(
         let chosen = saved.raw(key)?;
         let is_gathered = spec.kind.is_list() || spec.kind == Type::Text;
         if !chosen.is_null() && !is_gathered {
-            takeover
-                .notices
-                .push(Notice::info(format!("`{key}` keeps its saved value, whatever the old workflows say.")));
+            if found.iter().any(|(_, old)| origin.convert(key, spec, old).as_ref() != Ok(chosen)) {
+                takeover.needs_person(format!("`{key}` keeps its saved value, and the old workflows had another."));
+            }
             continue;
         }
         let variants = variants_of(takeover, key, origin, spec, &found)?;
@@ -104,7 +105,7 @@ impl Origin {
         }?;
         let lines = texts.iter().flat_map(|text| text.lines()).map(str::trim).filter(|line| !line.is_empty());
         let value = match (self.form, &texts[..]) {
-            (Form::Patterns, _) => lines.collect(),
+            (Form::Patterns, _) => lines.map(as_gate_regex).collect::<Option<_>>().ok_or("regular expressions")?,
             // A host covers its subdomains anyway.
             (Form::Hosts, _) => lines.map(|host| host.replace("*.", "")).collect(),
             (Form::Script, [script]) => as_one_command(script).ok_or("commands that can be joined with `&&`")?.into(),
@@ -115,6 +116,17 @@ impl Origin {
         };
         spec.check(&value)
     }
+}
+
+/// As jq reads it in the gate, where grep's `\<` and `\>` would be plain text. None if it does not parse.
+fn as_gate_regex(pattern: &str) -> Option<String> {
+    let pattern = pattern.replace(r"\<", r"\b").replace(r"\>", r"\b");
+    let error = Parser::new().parse(&pattern).err();
+    // jq has these two, and this parser does not.
+    let is_valid = error.is_none_or(|error| {
+        matches!(error.kind(), ErrorKind::UnsupportedLookAround | ErrorKind::UnsupportedBackreference)
+    });
+    is_valid.then_some(pattern)
 }
 
 fn variants_of<'a>(

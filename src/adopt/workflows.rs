@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::{LAYOUT, Takeover, holds_name, installs, leftovers, listed, shared};
+use super::{LAYOUT, Takeover, holds_name, leftovers, listed, shared};
 use crate::catalog::{Catalog, ItemKind};
 use crate::error::Result;
 use crate::format::yaml;
@@ -56,6 +56,7 @@ pub fn take(takeover: &mut Takeover, catalog: &Catalog, lock: &Lock) -> Result<F
         paths.extend(tree.list(folder).unwrap_or_default());
     }
     paths.retain(|path| !lock.created(path) || is_marked(tree, path));
+    paths.retain(|path| !is_worker(path) || takeover.sharing.shares(path));
     let worker_locks = paths.iter().filter(|path| route_of(path).filter(is_known).is_some());
     let worker_locks = Vec::from_iter(worker_locks.filter_map(|worker| ghaw::lock_of(worker)));
     let calls_a_worker = |path: &RepoPath| {
@@ -102,11 +103,7 @@ pub fn spare_what_is_used(takeover: &mut Takeover, plan: &Prepared) -> Result<bo
     let is_plumbing = |path: &&RepoPath| LAYOUT.plumbing.iter().any(|folder| is_within(path, folder));
     let mut leaving: Vec<_> =
         takeover.unverified.iter().filter(is_plumbing).filter(|path| !plan.tree.has(path)).cloned().collect();
-    let mut users = vec![RepoPath::fixed("package.json"), LAYOUT.hook.clone()];
-    for folder in [WORKFLOWS, ACTIONS] {
-        users.extend(plan.tree.list(&RepoPath::fixed(folder)).unwrap_or_default());
-    }
-    users.retain(|path| !installs(plan, path));
+    let mut users = leftovers::callers(plan);
     let mut spared = BTreeSet::new();
     while let Some(user) = users.pop() {
         let tree = if spared.contains(&user) { takeover.tree } else { &plan.tree };

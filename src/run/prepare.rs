@@ -53,6 +53,11 @@ pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
     // A file that is out of sight is the cause of whatever else went wrong.
     .or_else(|error| reader.tree.refuse_unseen().and(Err(error)))?;
     let changes = tree.changes()?;
+    entries.sort_by(|one, other| one.path.cmp(&other.path));
+    // Before the request's own files are listed, which may be one person's.
+    if !changes.is_empty() {
+        vet::refuse(repo, request.intent, &tree, &entries, &changes)?;
+    }
     for path in request.clean.iter().chain(request.staged.iter().map(|(path, _)| path)) {
         let Some(change) = changes.iter().find(|change| change.path == *path) else { continue };
         match entries.iter_mut().find(|entry| entry.path == *path) {
@@ -74,9 +79,6 @@ pub fn prepare(repo: &Repo, request: &Request) -> Result<Prepared> {
         }
     }
     entries.sort_by(|one, other| one.path.cmp(&other.path));
-    if !changes.is_empty() {
-        vet::refuse(repo, request.intent, &tree, &entries, &changes)?;
-    }
     Ok(Prepared {
         exposed: vet::exposed(&tree, &changes, &entries),
         compiler,

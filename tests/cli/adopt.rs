@@ -198,7 +198,7 @@ fn templates_stay_and_so_does_the_plumbing_that_they_use() {
         scratch.write(&format!(".github/actions/{name}/action.yml"), MARK);
     }
     scratch.write("package.json", r#"{ "scripts": { "c": "node scripts/compile-agent-workflows.mjs" } }"#);
-    scratch.ok(ADOPT).says(template);
+    scratch.inspan(ADOPT).exits(1).says(template).says("package.json still runs scripts/compile-agent-workflows.mjs");
     for path in [template, ".github/actions/add-more/action.yml", "scripts/compile-agent-workflows.mjs"] {
         assert!(scratch.exists(path), "{path}");
     }
@@ -345,8 +345,9 @@ fn beside_inspans_own_routes_the_saved_gateway_and_edited_workers_stay() {
     let scratch = Scratch::new();
     scratch.ok("init --yes --repo github --routes audit --gateway https://new.example.com/v1 --model m --no-compile");
     scratch.append(AUDIT, "Ours.\n");
+    scratch.ok("config set workflows.runner acme-linux --no-compile");
     scratch.write_old_workflows();
-    scratch.ok(ADOPT);
+    assert!(!scratch.inspan(ADOPT).exits(1).says("`workflows.gateway` keeps").stdout.contains("workflows.runner"));
     assert_eq!(settings(&scratch)["routes"], json!(["audit", "implement", "refine"]));
     assert_eq!(settings(&scratch)["workflows"]["gateway"], "https://new.example.com/v1");
     assert!(scratch.read(AUDIT).ends_with("Ours.\n"));

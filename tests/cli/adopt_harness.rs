@@ -129,6 +129,9 @@ fn what_stays_and_relies_on_the_old_harness_is_named() {
             r#"{ "scripts": { "prepare": "node .opencode/scripts/sync-agents.mjs" } }"#,
             "relies on sync-agents.mjs",
         ),
+        ("opencode.json", r#"{ "plugin": [["./.opencode/plugins/pc-subagents", {}]] }"#, "relies on pc-subagents"),
+        (".opencode/plugins/ours.js", "import './pc-commit-coauthor.js';", "relies on pc-commit-coauthor.js"),
+        (".opencode/commands/ours.md", "---\nagent: planner\n---\nGo.\n", "the agent `planner`"),
         ("opencode.json", r#"{ "default_agent": "planner" }"#, "loses `default_agent`"),
         (
             "opencode.json",
@@ -211,4 +214,28 @@ fn an_engineer_that_the_team_has_restricted_stays_theirs() {
         scratch.ok(ADOPT).says(ENGINEER);
         assert_eq!(scratch.read(ENGINEER).contains(fields), stays, "{fields}");
     }
+}
+
+#[test]
+fn what_git_ignores_reaches_no_committed_file() {
+    const MINE: &str = "zz-mine";
+    let scratch = Scratch::new();
+    write_older_harness(&scratch);
+    scratch.write(".gitignore", "/opencode.jsonc\n/CLAUDE.md\n*.local.md\nob-repo-verify/\n");
+    scratch.write(".opencode/.gitignore", "opencode-onboard.user.json\n*-engineer.*.md\n");
+    scratch.commit();
+    scratch.write(
+        ".opencode/opencode-onboard.user.json",
+        json!({ "models": { "plan": format!("a/{MINE}") } }).to_string(),
+    );
+    scratch.write("opencode.jsonc", r#"{ "plugin": ["@different-ai/opencode-browser"] }"#);
+    scratch.write("CLAUDE.md", format!("Load ob-plan-quick, {MINE}.\n"));
+    scratch.write(".opencode/agents/api-engineer.local.md", format!("---\ndescription: {MINE}\n---\n"));
+    scratch.write(".agents/skills/ob-guardrails-project/notes.local.md", MINE);
+    scratch.write(".agents/skills/ob-repo-verify/SKILL.md", skill("ob-repo-verify", &slot("ENV", MINE)));
+    scratch.inspan(ADOPT).exits(1).says("ob-repo-verify/SKILL.md, so your text").says("notes.local.md is no longer");
+    assert!(scratch.read(".opencode/harness.user.json").contains(MINE));
+    assert_eq!(settings(&scratch)["tools"]["browser"], false);
+    let leaks = scratch.assert_clone_is_current().contents().into_iter().filter(|(_, text)| text.contains(MINE));
+    assert_eq!(Vec::from_iter(leaks.map(|(path, _)| path)), [""; 0]);
 }

@@ -65,6 +65,14 @@ fn what_has_no_setting_is_named_without_its_value() {
         (GATE, "env:\n", "env:\n  MAX_LINES: hunter2\n", "`env.MAX_LINES`"),
         (GATE, "    OPENAI_BASE", "    PROXY: hunter2\n    OPENAI_BASE", "`engine.env.PROXY`"),
         (GATE, "on: workflow_call", "max-ai-credits: 50", "`max-ai-credits`"),
+        (GATE, "on: workflow_call", "max-turns: 12", "`max-turns`"),
+        (
+            GATE,
+            "on: workflow_call",
+            "secrets: { OPENAI_API_KEY: '${{ secrets.hunter2 }}' }",
+            "`secrets.OPENAI_API_KEY`",
+        ),
+        (GATE, "on: workflow_call", "safe-outputs: { create-pull-request: { allowed-files: [a] } }", "allowed-files`"),
         (GATE, "on: workflow_call", "imports: [shared/ours.md]", "shared/ours.md is kept"),
         (ROUTER, "}] }", "}, { cron: 1 2 3 4 * }] }", "1 2 3 4 *"),
         (ROUTER, "AUDIT_CRON: 9 4 * * 2", "AUDIT_CRON: weekly", "`workflows.auditSchedule`"),
@@ -82,10 +90,51 @@ fn what_has_no_setting_is_named_without_its_value() {
 
 #[test]
 fn paths_that_cannot_be_carried_over_leave_every_merge_to_a_person() {
+    for (old, code, new) in [
+        ("${{ vars.OWNED }}", 1, "."),
+        ("^(iam/", 1, "."),
+        ("*.sql", 1, "."),
+        ("^v[0-9]{,2}/", 1, "."),
+        (r"\<iam\>", 0, r"\biam\b"),
+        (r"^iam\/(?!docs)[[:alpha:]]", 0, r"^iam\/(?!docs)[[:alpha:]]"),
+    ] {
+        let scratch = with_gate();
+        scratch.replace(GATE, "^iam/", old);
+        assert_eq!(scratch.inspan(ADOPT).exits(code).stdout.contains("`workflows.humanOnlyRegexes`"), code == 1);
+        assert!(settings(&scratch)["workflows"]["humanOnlyRegexes"].as_array().unwrap().contains(&json!(new)), "{old}");
+    }
+}
+
+#[test]
+fn the_node_tools_own_limits_need_no_person() {
     let scratch = with_gate();
-    scratch.replace(GATE, "^iam/", "${{ vars.OWNED }}");
-    scratch.inspan(ADOPT).exits(1).says("`workflows.humanOnlyRegexes`");
-    assert!(settings(&scratch)["workflows"]["humanOnlyRegexes"].as_array().unwrap().contains(&json!(".")));
+    let stock = "max-turns: 30\nmax-ai-credits: 5000\nsecrets: { OPENAI_API_KEY: '${{ secrets.OPENAI_API_KEY }}' }";
+    scratch.replace(GATE, "on: workflow_call", stock);
+    scratch.ok(ADOPT);
+}
+
+#[test]
+fn a_workflow_of_the_teams_that_only_the_old_router_called_is_named() {
+    for (source, called) in [("deploy.yml", "deploy.yml"), ("agent-deploy.md", "agent-deploy.lock.yml")] {
+        let scratch = with_gate();
+        scratch.write(&format!(".github/workflows/{source}"), "---\non: workflow_call\n");
+        scratch.write(&format!(".github/workflows/{called}"), "on: workflow_call\n");
+        scratch.append(ROUTER, &format!("jobs: {{ ours: {{ uses: ./.github/workflows/{called} }} }}\n"));
+        adopt_and_undo(&scratch, 1, |ran| drop(ran.says(&format!("{source} is kept, but {ROUTER} no longer"))));
+    }
+}
+
+#[test]
+fn any_hook_that_runs_the_old_compile_script_keeps_it_and_is_named() {
+    const SCRIPT: &str = "scripts/compile-agent-workflows.mjs";
+    for hook in ["lefthook.yml", ".githooks/pre-push", "scripts/check.sh"] {
+        let scratch = with_gate();
+        scratch.write(hook, format!("run: node {SCRIPT}\n"));
+        adopt_and_undo(&scratch, 1, |ran| {
+            ran.says(&format!("{hook} still runs"));
+            assert!(scratch.exists(SCRIPT));
+        });
+    }
 }
 
 #[test]
@@ -96,7 +145,7 @@ fn saved_protections_and_rules_gain_the_old_ones() {
     scratch.ok("config set workflows.rules Newer. --no-compile");
     scratch.write_old_workflows();
     scratch.write(GATE, with_gate().read(GATE));
-    scratch.ok(ADOPT);
+    scratch.inspan(ADOPT).exits(1);
     let workflows = &settings(&scratch)["workflows"];
     assert_eq!(workflows["humanOnlyRegexes"].as_array().unwrap()[..1], [json!("^new/")]);
     assert!(workflows["humanOnlyRegexes"].as_array().unwrap().contains(&json!("^iam/")));
