@@ -215,6 +215,11 @@ impl<'a> Takeover<'a> {
         self.staged.get(path) == Some(&None)
     }
 
+    /// Whether git ignores `from` and not `to`.
+    fn would_expose(&self, from: &RepoPath, to: &RepoPath) -> bool {
+        !self.sharing.shares(from) && self.sharing.shares(to)
+    }
+
     /// A link is never the Node tools' work.
     fn is_file(&self, path: &RepoPath) -> bool {
         self.tree.has(path) && !self.tree.is_link(path)

@@ -29,7 +29,7 @@ pub fn rename(takeover: &mut Takeover, lock: &Lock) -> Result<()> {
     }
     for (from, to) in moves {
         let Some(content) = takeover.read(&from)?.filter(|_| takeover.is_file(&from)) else { continue };
-        if !takeover.sharing.shares(&from) && !LAYOUT.moves.contains_key(&from) {
+        if takeover.would_expose(&from, &to) && !LAYOUT.moves.contains_key(&from) {
             stranded.push(format!("{from} is no longer read. Git ignores it, so it is not moved to {to}."));
             continue;
         }

@@ -41,7 +41,7 @@ pub fn rescue(takeover: &mut Takeover, path: &RepoPath) -> Result<()> {
     let whole = String::from_utf8_lossy(&content);
     let owner = harness::skill_of(path).map_or(path.to_string(), |(skill, _)| older_name::with_newer_names(skill));
     let slots = regions::find(&whole, Kind::Slot).map_err(|problem| problem.in_file(path))?;
-    if !takeover.sharing.shares(path) {
+    if takeover.would_expose(path, &LAYOUT.guardrails) {
         if slots.iter().any(|slot| !slot.text(&whole).trim().is_empty()) {
             takeover.needs_person(format!("Git ignores {path}, so your text in it goes only into the history."));
         }

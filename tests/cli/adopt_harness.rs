@@ -233,7 +233,9 @@ fn what_git_ignores_reaches_no_committed_file() {
     scratch.write(".opencode/agents/api-engineer.local.md", format!("---\ndescription: {MINE}\n---\n"));
     scratch.write(".agents/skills/ob-guardrails-project/notes.local.md", MINE);
     scratch.write(".agents/skills/ob-repo-verify/SKILL.md", skill("ob-repo-verify", &slot("ENV", MINE)));
-    scratch.inspan(ADOPT).exits(1).says("ob-repo-verify/SKILL.md, so your text").says("notes.local.md is no longer");
+    scratch.write(".agents/skills/ob-repo-verify/notes.md", MINE);
+    scratch.inspan(ADOPT).exits(1).says("ob-repo-verify/SKILL.md, so your text").says("notes.md is no longer");
+    assert_eq!(scratch.read(".agents/skills/pc-guardrails-project/notes.local.md"), MINE);
     assert!(scratch.read(".opencode/harness.user.json").contains(MINE));
     assert_eq!(settings(&scratch)["tools"]["browser"], false);
     let leaks = scratch.assert_clone_is_current().contents().into_iter().filter(|(_, text)| text.contains(MINE));
