@@ -9,7 +9,7 @@ use crate::path::RepoPath;
 use crate::repo::Tree;
 use crate::settings;
 
-/// Taken from the lock, which has no entry for a file that the project had first. Links to folders are followed,
+/// Taken from the lock, which has no entry for a file that is the project's own. Links to folders are followed,
 /// because other tools go by real paths.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Owned {
