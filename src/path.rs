@@ -95,6 +95,10 @@ fn names_git_folder(name: &str) -> bool {
         |c: char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
     let letters =
         || name.trim_end_matches(['.', ' ']).chars().filter(|&c| !ignorable(c)).map(|c| c.to_ascii_lowercase());
+    // Most names are plain and long, and every path is checked many times.
+    if name.is_ascii() && name.trim_end_matches(['.', ' ']).len() > "git~1".len() {
+        return false;
+    }
     letters().eq(".git".chars()) || letters().eq("git~1".chars())
 }
 

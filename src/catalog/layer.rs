@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::{digest, parse_toml};
 use crate::error::{Error, Result};
 use crate::format::text;
-use crate::path::{RepoPath, is_within, with_slashes};
+use crate::path::{RepoPath, is_within};
 
 pub const FOLDERS: [&str; 2] = ["catalog", "scaffolding"];
 pub const MAX_FILES: usize = 10_000;
@@ -98,20 +98,27 @@ pub fn is_content(path: &str) -> bool {
 
 impl Layer {
     pub fn builtin() -> Arc<Self> {
-        fn collect(top: &str, folder: &'static Dir, files: &mut BTreeMap<String, Content>) {
+        fn collect(top: &str, folder: &'static Dir, files: &mut Vec<(String, Content)>) {
             for entry in folder.entries() {
                 match entry {
                     DirEntry::Dir(inner) => collect(top, inner, files),
                     DirEntry::File(file) => {
-                        files.insert(format!("{top}/{}", with_slashes(file.path())), file.contents().into());
+                        // `include_dir!` writes forward slashes on every system.
+                        files.push((
+                            [top, "/", file.path().to_str().unwrap_or_default()].concat(),
+                            file.contents().into(),
+                        ));
                     }
                 }
             }
         }
         static BUILTIN: LazyLock<Arc<Layer>> = LazyLock::new(|| {
-            let mut files = BTreeMap::new();
+            let mut files = Vec::new();
             FOLDERS.iter().zip(&EMBEDDED).for_each(|(top, folder)| collect(top, folder, &mut files));
-            Arc::new(Layer::new(files, env!("BUILTIN_DIGEST").into()).expect("the embedded catalog is valid"))
+            Arc::new(
+                Layer::new(files.into_iter().collect(), env!("BUILTIN_DIGEST").into())
+                    .expect("the embedded catalog is valid"),
+            )
         });
         BUILTIN.clone()
     }

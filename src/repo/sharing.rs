@@ -1,9 +1,10 @@
 //! Whether a path reaches a teammate's clone.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::fmt::{self, Display};
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::Tree;
 use super::checkout::Checkout;

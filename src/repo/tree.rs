@@ -1,8 +1,10 @@
 //! The files below the root as they are on disk, with planned changes staged over them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashMap;
 
 use super::checkout::Checkout;
 use super::node::{Entry, could_name_a_path};
@@ -96,6 +98,21 @@ impl Tree {
         }
         let hidden = &self.disk().hidden;
         if hidden.is_empty() { Ok(()) } else { Err(super::outside_sparse(hidden.iter().map(String::as_str))) }
+    }
+
+    /// Runs `work`, and meanwhile reads these files and the `.gitignore` files above them on another core.
+    pub fn reading_ahead<T>(&self, paths: &[RepoPath], work: impl FnOnce() -> T) -> T {
+        let read = || {
+            let folders: BTreeSet<_> = paths.iter().flat_map(RepoPath::folders).collect();
+            let ignore_files = folders.iter().filter_map(|folder| RepoPath::new(format!("{folder}/.gitignore")).ok());
+            // Whoever needs a file meets its error again.
+            ignore_files.for_each(|path| drop(self.node(&path)));
+            paths.iter().for_each(|path| drop(self.read(path)));
+        };
+        std::thread::scope(|scope| {
+            let _ = (!paths.is_empty()).then(|| std::thread::Builder::new().spawn_scoped(scope, read));
+            work()
+        })
     }
 
     /// The bytes of a file, through any links.

@@ -51,14 +51,25 @@ pub(super) fn plan(
 ) -> Result<Staged> {
     branches::settle_settings(repo, &mut tree)?;
     let saved = SettingsFile::read(&tree)?;
+    if saved.is_none() && request.intent != Intent::Install {
+        return Err(not_installed(repo));
+    }
+    let lock = branches::read_lock(repo, &tree)?;
+    let installed: Vec<_> = lock.files.keys().filter(|path| lock.manages(path)).cloned().collect();
+    tree.unstaged().reading_ahead(&installed, || plan_from(repo, request, tree, saved, lock, half_installed))
+}
+
+fn plan_from(
+    repo: &Repo,
+    request: &Request,
+    mut tree: Tree,
+    saved: Option<SettingsFile>,
+    mut lock: Lock,
+    half_installed: BTreeSet<RepoPath>,
+) -> Result<Staged> {
     let was_installed = saved.is_some();
-    let mut file = match saved {
-        Some(file) => file,
-        None if request.intent == Intent::Install => SettingsFile::with_defaults()?,
-        None => return Err(not_installed(repo)),
-    };
+    let mut file = saved.map_or_else(SettingsFile::with_defaults, Ok)?;
     adopt::refuse_what_still_runs(&tree)?;
-    let mut lock = branches::read_lock(repo, &tree)?;
     let (catalog, pins) = load_catalog(repo, &mut file, &lock, request)?;
     let catalog_sources = source::places(&repo.root, lock.sides().flat_map(|lock| &lock.catalogs).chain(&pins));
     let mut stale = request.clean.iter().filter(|path| !catalog_sources.iter().any(|source| is_within(path, source)));
