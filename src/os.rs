@@ -91,6 +91,15 @@ mod imp {
         (handler != libc::SIG_IGN).then_some(libc::SIGHUP)
     }
 
+    /// Has glibc take memory from the system in one step, and not in dozens that each stop both threads.
+    pub fn reserve_heap() {
+        // SAFETY: mallopt takes no pointer, and no other thread is running yet.
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        unsafe {
+            libc::mallopt(libc::M_TOP_PAD, 4 << 20);
+        }
+    }
+
     /// Makes the names in a folder survive a power cut.
     pub fn sync_folder(folder: &Path) -> io::Result<()> {
         File::open(folder)?.sync_all()
@@ -149,6 +158,8 @@ mod imp {
     pub fn hangup_signal() -> Option<i32> {
         None
     }
+
+    pub fn reserve_heap() {}
 
     pub fn sync_folder(_: &Path) -> io::Result<()> {
         Ok(())

@@ -28,6 +28,8 @@ use crate::repo::{Repo, Sharing, Tree};
 use crate::run::{self, Edit, Notice, Prepared, Request};
 use crate::settings::{self, SettingsFile};
 
+/// The settings under the harness's older name. Every run looks for them, so they are not in layout.toml.
+const OLDER_SETTINGS: &str = ".opencode/opencode-onboard.json";
 const ENGINEER_SKILLS: &str = "agents.skills";
 
 static LAYOUT: LazyLock<Layout> =
@@ -46,7 +48,6 @@ struct Layout {
     engineer: RepoPath,
     guardrails: RepoPath,
     bare_guardrails: String,
-    older_settings: RepoPath,
     moves: BTreeMap<RepoPath, RepoPath>,
     documents: Vec<RepoPath>,
     placeholder: String,
@@ -164,15 +165,15 @@ fn engineer_skills(takeover: &mut Takeover, catalog: &Catalog, saved: &SettingsF
 
 /// A file that shows the Node tools' work where there is no `.opencode/harness.json`.
 pub fn find_installation(tree: &Tree) -> Option<RepoPath> {
-    tree.has(&LAYOUT.older_settings)
-        .then(|| LAYOUT.older_settings.clone())
+    tree.has(&RepoPath::fixed(OLDER_SETTINGS))
+        .then(|| RepoPath::fixed(OLDER_SETTINGS))
         .or_else(|| workflows::find_marked_workflow(tree))
 }
 
 /// Their workflows, or their harness under its older name, can stand beside inspan's, as from an older branch.
 pub fn refuse_what_still_runs(tree: &Tree) -> Result<()> {
-    if tree.has(&LAYOUT.older_settings) {
-        Err(needs_adoption(&LAYOUT.older_settings))
+    if tree.has(&RepoPath::fixed(OLDER_SETTINGS)) {
+        Err(needs_adoption(OLDER_SETTINGS))
     } else if workflows::is_marked(tree, &RepoPath::fixed(workflows::ROUTER)) {
         Err(needs_adoption(workflows::ROUTER))
     } else {

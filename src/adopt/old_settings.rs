@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{LAYOUT, Takeover, shared};
+use super::{LAYOUT, OLDER_SETTINGS, Takeover, shared};
 use crate::error::{Error, Problem, Result};
 use crate::format::json;
 use crate::format::json_edit::{Document, Key, identity};
@@ -38,10 +38,10 @@ impl OldSettings {
 
 /// Version 2 of `.opencode/harness.json`, else the file of the harness's older name.
 pub fn read(tree: &Tree) -> Result<Option<OldSettings>> {
-    for path in [SettingsFile::path(), LAYOUT.older_settings.clone()] {
+    for path in [SettingsFile::path(), RepoPath::fixed(OLDER_SETTINGS)] {
         let Some(text) = tree.read_text(&path)? else { continue };
         let json = json::parse(&text).map_err(|problem| problem.in_file(&path))?;
-        if path == LAYOUT.older_settings || json["version"].as_u64().is_some_and(|old| old < settings::VERSION) {
+        if *path == *OLDER_SETTINGS || json["version"].as_u64().is_some_and(|old| old < settings::VERSION) {
             return Ok(Some(OldSettings { path, text, json }));
         }
     }
@@ -59,10 +59,10 @@ pub fn carry(takeover: &mut Takeover, old: Option<&OldSettings>, saved: Option<&
         // Only their workflows are here, and those work on GitHub's issues and pull requests.
         return Ok(vec![Edit::set(settings::BACKLOG, "github"), Edit::set(settings::REPO, "github")]);
     };
-    if old.path == LAYOUT.older_settings {
+    if *old.path == *OLDER_SETTINGS {
         takeover.remove(&old.path);
-    } else if takeover.tree.has(&LAYOUT.older_settings) {
-        takeover.remove_unverified(&LAYOUT.older_settings);
+    } else if takeover.tree.has(&RepoPath::fixed(OLDER_SETTINGS)) {
+        takeover.remove_unverified(&RepoPath::fixed(OLDER_SETTINGS));
     }
     let text = upgraded(&old.text).map_err(|problem| problem.in_file(&old.path))?;
     let edits = reshaped(takeover, &old.json)?;

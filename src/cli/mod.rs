@@ -103,6 +103,7 @@ impl Exit {
 }
 
 pub fn main() -> ExitCode {
+    crate::os::reserve_heap();
     let Cli { command, context } = Cli::parse();
     crate::catalog::remote::SHOW_PROGRESS.get_or_init(|| progress::download);
     let result = command.map_or_else(|| init::bare(&context), |command| dispatch(command, &context));

@@ -31,17 +31,19 @@ impl Facts {
             findings,
             above,
             owned: Owned::of(tree, lock),
-            engineers: engineers_in(tree)?,
+            engineers: engineers_in(tree, lock)?,
         })
     }
 }
 
-fn engineers_in(tree: &Tree) -> Result<BTreeMap<RepoPath, Arc<[u8]>>> {
+fn engineers_in(tree: &Tree, lock: &Lock) -> Result<BTreeMap<RepoPath, Arc<[u8]>>> {
     let (mut engineers, sharing) = (BTreeMap::new(), Sharing::of(tree));
     // What links out of the root is not this repository's. Installing into it is refused later.
     let is_inside = |path: &RepoPath| tree.real_path(path).is_ok();
     for folder in AGENT_FOLDERS.map(RepoPath::fixed).iter().filter(|folder| is_inside(folder)) {
-        let is_teams = |path: &RepoPath| engineer_name(path).is_some() && is_inside(path) && sharing.shares(path);
+        let is_teams = |path: &RepoPath| {
+            engineer_name(path).is_some() && is_inside(path) && (lock.manages(path) || sharing.shares(path))
+        };
         for path in tree.list(folder)?.into_iter().filter(is_teams) {
             engineers.extend(tree.read(&path)?.map(|content| (path, content)));
         }

@@ -62,6 +62,7 @@ pub fn search(repo: &Repo, tree: &Tree, lock: &Lock, items: &[Item]) -> Result<(
 
 impl<'a> Folder<'a> {
     fn new(tree: &'a Tree, lock: &'a Lock) -> Self {
+        tree.expect_many_absent();
         Self { tree, lock, sharing: Sharing::of(tree) }
     }
 
@@ -69,7 +70,7 @@ impl<'a> Folder<'a> {
         // One that cannot be read is still there.
         let content = |path| self.tree.read(path).unwrap_or_else(|_| self.tree.has(path).then(Arc::default));
         let present = find.paths.iter().filter_map(|path| Some((path, content(path)?)));
-        present.filter(|(path, _)| self.sharing.shares(path) && !self.is_inspans(path)).collect()
+        present.filter(|(path, _)| !self.is_inspans(path) && self.sharing.shares(path)).collect()
     }
 
     /// Also a link to a file of inspan's.
@@ -82,8 +83,9 @@ impl<'a> Folder<'a> {
 
     /// The first of `otherwise` that git shares. The lock's comes first, since a clone lacks the rule that led to it.
     fn to_create(&self, find: &Find) -> Option<RepoPath> {
-        let mut paths = find.otherwise.iter().filter(|path| self.sharing.shares(path));
-        paths.clone().find(|path| self.lock.created(path)).or(paths.next()).cloned()
+        let locked = find.otherwise.iter().filter(|path| self.lock.created(path));
+        let mut locked = locked.filter(|path| Sharing::in_any_clone(self.tree).shares(path));
+        locked.next().or_else(|| find.otherwise.iter().find(|path| self.sharing.shares(path))).cloned()
     }
 }
 

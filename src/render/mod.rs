@@ -12,6 +12,7 @@ mod wanted;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
 
 pub use describe::{Described, Trigger};
 use engine::{Engine, Scope};
@@ -61,19 +62,15 @@ pub fn render<'a>(catalog: &'a Catalog, settings: &Settings, facts: &Facts) -> R
         excluded_wiring: Vec::new(),
         wanted: Wanted { items: described, ..Wanted::default() },
     };
-    let mut late = Vec::new();
+    let mut files = Vec::new();
     for (item, scope) in &scopes {
-        for placement in placements(catalog, item)? {
-            if placement.late {
-                late.push((item, scope, placement))
-            } else {
-                renderer.add_file(item, scope, &placement)?
-            }
-        }
+        files.extend(placements(catalog, item)?.into_iter().map(|placement| (*item, scope, placement)));
     }
+    let (late, early): (Vec<_>, Vec<_>) = files.into_iter().partition(|(.., placement)| placement.late);
+    renderer.add_files(&early)?;
     renderer.engine.define("installed", inventory::installed(&renderer.wanted)?);
     renderer.engine.define("engineers", inventory::engineers(&renderer.wanted, facts)?);
-    late.iter().try_for_each(|(item, scope, placement)| renderer.add_file(item, scope, placement))?;
+    renderer.add_files(&late)?;
     // Only now, so that the set of files cannot depend on itself.
     renderer.engine.define("owned", &facts.owned);
     for (item, scope) in &scopes {
@@ -116,6 +113,36 @@ fn refuse_unset(items: &[Item], settings: &Settings) -> Result<()> {
     Ok(())
 }
 
+/// Fewer render faster than a thread starts.
+const MANY_TEMPLATES: usize = 16;
+
+/// A file whose place is known, and whose content is not yet.
+struct Placed<'a, 's> {
+    path: RepoPath,
+    kind: Kind,
+    item: &'a str,
+    source: File<'a>,
+    scope: Scope<'s>,
+}
+
+/// In the order of `inputs`. A pool of threads would take longer to start than this takes.
+fn on_two_cores<T: Sync, R: Send>(inputs: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let waiting = Mutex::new(inputs.iter().enumerate());
+    let take_turns = || {
+        let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
+        std::iter::from_fn(next).map(|(index, input)| (index, work(input))).collect::<Vec<_>>()
+    };
+    let mut results = std::thread::scope(|scope| {
+        // Templates nest, so the helper gets the stack that a main thread has.
+        let helper = std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, take_turns);
+        let mut results = take_turns();
+        results.extend(helper.into_iter().flat_map(|helper| helper.join().expect("rendering does not panic")));
+        results
+    });
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
 struct Renderer<'a, 's> {
     catalog: &'a Catalog,
     engine: Engine<'a>,
@@ -129,7 +156,31 @@ struct Renderer<'a, 's> {
 }
 
 impl<'a> Renderer<'a, '_> {
-    fn add_file(&mut self, item: &Item<'a>, scope: &Scope, placement: &Placement<'a>) -> Result<()> {
+    fn add_files<'s>(&mut self, files: &[(&Item<'a>, &Scope<'s>, Placement<'a>)]) -> Result<()> {
+        let mut placed = Vec::new();
+        files.iter().try_for_each(|(item, scope, placement)| self.place(item, scope, placement, &mut placed))?;
+        let is_worth_a_thread = placed.iter().filter(|file| file.source.is_template()).count() >= MANY_TEMPLATES;
+        let content = |file: &Placed<'a, 's>| self.content(file.source, &file.scope);
+        let contents =
+            if is_worth_a_thread { on_two_cores(&placed, content) } else { placed.iter().map(content).collect() };
+        for (Placed { path, kind, item, scope, .. }, content) in placed.into_iter().zip(contents) {
+            let is_provisional = scope.it.get_attr("stands_in").is_ok_and(|flag| flag.is_true());
+            let file = WantedFile { content: content?, kind, item, is_provisional };
+            if let Some(other) = self.wanted.files.insert(path.clone(), file) {
+                let cause = format!("`{}` and `{item}` both install {path}", other.item);
+                return Err(Error::new(cause, "install only one of them"));
+            }
+        }
+        Ok(())
+    }
+
+    fn place<'s>(
+        &mut self,
+        item: &Item<'a>,
+        scope: &Scope<'s>,
+        placement: &Placement<'a>,
+        placed: &mut Vec<Placed<'a, 's>>,
+    ) -> Result<()> {
         for scope in self.engine.each(placement.each, scope)? {
             if !self.engine.holds(placement.when, &scope)? {
                 continue;
@@ -145,13 +196,7 @@ impl<'a> Renderer<'a, '_> {
                 self.excluded_wiring.extend(kind.is_wired().then_some(path));
                 continue;
             };
-            let is_provisional = scope.it.get_attr("stands_in").is_ok_and(|flag| flag.is_true());
-            let file =
-                WantedFile { content: self.content(placement.file, &scope)?, kind, item: item.name, is_provisional };
-            if let Some(other) = self.wanted.files.insert(path.clone(), file) {
-                let cause = format!("`{}` and `{}` both install {path}", other.item, item.name);
-                return Err(Error::new(cause, "install only one of them"));
-            }
+            placed.push(Placed { path, kind, item: item.name, source: placement.file, scope });
         }
         Ok(())
     }

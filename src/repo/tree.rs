@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::checkout::Checkout;
 use super::node::{Entry, could_name_a_path};
@@ -24,6 +24,19 @@ struct Disk {
     hidden: BTreeSet<String>,
     /// There is no folder behind it.
     is_empty: bool,
+    /// In lower case, since a file system may not mind the case.
+    root_names: Option<HashSet<String>>,
+}
+
+impl Disk {
+    fn surely_lacks(&self, real: &str) -> bool {
+        match real.rsplit_once('/') {
+            Some((folder, _)) => matches!(self.entries.get(folder), Some(Entry::Absent)),
+            None => {
+                real.is_ascii() && self.root_names.as_ref().is_some_and(|names| !names.contains(&real.to_lowercase()))
+            }
+        }
+    }
 }
 
 /// Clones share what was read from disk and stage their changes apart.
@@ -98,6 +111,17 @@ impl Tree {
         }
         let hidden = &self.disk().hidden;
         if hidden.is_empty() { Ok(()) } else { Err(super::outside_sparse(hidden.iter().map(String::as_str))) }
+    }
+
+    /// Lists the root, which is faster than to ask for a hundred files that are not there.
+    pub fn expect_many_absent(&self) {
+        let mut disk = self.disk();
+        if disk.root_names.is_none() && !disk.is_empty {
+            let name = |entry: std::io::Result<std::fs::DirEntry>| {
+                Some(entry.ok()?.file_name().to_string_lossy().to_lowercase())
+            };
+            disk.root_names = self.root.read_dir().ok().and_then(|entries| entries.map(name).collect());
+        }
     }
 
     /// Runs `work`, and meanwhile reads these files and the `.gitignore` files above them on another core.
@@ -263,10 +287,10 @@ impl Tree {
         if let Some(entry) = disk.entries.get(real) {
             return Ok(entry.clone());
         }
-        let is_empty = disk.is_empty;
+        let is_absent = disk.is_empty || disk.surely_lacks(real);
         // Another thread may go on meanwhile. If both read one path, the first reading stands.
         drop(disk);
-        let entry = if is_empty { Entry::Absent } else { self.as_git_sees(real, Entry::read(&self.root.join(real))?) };
+        let entry = self.as_git_sees(real, if is_absent { Entry::Absent } else { Entry::read(&self.root.join(real))? });
         Ok(self.disk().entries.entry(real.to_owned()).or_insert(entry).clone())
     }
 
