@@ -23,6 +23,7 @@ pub mod machine;
 pub mod models;
 pub mod net;
 mod os;
+mod parallel;
 pub mod path;
 pub mod plan;
 mod process;

@@ -1,6 +1,34 @@
 //! All that differs between Unix and Windows.
 
+pub use cores::*;
 pub use imp::*;
+
+#[cfg(target_os = "linux")]
+mod cores {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
+
+    pub fn current_core() -> usize {
+        sched_getcpu()
+    }
+
+    /// Moves this thread to any other core. In a virtual machine, Linux can leave a new thread beside its parent for
+    /// longer than a whole run takes.
+    pub fn leave_core(core: usize) {
+        if let Some(mut allowed) = sched_getaffinity(None).ok().filter(|_| core < CpuSet::MAX_CPU) {
+            allowed.unset(core);
+            let _ = sched_setaffinity(None, &allowed);
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod cores {
+    pub fn current_core() -> usize {
+        0
+    }
+
+    pub fn leave_core(_: usize) {}
+}
 
 #[cfg(unix)]
 mod imp {

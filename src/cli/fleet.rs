@@ -67,6 +67,7 @@ impl Fleet {
             }
         };
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        crate::parallel::do_without_helpers();
         std::thread::scope(|scope| {
             (1..cores.min(self.repos.len())).for_each(|_| drop(scope.spawn(worker)));
             worker();

@@ -12,7 +12,6 @@ mod wanted;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, PoisonError};
 
 pub use describe::{Described, Trigger};
 use engine::{Engine, Scope};
@@ -25,6 +24,7 @@ use crate::catalog::{self, Catalog, File, Item};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ghaw::WORKFLOWS;
 use crate::lock::Kind;
+use crate::parallel;
 use crate::path::{RepoPath, is_within};
 use crate::settings::{self, Settings};
 
@@ -125,24 +125,6 @@ struct Placed<'a, 's> {
     scope: Scope<'s>,
 }
 
-/// In the order of `inputs`. A pool of threads would take longer to start than this takes.
-fn on_two_cores<T: Sync, R: Send>(inputs: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let waiting = Mutex::new(inputs.iter().enumerate());
-    let take_turns = || {
-        let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
-        std::iter::from_fn(next).map(|(index, input)| (index, work(input))).collect::<Vec<_>>()
-    };
-    let mut results = std::thread::scope(|scope| {
-        // Templates nest, so the helper gets the stack that a main thread has.
-        let helper = std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, take_turns);
-        let mut results = take_turns();
-        results.extend(helper.into_iter().flat_map(|helper| helper.join().expect("rendering does not panic")));
-        results
-    });
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
-}
-
 struct Renderer<'a, 's> {
     catalog: &'a Catalog,
     engine: Engine<'a>,
@@ -162,7 +144,7 @@ impl<'a> Renderer<'a, '_> {
         let is_worth_a_thread = placed.iter().filter(|file| file.source.is_template()).count() >= MANY_TEMPLATES;
         let content = |file: &Placed<'a, 's>| self.content(file.source, &file.scope);
         let contents =
-            if is_worth_a_thread { on_two_cores(&placed, content) } else { placed.iter().map(content).collect() };
+            if is_worth_a_thread { parallel::map(&placed, content) } else { placed.iter().map(content).collect() };
         for (Placed { path, kind, item, scope, .. }, content) in placed.into_iter().zip(contents) {
             let is_provisional = scope.it.get_attr("stands_in").is_ok_and(|flag| flag.is_true());
             let file = WantedFile { content: content?, kind, item, is_provisional };

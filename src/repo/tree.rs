@@ -11,6 +11,7 @@ use super::node::{Entry, could_name_a_path};
 use super::{Change, Node, Repo, git_root_of};
 use crate::error::{Error, Result};
 use crate::format::text;
+use crate::parallel;
 use crate::path::{RepoPath, is_within, with_slashes, without_dots};
 
 const MAX_LINKS: usize = 40;
@@ -133,10 +134,7 @@ impl Tree {
             ignore_files.for_each(|path| drop(self.node(&path)));
             paths.iter().for_each(|path| drop(self.read(path)));
         };
-        std::thread::scope(|scope| {
-            let _ = (!paths.is_empty()).then(|| std::thread::Builder::new().spawn_scoped(scope, read));
-            work()
-        })
+        if paths.is_empty() { work() } else { parallel::with_help(read, work).1 }
     }
 
     /// The bytes of a file, through any links.
