@@ -15,7 +15,7 @@ const HEADING: &str = "# Teammates need these files. All else that was ignored h
 
 /// Leaves out what the team keeps for each person, such as an ignored `AGENTS.md`, and adds lines that let git see
 /// the files that the installation cannot do without. Returns what it left out.
-pub fn fit(wanted: &mut Wanted, tree: &Tree, lock: &Lock) -> Result<Vec<Entry>> {
+pub(super) fn fit(wanted: &mut Wanted, tree: &Tree, lock: &Lock) -> Result<Vec<Entry>> {
     let rules = with_catalogs_blocks(wanted, tree, lock)?;
     let (team, here) = (Sharing::in_any_clone(&rules), Sharing::of(&rules));
     let records = [SettingsFile::path(), Lock::path()];

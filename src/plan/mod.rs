@@ -3,6 +3,7 @@
 mod decide;
 mod files;
 pub mod ignored;
+mod linked;
 mod merge;
 mod shared;
 mod theirs;
@@ -213,6 +214,11 @@ pub struct Plan {
     /// The files and shared parts of the new lock.
     pub lock: Lock,
     pub notices: Vec<String>,
+}
+
+/// Fits what the catalog wants to the repository's links and ignore rules. Returns what that leaves out.
+pub fn fit(wanted: &mut Wanted, tree: &Tree, lock: &Lock) -> Result<Vec<Entry>> {
+    Ok([linked::join(wanted, tree), ignored::fit(wanted, tree, lock)?].concat())
 }
 
 pub fn plan(inputs: &Inputs, tree: Tree) -> Result<Plan> {

@@ -12,9 +12,10 @@ use crate::repo::{Sharing, Tree, Unshared};
 pub const NAMESAKE: &str = "is the project's own, so the catalog's of that name is not installed";
 pub const COPY: &str = "is a copy that differs from the catalog's file; OpenCode may read either";
 pub const IGNORED: &str = "is ignored in every clone, so inspan puts nothing there";
+pub const LINK_TO_GITIGNORE: &str = "is a link to a .gitignore, where inspan's lines would hide its files from git; make it a copy and run `inspan update`";
 const SOURCE: &str = "is a catalog's own source, so it stays as it is";
 const ELSEWHERE: &str = "is in another repository, so it stays as it is";
-pub const NOTES: [&str; 5] = [NAMESAKE, COPY, IGNORED, SOURCE, ELSEWHERE];
+pub const NOTES: [&str; 6] = [LINK_TO_GITIGNORE, NAMESAKE, COPY, IGNORED, SOURCE, ELSEWHERE];
 
 /// The folders that OpenCode reads. The catalog installs into the first of each list.
 const COMMANDS: [&str; 2] = [".opencode/commands", ".opencode/command"];

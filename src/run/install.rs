@@ -176,10 +176,10 @@ impl Planner<'_> {
 
     fn plan_with(&self, facts: &Facts, tree: &Tree, lock: &Lock) -> Result<Plan> {
         let mut wanted = render(self.catalog, self.settings, facts)?;
-        let left_out = plan::ignored::fit(&mut wanted, tree, lock)?;
+        let left_out = plan::fit(&mut wanted, tree, lock)?;
         let previous = self.earlier.as_ref().map(|earlier| {
             let mut previous = render_earlier(self.catalog, earlier, self.settings, facts).ok()?;
-            plan::ignored::fit(&mut previous, tree, lock).ok().map(|_| previous)
+            plan::fit(&mut previous, tree, lock).ok().map(|_| previous)
         });
         // Settings that no longer render count as having changed everything.
         let previous = previous.map(Option::unwrap_or_default);

@@ -32,7 +32,8 @@ pub fn unshared(tree: &Tree, entries: &[Entry]) -> Vec<Error> {
     let mut paths = vec![SettingsFile::path(), Lock::path()];
     paths.extend(entries.iter().filter(stays).map(|entry| entry.path.clone()).filter(|path| tree.has(path)));
     paths.dedup();
-    if is_personal(tree, &Lock::read(tree).unwrap_or_default()) {
+    // By the rules from before the run, which must not make an installation personal itself.
+    if is_personal(&tree.unstaged(), &Lock::read(tree).unwrap_or_default()) {
         return Vec::new();
     }
     by_fault(tree, &paths).into_iter().map(|(fault, paths)| explain(&fault, &paths)).collect()

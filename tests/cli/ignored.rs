@@ -237,3 +237,20 @@ fn an_update_with_nothing_to_do_starts_no_program() {
     repo.ok("config set agents.maxConcurrent 5");
     assert!(repo.exists("../home/ran"));
 }
+
+#[test]
+fn a_tools_ignore_file_that_links_to_another_hides_nothing_from_git() {
+    let repo = Scratch::new();
+    repo.write(".gitignore", "dist\n");
+    repo.link(".prettierignore", ".gitignore");
+    repo.ok("init --yes").says(".prettierignore is a link to a .gitignore");
+    assert_eq!(repo.assert_clone_is_current().read(".gitignore"), "dist\n");
+
+    repo.remove(".prettierignore");
+    repo.write(".prettierignore", "dist\n");
+    repo.link(".markdownlintignore", ".prettierignore");
+    assert!(!repo.ok("update").stdout.contains("project's own"));
+    assert!(repo.assert_clone_is_current().read(".prettierignore").contains(LOCK));
+    repo.ok("uninstall --yes");
+    assert_eq!(repo.read(".prettierignore"), "dist\n");
+}

@@ -25,6 +25,8 @@ pub const NESTED_JOB: Rule = Rule::error(
 
 /// Words in the name of an output that says whether to go on.
 const VERDICTS: &str = "allow allowed authorised authorized eligible permitted proceed should skip trusted";
+/// With one of these beside it, as in `skip_count`, the output is data.
+const NO_VERDICTS: &str = "count files hosts ids labels list message names number paths reason reasons total users";
 const GUARD_JOBS: &str = "authorise authorize eligibility gate guard";
 /// gh-aw's jobs from the agent on.
 const LATE_JOBS: &str = "agent detection safe_outputs conclusion";
@@ -78,7 +80,7 @@ fn verdict(job: &Node, is_read: bool) -> Option<&Node> {
     }
     job["outputs"].entries().iter().take(100).find(|output| {
         let is_flag = || scripts().any(|script| script.contains(&format!("{}=false", output.key)));
-        has_word(&output.key, VERDICTS)
+        (has_word(&output.key, VERDICTS) && !has_word(&output.key, NO_VERDICTS))
             || listed("run ok go", &output.key)
             || (!is_read && !can_fail(job) && (has_word(&job.key, GUARD_JOBS) || is_flag()))
     })

@@ -30,7 +30,7 @@ fn no_file(name: &str) -> String {
 
 /// gh-aw takes a name of three parts for `OWNER/REPO/PATH`, unless it starts like a local one. A `?` makes it optional.
 fn is_required_local_file(name: &str) -> bool {
-    let is_file = name.rsplit_once('.').is_some_and(|(_, ending)| listed("md yml yaml", ending));
+    let is_file = name.rsplit_once('.').is_some_and(|(_, ending)| listed("json md txt yml yaml", ending));
     let is_local = name.starts_with(['.', '/']) || name.starts_with("shared/") || name.split('/').count() < 3;
     is_file && is_local && !name.contains(['@', '$', '\\'])
 }

@@ -78,7 +78,10 @@ pub fn check(project: &Project, report: &mut Report) {
         if source["on"].has("workflow_call") {
             continue;
         }
-        for node in source.root.walk().filter(|node| node.text().contains("workflow_run.name")) {
+        // Negated, a test for a name that no workflow has lets the job run.
+        let tests_name =
+            |node: &&Node| node.text().contains("workflow_run.name") && !node.text().replace(' ', "").contains("!(");
+        for node in source.root.walk().filter(tests_name) {
             let tests = node.tests().into_iter().filter(|(path, _)| path.join(".") == "github.event.workflow_run.name");
             let compared = tests.take(MAX_NAMES).map(|(_, name)| (source.line_with(node, &name), name));
             // A name that the trigger lists is judged there.

@@ -21,7 +21,7 @@ const BUILT_IN: &str = "agents clear compact connect customize-opencode details 
     redo review sessions share skills themes thinking undo unshare";
 const VERBS: &str = "apply call execute follow invoke load read run use using";
 /// Words after which a sentence does not ask for what it names.
-const HEDGES: &str = "don't e.g example instead like never not suggest";
+const HEDGES: &str = "ask can could don't e.g example instead like may never not suggest tell";
 /// Words by which a whole sentence allows for the thing to be absent.
 const CAVEATS: &str = "available exists global globally installed optional optionally otherwise present";
 
@@ -59,8 +59,6 @@ fn is_nowhere(tree: &Tree, skill: &str) -> bool {
 }
 
 fn check_prompt(source: &Source, names: &Names, is_certain: &dyn Fn(&str) -> bool, report: &mut Report) {
-    let judged =
-        |rule, name| if is_certain(name) { rule } else { Rule { effect: UNLESS_PERSONAL, ..rule }.as_warning() };
     let is_skill = |name: &str| names.skills.contains(name) || listed(BUILT_IN, name);
     let is_own_trigger = |name: &str| source["on"].walk().any(|node| node.text().trim_start_matches('/') == name);
     let may_name_one = |word: &Word| word.bare.starts_with('/') || word.bare.contains("skill");
@@ -70,6 +68,10 @@ fn check_prompt(source: &Source, names: &Names, is_certain: &dyn Fn(&str) -> boo
         let hedge = has(CAVEATS, &sentence).map(|_| 0).or(has(HEDGES, &sentence)).unwrap_or(sentence.len());
         for (index, word) in sentence.iter().enumerate().take(hedge).skip(verb + 1) {
             let line = source.line_at(word.offset);
+            let judged = |rule, name| match is_object_of_verb(&sentence, index) && is_certain(name) {
+                true => rule,
+                false => Rule { effect: UNLESS_PERSONAL, ..rule }.as_warning(),
+            };
             if let Some(name) = skill_at(&sentence, index).filter(|name| !is_skill(name)) {
                 report.add(judged(MISSING_SKILL, name), source, line, format!("the skill `{name}` is not installed"));
             }
@@ -86,6 +88,15 @@ fn check_prompt(source: &Source, names: &Names, is_certain: &dyn Fn(&str) -> boo
             }
         }
     }
+}
+
+/// In "read it and pick one of the skills `a` and `b`", nothing says that the agent is to load one.
+fn is_object_of_verb(sentence: &[Word], index: usize) -> bool {
+    let mut before =
+        sentence[..index].iter().rev().take(20).filter(|word| !word.is_quoted).map(|word| word.bare.to_lowercase());
+    before
+        .find(|word| !listed("and at command in skill skills slash the", word))
+        .is_some_and(|word| listed(VERBS, &word))
 }
 
 struct Word<'a> {
@@ -176,8 +187,10 @@ fn skill_at<'a>(sentence: &[Word<'a>], index: usize) -> Option<&'a str> {
     let heading = sentence[..index].iter().rev().take(20).find(|word| !in_list(word)).map_or("", |word| word.bare);
     let follows_noun = neighbour(sentence, index.checked_sub(1)) == "skill" || heading == "skills";
     // In "the `find` skill tool" or "the `name` skill field", the noun only describes the next one.
-    let describes =
-        listed("argument command directory field file folder parameter tool", neighbour(sentence, Some(index + 2)));
+    let describes = listed(
+        "argument command directory field file folder label level parameter set tool",
+        neighbour(sentence, Some(index + 2)),
+    );
     let precedes_noun = neighbour(sentence, Some(index + 1)) == "skill" && !describes;
     let name = word.bare.trim_start_matches('@');
     let is_named = (word.is_quoted && (follows_noun || precedes_noun)) || is_loaded_unquoted(sentence, index);

@@ -155,6 +155,7 @@ const EXAMPLES: &[Example] = &[
     ], passes: &[
         &[(WORKER, GUARD, ""), (WORKER, "  apply:", "  claim:\n    needs: screen\n    if: needs.screen.outputs.eligible == 'true'\n  apply:")],
         &[FACTS],
+        &[(WORKER, GUARD, ""), (WORKER, "      eligible:", "      skip_count:")],
         &[(CI, "", "    if: false\n    outputs: { should_ship: x }\n  ship:\n    needs: test\n")],
         &[(CI, "", "    outputs: { should_ship: x }\n  ship:\n    needs: test\n    if: ${{ needs['test'].outputs.should_ship }}\n")],
     ] },
@@ -210,6 +211,7 @@ const EXAMPLES: &[Example] = &[
         (&[(WORKER, "shared/base.md", "shared/base.md\n  - uses: .github/agents/a.md#Part")], E, WORKER, "a.md"),
         (&[(IMPORT, "network:", "imports:\n  aw: [../setup.yml]\nnetwork:")], E, IMPORT, "setup"),
         (&[(IMPORT, "", "{{#runtime-import notes/style.md:1-9}}\n")], E, IMPORT, "style"),
+        (&[(IMPORT, "", "{{#runtime-import .github/prompts/gone.txt}}\n")], E, IMPORT, "gone"),
     ], passes: &[
         &[(WORKER, "shared/base.md", "shared/base.md\n  - shared/maybe.md?\n  - acme/flows/a.md\n  - acme/flows\n  - a.md@v1\n  - ci.yml")],
         &[(IMPORT, "network:", "imports: [more.md, shared/more.md, /.github/workflows/shared/more.md#A]\nnetwork:"), (".github/workflows/shared/more.md", "", "More.\n")],
@@ -254,6 +256,7 @@ const EXAMPLES: &[Example] = &[
         &[(CI, "", "    if: github.event.workflow_run.name == 'Build' || github.event.workflow_run.name == 'Fix'\n")],
         &[(CI, "", "    if: github.event.workflow_run.name == 'Tests of main'\nrun-name: Tests of ${{ github.ref_name }}\n")],
         &[(".github/workflows/shared/after.md", "", "---\non: { workflow_run: { workflows: [Theirs] } }\n---\n")],
+        &[(CI, "", "    if: ${{ !(github.event.workflow_run.name == 'Legacy') }}\n")],
         &[SEEKS_DOOR, CI_CALLABLE],
         &[SEEKS_DOOR, (CI, "Door", "Door --repo \"$TARGET\"")],
         &[SEEKS_DOOR, (CI, "Door", "Door -R ${{ github.repository_owner }}/other")],
@@ -276,7 +279,9 @@ const EXAMPLES: &[Example] = &[
         (&[(COMMAND, "", "Load the skill pipe-bending first.\n")], W, COMMAND, "pipe-bending"),
         (&[(WORKER, "`mending`", "`bending`"), (WORKER, "jobs:", "steps: [{ run: npx skills add acme/all }]\njobs:")], W, WORKER, "bending"),
         (&[(WORKER, "`mending`", "`bending`"), (CONFIG, "// Ours.", "\"plugin\": [\"more\"],")], W, WORKER, "bending"),
+        (&[(WORKER, "", "\nRead the issue and pick one of the skills `bending` as a label.\n")], W, WORKER, "bending"),
     ], passes: &[
+        &[(WORKER, "", "\nUse the `beginner` skill level label.\n")],
         &[(COMMAND, "", "Load the skill that fits. Load the skill on-demand. Follow the skill step-by-step.\n")],
         &[(COMMAND, "", "Use the `bending` skill if it is installed. Call the `skill` tool.\n```\nLoad the skill `x`.\n```\n")],
         &[(WORKER, "`mending`", "`bending`"), (WORKER, "id: opencode", "id: copilot")],
@@ -289,6 +294,7 @@ const EXAMPLES: &[Example] = &[
         (&[(WORKER, "`/mend`", "`/bend 7 now`")], E, WORKER, "/bend"),
         (&[(COMMAND, "", "Then run /bend.\n")], W, COMMAND, "/bend"),
     ], passes: &[
+        &[(WORKER, "", "\nTell the author to run `/approve`. Maintainers can run /retest to start CI.\n")],
         &[(WORKER, "", "Run `/mending` and run `/init`. Use `/tmp`, and run `/usr/bin/make`.\n")],
         &[(WORKER, "`/mend`", "`/bend`"), (COMMAND, "description:", "name: bend\ndescription:")],
     ] },
