@@ -30,16 +30,18 @@ function skillsOf(agent) {
 }
 
 class Reminders {
-  /** @type {Map<string, {agent?: string, loaded: Set<string>, dropped: Set<string>}>} */
-  #sessions = new Map();
+  constructor() {
+    /** @type {Map<string, {agent?: string, loaded: Set<string>, dropped: Set<string>}>} */
+    this.sessions = new Map();
+  }
 
   /** @param {string} sessionID */
   of(sessionID) {
-    const session = this.#sessions.get(sessionID) ?? {
+    const session = this.sessions.get(sessionID) ?? {
       loaded: new Set(),
       dropped: new Set(),
     };
-    this.#sessions.set(sessionID, session);
+    this.sessions.set(sessionID, session);
     return session;
   }
 

@@ -43,17 +43,16 @@ function removeLeftoversOfCrashes() {
 }
 
 class Subagents {
-  /** @type {Map<string, Session>} Finished ones stay, because the lead can resume them. */
-  #known = new Map();
-
   constructor() {
+    /** @type {Map<string, Session>} Finished ones stay, because the lead can resume them. */
+    this.known = new Map();
     attempt(removeLeftoversOfCrashes);
   }
 
   /** @param {Session} session */
   created({ sessionID, parentID, agent, title }) {
     if (parentID)
-      this.#known.set(sessionID, { sessionID, parentID, agent, title });
+      this.known.set(sessionID, { sessionID, parentID, agent, title });
   }
 
   /**
@@ -61,7 +60,7 @@ class Subagents {
    * @param {boolean} running
    */
   changed(sessionID, running) {
-    const session = this.#known.get(sessionID);
+    const session = this.known.get(sessionID);
     if (!session) return;
     const file = path.join(FOLDER, `${process.pid}-${sessionID}.json`);
     attempt(() => {

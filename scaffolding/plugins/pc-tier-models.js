@@ -30,12 +30,15 @@ export default plugin(
   "pc-tier-models",
   () => ({
     async config(config) {
-      const agents = (config.agent ??= {});
+      const agents = config.agent ?? {};
+      config.agent = agents;
       for (const { agent, providerID, id } of assignments()) {
         const ruledOut =
           config.enabled_providers?.includes(providerID) === false ||
           config.disabled_providers?.includes(providerID);
-        if (!ruledOut) (agents[agent] ??= {}).model ??= `${providerID}/${id}`;
+        if (ruledOut) continue;
+        const model = agents[agent]?.model ?? `${providerID}/${id}`;
+        agents[agent] = { ...agents[agent], model };
       }
     },
   }),

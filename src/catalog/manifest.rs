@@ -84,12 +84,54 @@ pub struct Refusal {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Find {
-    pub paths: Vec<RepoPath>,
+    pub paths: Vec<Place>,
+    /// Endings of paths that a `*` does not stand for.
+    #[serde(default)]
+    pub except: Vec<String>,
     #[serde(default)]
     pub upward: bool,
     #[serde(default)]
     pub otherwise: Vec<RepoPath>,
     pub matching: Option<Pattern>,
+}
+
+impl Find {
+    /// The paths without a `*`.
+    pub fn files(&self) -> impl Iterator<Item = &RepoPath> {
+        self.paths.iter().filter_map(|place| if let Place::File(path) = place { Some(path) } else { None })
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "RepoPath")]
+pub enum Place {
+    File(RepoPath),
+    Several { folder: RepoPath, names: glob::Pattern },
+}
+
+impl TryFrom<RepoPath> for Place {
+    type Error = String;
+
+    fn try_from(path: RepoPath) -> Result<Self, String> {
+        if !path.contains('*') {
+            return Ok(Self::File(path));
+        }
+        let parts = path.rsplit_once('/').filter(|(folder, name)| !folder.contains('*') && !name.contains("**"));
+        let (folder, name) = parts.ok_or_else(|| format!("in `{path}`, a `*` must be part of a name in one folder"))?;
+        let folder = RepoPath::new(folder).map_err(|error| error.to_string())?;
+        Ok(Self::Several { folder, names: glob::Pattern::new(name).map_err(|error| format!("in `{path}`: {error}"))? })
+    }
+}
+
+impl Place {
+    pub fn covers(&self, path: &RepoPath) -> bool {
+        match self {
+            Self::File(file) => file == path,
+            Self::Several { folder, names } => {
+                path.rsplit_once('/').is_some_and(|(parent, name)| parent == folder.as_str() && names.matches(name))
+            }
+        }
+    }
 }
 
 /// A regular expression over bytes. Most runs find no file to use it on, so it is compiled on first use.

@@ -1,13 +1,14 @@
 //! A manifest's `[find]`: which of some paths are the project's own files, and what they say.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use regex::bytes::Regex;
 use serde::Serialize;
 
 use crate::catalog::Item;
-use crate::catalog::manifest::Find;
+use crate::catalog::manifest::{Find, Place};
 use crate::error::{Error, Result};
 use crate::lock::Lock;
 use crate::path::RepoPath;
@@ -22,7 +23,7 @@ pub struct Findings {
     pub captured: BTreeMap<String, BTreeMap<String, Vec<String>>>,
 }
 
-type Hit<'a> = (&'a RepoPath, Arc<[u8]>);
+type Hit = (RepoPath, Arc<[u8]>);
 
 /// The root, or a folder above it.
 struct Folder<'a> {
@@ -66,11 +67,22 @@ impl<'a> Folder<'a> {
         Self { tree, lock, sharing: Sharing::of(tree) }
     }
 
-    fn own_files<'f>(&self, find: &'f Find) -> Vec<Hit<'f>> {
+    fn own_files(&self, find: &Find) -> Vec<Hit> {
         // One that cannot be read is still there.
-        let content = |path| self.tree.read(path).unwrap_or_else(|_| self.tree.has(path).then(Arc::default));
-        let present = find.paths.iter().filter_map(|path| Some((path, content(path)?)));
+        let content = |path: &RepoPath| self.tree.read(path).unwrap_or_else(|_| self.tree.has(path).then(Arc::default));
+        let paths = find.paths.iter().flat_map(|place| self.paths_at(place, &find.except));
+        let present = paths.filter_map(|path| content(&path).map(|content| (path.into_owned(), content)));
         present.filter(|(path, _)| !self.is_inspans(path) && self.sharing.shares(path)).collect()
+    }
+
+    /// A `*` costs one listing, and leaves out by their names the files that need no reading.
+    fn paths_at<'p>(&self, place: &'p Place, except: &[String]) -> Vec<Cow<'p, RepoPath>> {
+        let listed = match place {
+            Place::File(path) => return vec![Cow::Borrowed(path)],
+            Place::Several { folder, .. } => self.tree.list_where(folder, |_| false).unwrap_or_default(),
+        };
+        let is_left_out = |path: &RepoPath| except.iter().any(|end| path.ends_with(end)) || self.lock.created(path);
+        listed.into_iter().filter(|path| place.covers(path) && !is_left_out(path)).map(Cow::Owned).collect()
     }
 
     /// Also a link to a file of inspan's.
@@ -101,7 +113,8 @@ impl Findings {
                 }
             }
         }
-        let found = find.paths.iter().filter(|path| hits.iter().any(|(hit, _)| hit == path));
+        let paths: BTreeSet<_> = hits.iter().map(|(path, _)| path).collect();
+        let found = find.paths.iter().flat_map(|place| paths.iter().copied().filter(|path| place.covers(path)));
         self.found.insert(name.to_owned(), found.cloned().collect());
         self.captured.insert(name.to_owned(), captured);
     }

@@ -16,7 +16,7 @@ fn with(files: &[(&str, &str)]) -> Scratch {
 #[test]
 fn each_sign_of_a_tool_brings_its_list_and_no_other() {
     let [prettier, markdownlint, biome, cli2] = LISTS;
-    let cases: [(&str, &str, &[&str]); 9] = [
+    let cases: [(&str, &str, &[&str]); 14] = [
         ("package.json", r#"{ "description": "A prettier biome.", "keywords": ["prettier"] }"#, &[]),
         ("eslint.config.js", "export default [];", &[]),
         (".prettierrc.toml", "", &[prettier]),
@@ -26,6 +26,11 @@ fn each_sign_of_a_tool_brings_its_list_and_no_other() {
         (".pre-commit-config.yaml", "- id: markdownlint\n", &[markdownlint]),
         (".pre-commit-config.yaml", "- id: markdownlint-cli2\n", &[cli2]),
         (".markdownlint.json", "{}", &[markdownlint, cli2]),
+        (".github/workflows/docs.yml", "- uses: DavidAnson/markdownlint-cli2-action@v20", &[cli2]),
+        (".github/workflows/format.yaml", "- run: npx prettier --check .", &[prettier]),
+        (".github/workflows/style.yml", "- uses: creyD/prettier_action@v4", &[prettier]),
+        (".github/workflows/own.lock.yml", "- run: npx prettier --check .", &[]),
+        (".github/workflows/old/format.yml", "- run: npx prettier --check .", &[]),
     ];
     for (path, text, expected) in cases {
         let repo = with(&[(path, text)]);
@@ -128,8 +133,11 @@ fn lines_to_add_are_printed_until_they_are_there_but_not_by_an_idle_update() {
 
 #[test]
 fn pasting_the_printed_lines_ends_each_notice() {
-    let configs =
-        [("eslint.config.js", "import markdown from '@eslint/markdown';\n"), (".github/.markdownlint-cli2.jsonc", "")];
+    let configs = [
+        ("eslint.config.js", "import markdown from '@eslint/markdown';\n"),
+        (".github/.markdownlint-cli2.jsonc", ""),
+        (".github/.markdownlint-cli2.cjs", ""),
+    ];
     for (config, text) in configs {
         let repo = with(&[(config, text)]);
         repo.ok(INIT);
@@ -167,6 +175,7 @@ fn a_manifest_that_misuses_a_pattern_or_an_element_is_refused() {
     let cases = [
         ("[find]\nbad = { paths = ['own.txt'], matching = '(' }", "in the [find] `bad`"),
         ("[[key]]\nto = 'a.json'\nat = ['a']\nelement = 'mark'\nvalue = { b = 'other' }", "holds that string"),
+        ("[find]\nbad = { paths = ['*/own.txt'] }", "a name in one folder"),
         ("[[notice]]\npath = 'absent'", "has no scaffolding/absent"),
     ];
     for (rule, cause) in cases {

@@ -131,6 +131,24 @@ test("keys in the team's JSON follow its formatter, and leave the same bytes whe
   }
 });
 
+test("a one-line biome.json stays formatted", async (t) => {
+  const cases = [
+    ["Prettier, with Biome to lint", prettier, { linter: { enabled: true } }, { ".prettierrc": "{}\n" }],
+    ["Biome, with a width for JSON", biome, { json: { formatter: { indentStyle: "space", lineWidth: 120 } }, formatter: { lineWidth: 60 } }, {}],
+  ];
+  for (const [name, tool, config, others] of cases) {
+    await t.test(name, (t) => {
+      const repo = new Scratch(t, { ...others, "biome.json": JSON.stringify(config) });
+      fix(repo, tool);
+      repo.commit();
+      repo.init();
+      assert.deepEqual(objections(repo, tool), []);
+      repo.inspan("uninstall", "--yes");
+      assert.equal(repo.git("diff", "HEAD"), "");
+    });
+  }
+});
+
 // The team's files, which each tool must go on seeing. One has the name of a catalog file.
 const UNTIDY = {
   ".agents/skills/own/SKILL.md": "---\nname: own\ndescription: Ours.\n---\n\n#  Own\n",
@@ -156,6 +174,8 @@ const PROJECTS = [
   ["Prettier with CRLF, from a hook", [prettier], { ...hook("prettier"), ".editorconfig": "[*]\nend_of_line = crlf\nindent_style = tab\n" }],
   ["ESLint with one rule", [eslint, eslint8], flat({ rules: { "no-debugger": 2 }, linterOptions: { reportUnusedDisableDirectives: true } })],
   ["ESLint, strict", [eslint], flat({ rules: STRICT_RULES })],
+  ["ESLint held to ES2020", [eslint], flat({ languageOptions: { ecmaVersion: 2020 }, rules: { "no-debugger": 2 } })],
+  ["markdownlint-cli2 from a workflow", [markdownlint2], { ".github/workflows/docs.yml": "jobs:\n  docs:\n    steps:\n      - uses: DavidAnson/markdownlint-cli2-action@v20\n" }],
   ["Biome 2 as a dependency", [biome], dependsOn("@biomejs/biome", "2.6.12")],
   ["Biome 1 as a dependency", [biome1], dependsOn("@biomejs/biome", "^1.9.4")],
   ["Biome 2, unusual", [biome], {
@@ -241,6 +261,38 @@ test("the printed lines do what inspan cannot", async (t) => {
     repo.write("eslint.config.mjs", config(lines));
     assert.deepEqual([objections(repo, eslint), objections(repo, eslint, ["--no-warn-ignored", ...named(repo, eslint)])], [[], []]);
     assertSettled(repo, "ESLint");
+  });
+
+  for (const languageOptions of [{ ecmaVersion: 2018 }, { sourceType: "commonjs" }, { sourceType: "script" }]) {
+    await t.test(`ESLint that cannot parse a module, with ${Object.values(languageOptions)}`, (t) => {
+      const config = (lines) => `module.exports = [${JSON.stringify({ languageOptions })}, ${lines}];`;
+      const repo = new Scratch(t, { "eslint.config.js": config("") });
+      const lines = printedLines(repo.init(), "ESLint");
+      assert.notDeepEqual(objections(repo, eslint), []);
+      repo.write("eslint.config.js", config(lines));
+      assert.deepEqual(objections(repo, eslint), []);
+      assertSettled(repo, "ESLint");
+    });
+  }
+
+  await t.test("markdownlint-cli with another ignore file", (t) => {
+    const script = (options) => json({ scripts: { lint: `markdownlint "**/*.md" ${options}` } });
+    const repo = new Scratch(t, { "README.md": "# App\n", ".gitignore": "dist\n", "package.json": script("--ignore-path .gitignore") });
+    const options = printedLines(repo.init(), "markdownlint").trim();
+    const objectionsWith = (options) => objections(repo, markdownlint, [...markdownlint.all, ...options.split(" ")]);
+    assert.notDeepEqual(objectionsWith("--ignore-path .gitignore"), []);
+    assert.deepEqual(objectionsWith(options), []);
+    repo.write("package.json", script(options));
+    assertSettled(repo, "markdownlint");
+  });
+
+  await t.test("markdownlint-cli2 with a script for a config in a subfolder", (t) => {
+    const file = ".github/.markdownlint-cli2.mjs";
+    const config = (lines) => `export default { config: { MD019: false }, ignores: [${lines}] };`;
+    const repo = new Scratch(t, { ...hook("markdownlint-cli2"), [file]: config(""), ".github/OWN.md": "#  Ours\n" });
+    repo.write(file, config(printedLines(installAll(repo), "markdownlint-cli2")));
+    assert.deepEqual(objections(repo, markdownlint2), []);
+    assertSettled(repo, "markdownlint-cli2 reads");
   });
 
   await t.test("ESLint 8 behind a hook that allows no warnings", (t) => {

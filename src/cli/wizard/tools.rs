@@ -47,7 +47,7 @@ fn states(draft: &Draft, tools: &[&str]) -> Result<Vec<&'static str>> {
     let programs: Vec<_> = tools.iter().filter_map(|tool| needs::named(tool)).collect();
     let checks = machine::check(&draft.repo, &programs)?;
     let tree = &draft.survey.tree;
-    let configs = draft.survey.catalog.item(HARNESS)?.manifest.find.values().flat_map(|find| &find.paths);
+    let configs = draft.survey.catalog.item(HARNESS)?.manifest.find.values().flat_map(|find| find.files());
     let configs: String =
         configs.filter(|path| path.contains(".json")).filter_map(|path| tree.read_text(path).ok()?).collect();
     let is_in_repo = |tool: &str| {
