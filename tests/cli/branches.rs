@@ -59,8 +59,9 @@ fn any_way_of_merging_ends_as_if_the_commands_had_run_in_a_row() {
 fn conflicts_that_the_lock_shows_nothing_of_are_settled_too() {
     let (route, other_gateway) =
         ("add audit --gateway forge", "config set workflows.gateway https://new.example.com/v1");
-    let cases: [(&[&str], &[&str], &[&str]); 2] = [
+    let cases: [(&[&str], &[&str], &[&str]); 3] = [
         (&[], &["config set models.plan a/b"], &["config set models.fast a/c", "config set exclude DESIGN.md"]),
+        (&["add audit direct --gateway forge"], &["add loop"], &["add merge-gate refine", "remove audit"]),
         // Git takes this for a rename.
         (&[route], &["add merge-gate", "remove audit"], &[other_gateway]),
     ];

@@ -8,22 +8,24 @@ use crate::lock::{Base, FINGERPRINT_LENGTH, fingerprint, lines_of};
 /// Where each line is in a text.
 type Places<'a> = HashMap<&'a [u8], Vec<usize>>;
 
-/// Whether each side of `content` holds only lines of the versions, in their order, and lacks none that all have.
+/// Whether `content` lacks no line that all the versions have, and each side of it holds only their lines, in their order.
 pub fn is_mix_of(content: &[u8], versions: &[&Base]) -> bool {
     let Ok(content) = text::decode(content) else { return false };
     let versions: Vec<_> = versions.iter().map(|base| places(&base.lines)).collect();
-    // Two branches may each drop another blank line.
-    let blank = fingerprint(b"\n");
+    let fingerprints = |text: &str| lines_of(text.as_bytes()).map(fingerprint).collect::<String>();
     let count = |places: &Places, line: &[u8]| places.get(line).map_or(0, Vec::len);
-    conflict::sides(content).iter().all(|side| {
-        let fingerprints: String = lines_of(side.as_bytes()).map(fingerprint).collect();
-        let side = places(&fingerprints);
-        let counts = |line| versions.iter().map(move |version| count(version, line));
-        let adds_none = side.iter().all(|(line, places)| places.len() <= counts(line).sum());
-        let mut lines = versions[0].keys().filter(|line| **line != blank.as_bytes());
-        let lacks_none = lines.all(|line| Some(count(&side, line)) >= counts(line).min());
-        adds_none && lacks_none && keeps_order(&side, &versions)
-    })
+    let counts = |line: &[u8]| versions.iter().map(|version| count(version, line)).collect::<Vec<_>>().into_iter();
+
+    // Counted over both sides, since each branch may have dropped another copy of a repeated line.
+    let (whole, blank) = (fingerprints(content), fingerprint(b"\n"));
+    let whole = places(&whole);
+    let mut common = versions[0].keys().filter(|line| **line != blank.as_bytes());
+    common.all(|line| Some(count(&whole, line)) >= counts(line).min())
+        && conflict::sides(content).iter().all(|side| {
+            let side = fingerprints(side);
+            let side = places(&side);
+            side.iter().all(|(line, places)| places.len() <= counts(line).sum()) && keeps_order(&side, &versions)
+        })
 }
 
 fn places(fingerprints: &str) -> Places<'_> {
