@@ -99,7 +99,7 @@ scale() {
         placed = 1
       } 1' >"$part/part.toml"
   done
-  sed -i "1i requires = [$(printf '"copy-%s", ' 1 2 3 4 5 6 7 8 9)]" "$work/large/scaffolding/harness.toml"
+  sed -i "s/^requires = \\[/&$(printf '"copy-%s", ' 1 2 3 4 5 6 7 8 9)/" "$work/large/scaffolding/harness.toml"
   new_repo small-repo --catalog "$work/small"
   list_files
   new_repo large-repo --catalog "$work/large"
