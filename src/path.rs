@@ -43,6 +43,10 @@ impl RepoPath {
         root.join(&self.0)
     }
 
+    pub fn is_gitignore(&self) -> bool {
+        self.0.rsplit('/').next() == Some(".gitignore")
+    }
+
     /// The folders that hold this path, innermost first.
     pub fn folders(&self) -> impl Iterator<Item = &str> {
         self.0.rmatch_indices('/').map(|(slash, _)| &self.0[..slash])

@@ -21,7 +21,7 @@ pub struct Writer<'a> {
     repo: &'a Repo,
     shield: Shield,
     /// The files that were saved just as they were replaced. Those saves are in the history.
-    pub rescued: Vec<RepoPath>,
+    rescued: Vec<RepoPath>,
     _turn: Turn,
 }
 
@@ -80,8 +80,11 @@ impl<'a> Writer<'a> {
     }
 
     pub fn rescue_note(&self) -> Option<String> {
+        if self.rescued.is_empty() {
+            return None;
+        }
         let names: Vec<_> = self.rescued.iter().map(RepoPath::as_str).collect();
-        let folder = history::last_folder(self.repo).filter(|_| !names.is_empty())?.join(history::DISPLACED);
+        let folder = history::last_folder(self.repo)?.join(history::DISPLACED);
         Some(format!("What was saved to {} during the run is in {}.", names.join(", "), folder.display()))
     }
 

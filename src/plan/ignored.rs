@@ -76,7 +76,7 @@ pub fn is_personal(tree: &Tree, lock: &Lock) -> bool {
 fn with_catalogs_blocks(wanted: &Wanted, tree: &Tree, lock: &Lock) -> Result<Tree> {
     let mut tree = tree.clone();
     let paths = wanted.shared.keys().chain(lock.sides().flat_map(|lock| lock.shared.keys()));
-    for path in paths.filter(|path| path.rsplit('/').next() == Some(".gitignore")).collect::<BTreeSet<_>>() {
+    for path in paths.filter(|path| path.is_gitignore()).collect::<BTreeSet<_>>() {
         // The plan names a file that it cannot read.
         let Ok(text) = tree.read_text(path).map(Option::unwrap_or_default) else { continue };
         let Ok(found) = Markers::for_path(path).find(&text) else { continue };

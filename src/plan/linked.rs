@@ -9,12 +9,11 @@ use crate::repo::Tree;
 
 /// One file holds one block, so it gets the lines of all. Returns the blocks that are left out.
 pub fn join(wanted: &mut Wanted, tree: &Tree) -> Vec<Entry> {
-    let is_for_git = |path: &RepoPath| path.rsplit('/').next() == Some(".gitignore");
     let blocks = wanted.shared.iter().filter(|(_, parts)| parts.block.is_some());
     let blocks: Vec<_> = blocks.filter_map(|(path, _)| Some((path.clone(), tree.real_path(path).ok()?))).collect();
     let (mut left_out, mut holders) = (Vec::new(), HashMap::<_, RepoPath>::new());
     for (path, real) in blocks {
-        if is_for_git(&real) && !is_for_git(&path) {
+        if real.is_gitignore() && !path.is_gitignore() {
             wanted.shared.remove(&path);
             left_out.push(Entry::left_alone(&path, theirs::LINK_TO_GITIGNORE));
         } else if let Some(holder) = holders.get(&real) {

@@ -112,8 +112,7 @@ pub fn exposed(tree: &Tree, changes: &[Change], entries: &[Entry]) -> Vec<String
         content.lines().map(String::from).collect::<std::collections::BTreeSet<_>>()
     };
     let shortened = changes.iter().filter_map(|change| {
-        let folder =
-            change.path.strip_suffix(".gitignore").filter(|folder| folder.is_empty() || folder.ends_with('/'))?;
+        let folder = change.path.strip_suffix(".gitignore").filter(|_| change.path.is_gitignore())?;
         (!lines(&change.before).is_subset(&lines(&change.after))).then_some(folder)
     });
     let folders: Vec<_> = shortened.collect();

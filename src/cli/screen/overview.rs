@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::catalog::source::Freshness;
 use crate::catalog::{self, HARNESS, ItemKind};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::text;
+use crate::format::conflict;
 use crate::lock::Kind;
 use crate::path::RepoPath;
 use crate::plan::{Action, Entry};
@@ -105,10 +105,6 @@ impl FileRow {
     }
 }
 
-pub fn holds_markers(content: &[u8]) -> bool {
-    text::decode(content).is_ok_and(|text| text::conflict_marker(text).is_some())
-}
-
 fn file_rows(survey: &Survey, update: &Prepared) -> Vec<FileRow> {
     let mut rows = BTreeMap::<&RepoPath, FileRow>::new();
     for entry in &update.entries {
@@ -128,7 +124,7 @@ fn standing_of(survey: &Survey, entry: &Entry) -> Standing {
         Action::Unchanged => Standing::Installed,
         Action::Conflict => Standing::Conflict,
         Action::Keep if entry.is_own() || (entry.part.is_none() && is_starter()) => Standing::Own,
-        Action::Keep if entry.difference.as_ref().is_some_and(|(disk, _)| holds_markers(disk)) => Standing::Conflict,
+        Action::Keep if entry.difference.as_ref().is_some_and(|(disk, _)| conflict::is_in(disk)) => Standing::Conflict,
         Action::Keep => Standing::Edited,
         _ => Standing::Waiting,
     }

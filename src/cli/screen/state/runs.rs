@@ -6,9 +6,10 @@ use crate::cli::screen::content;
 use crate::cli::screen::form::Form;
 use crate::cli::screen::jobs::{Done, Job};
 use crate::cli::screen::keys::Input;
-use crate::cli::screen::overview::{Overview, holds_markers};
+use crate::cli::screen::overview::Overview;
 use crate::cli::screen::page::{GOOD, Page, WARN};
 use crate::error::{Error, ErrorKind, Result};
+use crate::format::conflict;
 use crate::path::RepoPath;
 use crate::plan::{Action, Resolution};
 use crate::run::{Intent, Outcome, Prepared, Request};
@@ -142,6 +143,6 @@ impl State {
 /// The editor follows a choice of markers, where the merge left any.
 fn editor_for(request: &Request, plan: &Prepared) -> Option<Effect> {
     let (path, _) = request.policy.resolutions.iter().find(|(_, side)| **side == Resolution::Markers)?;
-    let content = plan.tree.read(path).ok()?.filter(|content| holds_markers(content))?;
+    let content = plan.tree.read(path).ok()?.filter(|content| conflict::is_in(content))?;
     Some(Effect::Edit(path.clone(), String::from_utf8_lossy(&content).into_owned()))
 }
