@@ -76,8 +76,8 @@ for (const [title, settings] of [["default settings", {}], ["unusual settings", 
       for (const file of workers) {
         const { head } = readWorker(file);
         const granted = jobs[`call-${head.jobs.prepare.env.ROUTE}`].permissions;
-        const asked = Object.values(head.jobs).flatMap((job) => Object.keys(job.permissions));
-        assert.deepEqual([...asked, "id-token"].filter((scope) => granted[scope] !== "write"), []);
+        const asked = Object.values(head.jobs).flatMap((job) => Object.entries(job.permissions));
+        assert.deepEqual([...asked, ["id-token", "write"], ["checks", "read"]].filter(([scope, level]) => ![level, "write"].includes(granted[scope])), []);
         assert.deepEqual(head.permissions, { contents: "read" });
       }
     });
