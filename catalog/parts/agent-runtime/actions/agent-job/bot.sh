@@ -7,9 +7,15 @@ jq() { command jq -L "$LIB" "$@"; }
 # The App's writes start workflows, such as CI, and only it can write a marker. Labels need neither.
 as_bot() { GH_TOKEN=$BOT_TOKEN "$@"; }
 
+# mark MARKER prints the opening of a post. `inspan run` posts under a person's login, so it adds a line for `is_ours`.
+mark() {
+  echo "<!-- $1 -->"
+  [ -z "${RUN_BY:-}" ] || echo "<!-- inspan run -->"
+}
+
 # comment MARKER [NUMBER], with the text on standard input.
 comment() {
-  { echo "<!-- $1 -->" && cat; } | as_bot post_comment "${2:-$NUMBER}"
+  { mark "$1" && cat; } | as_bot post_comment "${2:-$NUMBER}"
 }
 
 # The two labels say opposite things, so they are never on together.

@@ -3,11 +3,16 @@ def is_bot:
   (.login // "" | ascii_downcase) as $login
   | $login != "" and any("\(env.APP_SLUG)[bot]", env.BOT_LOGIN // ""; ascii_downcase == $login);
 
-def has_label($name): any(.labels[]; .name | ascii_downcase == $name);
+# Whether the bot posted this { user, body, writer }, or `inspan run` did under a writer's login.
+def is_ours:
+  (.user | is_bot)
+  or (.writer == true and (.body // "" | test("\\A<!-- [^\\r\\n]* -->\\r?\\n<!-- inspan run -->(\\r?\\n|\\z)")));
 
-# What follows `<!-- NAME: ` in something that the bot wrote. Only its first line counts, which is never a model's.
+def has_label($name): any(.labels[]; .name | ascii_downcase == ($name | ascii_downcase));
+
+# What follows `<!-- NAME: ` in something of ours. Only its first line counts, which is never a model's.
 def marker($name):
-  select(.user | is_bot) | .body // "" | capture("\\A<!-- \($name): (?<value>[^\\r\\n]*) -->").value;
+  select(is_ours) | .body // "" | capture("\\A<!-- \($name): (?<value>[^\\r\\n]*) -->").value;
 
 # Text as a person on GitHub saw it. Only writers may pass on what the page does not show.
 def visible($writer):
