@@ -169,8 +169,9 @@ test("when GitHub fails or refuses, nothing is merged and the cause is told", as
   const { pull, commit } = await approved(fleet, "author");
   fleet.ci(commit);
   for (const endpoint of ["pulls/:number/files", "collaborators/:login/permission", "commits/:sha/check-runs"]) {
-    github.fail(`GET ${endpoint}`, 502, { times: 1 });
+    const mend = github.fail(`GET ${endpoint}`, 502);
     await fleet.route("approval", [pull], 1);
+    mend();
   }
   github.workflowPermissions.can_approve_pull_request_reviews = false;
   assert.match(await fleet.route("approval", [pull], 1), /Allow GitHub Actions to create and approve/);

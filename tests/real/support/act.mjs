@@ -23,7 +23,7 @@ export function installRoutes(t, routes, files = {}) {
 
 export class Actions {
   // Added to every job's environment.
-  env = { CI_POLL_SECONDS: "0" };
+  env = { CI_POLL_SECONDS: "0", RETRY_SECONDS: "0" };
   // Set it to make threat detection object.
   threat = false;
   // Set it to have gh-aw skip the agent, as it does once the day's credits are spent.

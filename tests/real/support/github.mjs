@@ -15,7 +15,7 @@ import { actionEndpoints, addRun } from "./github/actions.mjs";
 import { BareRepository } from "./github/bare.mjs";
 import { gitEndpoints } from "./github/git.mjs";
 import { graphqlEndpoints } from "./github/graphql.mjs";
-import { HttpError, Reply, compile, notFound, page } from "./github/http.mjs";
+import { HttpError, Reply, compile, notFound, page, refusal } from "./github/http.mjs";
 import { issueEndpoints } from "./github/issues.mjs";
 import { pullEndpoints, syncPulls } from "./github/pulls.mjs";
 import { repositoryEndpoints } from "./github/repository.mjs";
@@ -47,7 +47,7 @@ export class FakeGitHub {
   dispatches = [];
   // { name, payload } for each event that would start a workflow.
   webhooks = [];
-  // { login, method, path, query, body, status } for each request on the socket.
+  // { login, method, path, query, body, status, fault } for each request on the socket.
   requests = [];
   // Added to the real time. A negative value makes what is written next look old.
   clockOffsetMs = 0;
@@ -108,7 +108,7 @@ export class FakeGitHub {
   env(login = "maintainer") {
     return {
       GH_CONFIG_DIR: this.configDir, GH_TOKEN: this.token(login), GH_REPO: this.fullName,
-      GH_NO_UPDATE_NOTIFIER: "1", GH_TELEMETRY: "false", GIT_ALLOW_PROTOCOL: "file", GIT_CONFIG_COUNT: "2",
+      GH_NO_UPDATE_NOTIFIER: "1", GH_TELEMETRY: "false", RETRY_SECONDS: "0", GIT_ALLOW_PROTOCOL: "file", GIT_CONFIG_COUNT: "2",
       GIT_CONFIG_KEY_0: `url.${this.bare.dir}.insteadOf`, GIT_CONFIG_VALUE_0: `${this.url}.git`,
       GIT_CONFIG_KEY_1: `url.${this.bare.dir}.insteadOf`, GIT_CONFIG_VALUE_1: this.url,
     };
@@ -147,10 +147,10 @@ export class FakeGitHub {
   }
 
   // Makes matching requests fail, `times` times. Returns a function that ends it.
-  fail(pattern, status, { times = Infinity, message } = {}) {
-    const usual = { 403: "Resource not accessible by integration" }[status] ?? http.STATUS_CODES[status];
-    return this.before(pattern, () => {
-      if (times-- > 0) throw new HttpError(status, message ?? usual);
+  // `status` may be "drop", for no answer, or "cut", for half of one. With `applied`, the request takes effect first.
+  fail(pattern, status, { times = Infinity, ...fault } = {}) {
+    return this.before(pattern, (request) => {
+      if (times-- > 0) request.fault = { status, ...fault };
     });
   }
 
@@ -212,16 +212,20 @@ export class FakeGitHub {
       const text = Buffer.concat(await incoming.toArray()).toString();
       entry.body = text ? JSON.parse(text) : {};
       for (const { match, hook } of this.#hooks) if (match(entry.method, entry.path)) await hook(entry);
-      reply = this.#answer({ login, method: entry.method, url, body: entry.body, accept: incoming.headers.accept });
+      if (!entry.fault || entry.fault.applied) reply = this.#answer({ login, method: entry.method, url, body: entry.body, accept: incoming.headers.accept });
     } catch (error) {
       const status = error instanceof HttpError ? error.status : 500;
       const message = status === 500 ? error.stack : error.message;
       reply = new Reply(status, { message, errors: error.errors, status: String(status) });
     }
-    entry.status = reply.status;
+    if (typeof entry.fault?.status === "number") reply = refusal(entry.fault);
+    entry.status = entry.fault?.status ?? reply.status;
+    if (entry.status === "drop") return response.destroy();
     const raw = typeof reply.body === "string";
     const type = raw ? "text/plain" : "application/json";
     response.writeHead(reply.status, { "content-type": `${type}; charset=utf-8`, ...reply.headers });
-    response.end(raw ? reply.body : JSON.stringify(reply.body));
+    const content = raw ? reply.body : JSON.stringify(reply.body);
+    if (entry.status === "cut") response.write(content?.slice(0, content.length / 2) ?? "", () => response.destroy());
+    else response.end(content);
   }
 }

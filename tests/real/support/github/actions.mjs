@@ -92,6 +92,11 @@ export function actionEndpoints(github) {
     const missing = Object.keys(declared).find((name) => declared[name].required && !("default" in declared[name]) && !(name in inputs));
     if (missing) throw refuse(`Required input '${missing}' not provided`);
     github.dispatches.push({ workflow: params.file, ref: body.ref, inputs, login: user.login });
+    if (params.file === "work-router.yml") {
+      const number = inputs["issue-number"] || inputs["pr-number"];
+      const name = `${inputs.operation}${number ? ` #${number}` : ""}`;
+      addRun(github, { name, display_title: name, head_sha: bare.resolve(body.ref), event: "workflow_dispatch", path: workflow, jobs: {} });
+    }
     github.emit("workflow_dispatch", user, { workflow, ref: `refs/heads/${body.ref}`, inputs });
     return noContent();
   }, write);

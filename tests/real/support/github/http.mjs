@@ -1,4 +1,5 @@
 // Replies, errors, paging and path patterns, as GitHub's REST API has them.
+import http from "node:http";
 
 export class Reply {
   constructor(status, body, headers = {}) {
@@ -18,6 +19,11 @@ export const noContent = () => new Reply(204);
 export const notFound = (message = "Not Found") => new HttpError(404, message);
 export const invalid = (resource, detail) => new HttpError(422, "Validation Failed", [{ resource, ...detail }]);
 export const unprocessable = (reason) => new HttpError(422, "Unprocessable Entity", [reason]);
+
+export function refusal({ status, message, headers }) {
+  const usual = { 403: "Resource not accessible by integration" }[status] ?? http.STATUS_CODES[status];
+  return new Reply(status, { message: message ?? usual, status: String(status) }, headers);
+}
 
 export function found(value, message) {
   if (!value) throw notFound(message);

@@ -7,7 +7,7 @@ has_change() {
 }
 
 bot_git() {
-  as_bot git -c credential.helper= -c 'credential.helper=!gh auth git-credential' "$@"
+  as_bot retry_git -c credential.helper= -c 'credential.helper=!command gh auth git-credential' "$@"
 }
 
 # push_change BRANCH [new], with the commit message on standard input. An existing branch must still be where the

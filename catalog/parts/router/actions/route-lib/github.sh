@@ -4,6 +4,15 @@
 set -euo pipefail
 shopt -s inherit_errexit
 
+ROUTE_LIB=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+# shellcheck source=retry.sh
+source "$ROUTE_LIB/retry.sh"
+
+# Every call of gh gets retries and obeys DRY_RUN, also in a bash script that this one starts.
+gh() { bash "$ROUTE_LIB/gh.sh" "$@"; }
+export ROUTE_LIB
+export -f gh
+
 # annotate LEVEL TEXT. Escaped, so that a line of TEXT cannot become a workflow command.
 annotate() {
   local text=${2//%/%25}
@@ -86,6 +95,11 @@ post_comment() {
 # dispatch ROUTE INPUT NUMBER starts the router again. Unlike other events, this works with GITHUB_TOKEN.
 dispatch() {
   local branch
+  # Under `inspan run` the repository may have no router, so that command starts the next run itself.
+  if [ -n "${RUN_BY:-}" ]; then
+    echo "$1 $3" >>"$NEXT_RUNS"
+    return
+  fi
   branch=$(api "" --jq .default_branch)
   api actions/workflows/work-router.yml/dispatches --silent \
     --raw-field "ref=$branch" --raw-field "inputs[operation]=$1" --raw-field "inputs[$2]=$3"
