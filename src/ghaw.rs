@@ -13,6 +13,10 @@ use crate::path::RepoPath;
 use crate::repo::Tree;
 
 pub const WORKFLOWS: &str = ".github/workflows";
+/// Where the compiler keeps copies of remote imports.
+pub const IMPORTS: &str = ".github/aw/imports";
+/// The other files that it writes for all locks together.
+pub const BESIDE_LOCKS: [&str; 2] = [".github/aw/actions-lock.json", ".github/workflows/agentics-maintenance.yml"];
 pub const METADATA: &str = "# gh-aw-metadata:";
 const SEPARATOR: &str = "\n---\n";
 
@@ -53,6 +57,18 @@ pub fn compiled_path(source: &str) -> Option<RepoPath> {
         .strip_suffix(".md")
         .filter(|stem| stem.rsplit_once('/').is_some_and(|(folder, _)| folder == WORKFLOWS))?;
     RepoPath::new(format!("{stem}.lock.yml")).ok()
+}
+
+/// Where a route's worker is: as gh-aw's source, and as a plain workflow.
+pub fn worker_paths(route: &str) -> [String; 2] {
+    ["md", "yml"].map(|extension| format!("{WORKFLOWS}/agent-{route}.{extension}"))
+}
+
+/// The path that the worker at `path` has under the other runtime.
+pub fn under_other_runtime(path: &str) -> Option<String> {
+    let (route, _) = path.strip_prefix(WORKFLOWS)?.strip_prefix("/agent-")?.rsplit_once('.')?;
+    let [source, plain] = worker_paths(route);
+    (path == source).then_some(plain.clone()).or((path == plain).then_some(source))
 }
 
 /// The source that a compiled lock comes from.

@@ -165,7 +165,7 @@ pub fn cache_folder() -> Result<PathBuf> {
     Ok(etcetera::choose_base_strategy().map_err(homeless)?.cache_dir().join("inspan"))
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),

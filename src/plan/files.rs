@@ -29,6 +29,14 @@ pub struct Pending<'a> {
     on_disk: Option<Arc<[u8]>>,
 }
 
+impl Pending<'_> {
+    fn takes_its_lock(&self) -> bool {
+        matches!(self.decision.action, Action::Remove | Action::Release)
+            && self.kind.is_wired()
+            && ghaw::compiled_path(self.path).is_some()
+    }
+}
+
 pub fn plan(inputs: &Inputs, theirs: &Theirs, plan: &mut Plan) -> Result<()> {
     let locked = inputs.lock.sides().flat_map(|lock| lock.files.keys());
     let paths: BTreeSet<_> = inputs.wanted.files.keys().chain(locked).collect();
@@ -52,7 +60,25 @@ pub fn plan(inputs: &Inputs, theirs: &Theirs, plan: &mut Plan) -> Result<()> {
     wiring::hold_back(inputs, &mut pending);
     // Removals come first, so that a folder can take the place of a file.
     pending.sort_by_key(|file| file.wanted.is_some());
-    pending.into_iter().try_for_each(|file| stage(inputs, plan, file))
+    let leaves_compiler = pending.iter().any(|file| file.takes_its_lock() && changes_runtime(inputs, file.path));
+    pending.into_iter().try_for_each(|file| stage(inputs, plan, file))?;
+    if leaves_compiler { remove_compiler_output(plan) } else { Ok(()) }
+}
+
+/// Takes out what gh-aw wrote beside the locks, unless a lock of the project's own still needs it.
+fn remove_compiler_output(plan: &mut Plan) -> Result<()> {
+    let workflows = plan.tree.list(&RepoPath::fixed(ghaw::WORKFLOWS))?;
+    if workflows.iter().any(|path| ghaw::source_of(path).is_some() && plan.tree.has(path)) {
+        return Ok(());
+    }
+    let imports = plan.tree.list(&RepoPath::fixed(ghaw::IMPORTS))?;
+    for path in imports.into_iter().chain(ghaw::BESIDE_LOCKS.map(RepoPath::fixed)) {
+        if plan.tree.has(&path) {
+            plan.tree.remove(&path)?;
+            plan.entries.push(Entry::new(&path, Action::Remove));
+        }
+    }
+    Ok(())
 }
 
 fn out_of_bounds(tree: &Tree, path: &RepoPath, file: Option<&WantedFile>, note: Note) -> Option<Entry> {
@@ -105,6 +131,9 @@ fn decide_file<'a>(
         Some(Decision { action: Action::Remove, .. }) if tree.is_link(path) => {
             Decision::leave(Action::Release, None, Some(Note::Released))
         }
+        Some(decision @ Decision { note: Some(Note::Released), .. }) if changes_runtime(inputs, path) => {
+            Decision { note: Some(Note::OtherRuntime), ..decision }
+        }
         Some(decision) if decision.action.writes() && file.is_some_and(|file| file.is_provisional) => {
             Decision::leave(Action::Keep, base, Some(Note::WaitsForEngineer))
         }
@@ -122,6 +151,10 @@ fn decide_file<'a>(
         None => return Ok(None),
     };
     Ok(Some(Pending { path, kind, base, wanted, by_setting, decision, on_disk }))
+}
+
+fn changes_runtime(inputs: &Inputs, worker: &RepoPath) -> bool {
+    ghaw::under_other_runtime(worker).is_some_and(|other| inputs.wanted.files.contains_key(other.as_str()))
 }
 
 /// Whether `folder` holds nothing but untouched files of inspan's, which go when a file is wanted in its place.
@@ -189,8 +222,7 @@ fn stage(inputs: &Inputs, plan: &mut Plan, file: Pending) -> Result<()> {
         (Effect::Delete, _) => plan.tree.remove(path)?,
         (Effect::Nothing, _) => {}
     }
-    if matches!(decision.action, Action::Remove | Action::Release)
-        && file.kind.is_wired()
+    if file.takes_its_lock()
         && let Some(compiled) = ghaw::compiled_path(path).filter(|compiled| plan.tree.has(compiled))
     {
         plan.tree.remove(&compiled)?;

@@ -4,10 +4,12 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, ValueKind, merge_maps};
 use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value, context};
 use serde::Serialize;
+use url::Url;
 
 use crate::catalog::{Catalog, File, Item};
 use crate::error::{Error, Result};
 use crate::format::{json, text, toml, yaml};
+use crate::net;
 
 /// Instructions for one template. A catalog is untrusted, and must not be able to hang a run.
 const FUEL: u64 = 2_000_000;
@@ -60,7 +62,9 @@ impl<'a> Engine<'a> {
         environment
             .add_filter("toml", |value| toml::readable(&as_data(value)?).map_err(|error| invalid(error.to_string())));
         environment.add_filter("sh", as_shell_word);
-        environment.add_filter("host", host_of);
+        environment.add_filter("host", |url: &str| as_url(url).map(|url| url.host_str().map(String::from)));
+        environment.add_filter("port", |url: &str| as_url(url).map(|url| url.port()));
+        environment.add_test("loopback", |url: &str| as_url(url).map(|url| net::is_loopback(&url)));
         environment.add_function("refuse", |because: String, hint: String| {
             Err::<(), _>(invalid("refused").with_source(Error::new(because, hint)))
         });
@@ -157,9 +161,8 @@ fn as_shell_word(value: Value) -> Result<String, minijinja::Error> {
     Ok(format!("'{}'", word.replace('\'', r"'\''")))
 }
 
-fn host_of(url: &str) -> Result<String, minijinja::Error> {
-    let host = url::Url::parse(url).ok().and_then(|url| url.host_str().map(String::from));
-    host.ok_or_else(|| invalid(format!("`{url}` has no host")))
+fn as_url(text: &str) -> Result<Url, minijinja::Error> {
+    Url::parse(text).ok().filter(Url::has_host).ok_or_else(|| invalid(format!("`{text}` has no host")))
 }
 
 /// Names the innermost template, or passes on what `refuse` said.

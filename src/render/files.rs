@@ -8,10 +8,12 @@ use super::{Renderer, Subject, WantedFile};
 use crate::catalog::placement::{AGENTS, COMMANDS, Placement};
 use crate::catalog::{File, Item};
 use crate::error::{Error, Result};
-use crate::ghaw::WORKFLOWS;
+use crate::format::{text, yaml};
+use crate::ghaw::{self, WORKFLOWS};
 use crate::lock::Kind;
 use crate::parallel;
 use crate::path::{RepoPath, is_within};
+use crate::settings;
 
 /// Fewer templates and commands are done before a thread starts.
 const MANY_SLOW_FILES: usize = 16;
@@ -30,6 +32,7 @@ struct Placed<'a, 's> {
     item: &'a str,
     placement: &'s Placement<'a>,
     scope: Scope<'a>,
+    is_plain_worker: bool,
 }
 
 impl<'a> Renderer<'a, '_> {
@@ -60,14 +63,21 @@ impl<'a> Renderer<'a, '_> {
         placement: &'s Placement<'a>,
         scope: Scope<'a>,
     ) -> Result<Option<Placed<'a, 's>>> {
-        let mut placed = Placed { path: None, kind: placement.kind, item: item.name, placement, scope };
+        let mut placed =
+            Placed { path: None, kind: placement.kind, item: item.name, placement, scope, is_plain_worker: false };
         let Some(to) = placement.to(&self.wanted.folders) else {
             return Ok(placement.name_in(COMMANDS).map(|_| placed));
         };
-        let path = match placement.name_in(AGENTS).and_then(|name| self.facts.holdings.edited_agent(name)) {
+        let mut path = match placement.name_in(AGENTS).and_then(|name| self.facts.holdings.edited_agent(name)) {
             Some(edited) => edited.to_string(),
             None => placement.destination(&self.engine.text(to, &placed.scope)?),
         };
+        if self.has_plain_workers && item.manifest.route.is_some() {
+            let [source, plain] = ghaw::worker_paths(item.name);
+            if path == source {
+                (path, placed.is_plain_worker) = (plain, true);
+            }
+        }
         self.skills.extend(skill_name(&path).map(String::from));
         let runs_in_actions = is_within(&path, WORKFLOWS) || is_within(&path, ".github/actions");
         if placed.kind == Kind::Managed && runs_in_actions && self.wired.contains(item.name) {
@@ -82,7 +92,13 @@ impl<'a> Renderer<'a, '_> {
     }
 
     fn add_file(&mut self, file: Placed<'a, '_>, (content, command): Read<'a>) -> Result<()> {
-        let Placed { path, kind, item, placement, scope } = file;
+        let Placed { path, kind, item, placement, scope, is_plain_worker } = file;
+        if is_plain_worker && text::decode(&content).ok().and_then(yaml::split_frontmatter).is_some() {
+            return Err(Error::new(
+                format!("the worker of `{item}` is written for gh-aw alone, and `{}` is plain", settings::RUNTIME),
+                "have it extend catalog/parts/agent-runtime/partials/worker.j2, or keep the runtime gh-aw",
+            ));
+        }
         self.commands.extend(command.map(|command| (placement.below, command)));
         let Some(path) = path else { return Ok(()) };
         self.agents.extend(placement.name_in(AGENTS).map(|name| (name, path.clone())));

@@ -68,6 +68,7 @@ pub fn render<'a>(catalog: &'a Catalog, settings: &Settings, facts: &Facts) -> R
         catalog,
         engine,
         facts,
+        has_plain_workers: settings.has_plain_workers(),
         exclusions: Exclusions::new(settings.list(settings::EXCLUDE)),
         wired: catalog.with_requirements(routes)?.iter().map(|item| item.name).collect(),
         skills: BTreeSet::new(),
@@ -144,6 +145,7 @@ struct Renderer<'a, 's> {
     catalog: &'a Catalog,
     engine: Engine<'a>,
     facts: &'s Facts,
+    has_plain_workers: bool,
     exclusions: Exclusions<'s>,
     /// The routes and the items that they require.
     wired: BTreeSet<&'a str>,

@@ -27,6 +27,7 @@ pub const BACKLOG: &str = "platform.backlog";
 pub const REPO: &str = "platform.repo";
 pub const SOURCE_ROOTS: &str = "source.roots";
 pub const MODELS: [&str; 3] = ["models.plan", "models.build", "models.fast"];
+pub const RUNTIME: &str = "workflows.runtime";
 pub const GATEWAY: &str = "workflows.gateway";
 pub const WORKFLOW_MODEL: &str = "workflows.model";
 pub const COMPILER: &str = "workflows.ghAwVersion";
@@ -57,6 +58,11 @@ impl Settings {
 
     pub fn text(&self, key: &str) -> Option<&str> {
         self.get(key).as_str()
+    }
+
+    /// Whether workers are ordinary workflows, which gh-aw has no part in.
+    pub fn has_plain_workers(&self) -> bool {
+        self.text(RUNTIME) == Some("plain")
     }
 
     pub fn is_on(&self, key: &str) -> bool {

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
+import { GATEWAY } from "./support/act.mjs";
 import { agentSteps, readWorker } from "./support/act/worker.mjs";
 import { ScriptedModel } from "./support/model.mjs";
 import { OpenCode1, VERSIONS } from "./support/opencode.mjs";
@@ -55,7 +56,7 @@ async function runWorker(t, { OpenCode, repo, gateway, forced, route, task, safe
   runSteps(before);
   const id = head.model.replace("openai/", "");
   const env = {
-    ...JSON.parse(local(JSON.stringify(head.engine.env))), GITHUB_ACTIONS: "true", OPENAI_API_KEY: "team-key",
+    ...JSON.parse(local(JSON.stringify(head.engine.env))), GITHUB_ACTIONS: "true", OPENAI_BASE_URL: gateway.url, OPENAI_API_KEY: "team-key",
     ...(forced && { OPENCODE_CONFIG_CONTENT: forcedProvider(OpenCode, gateway, id, safeOutputs) }),
   };
   const opencode = new OpenCode(t, repo, gateway, { env, models: ["team-plan", "team-build", "team-fast"] });
@@ -122,7 +123,7 @@ for (const OpenCode of VERSIONS) {
       const repo = new Scratch(t, { "opencode.jsonc": '{ "$schema": "https://opencode.ai/config.json", "permission": "allow", "plugins": ["opencode.tool.shell"] }' });
       const [ran, said] = ["ran", "said.json"].map((name) => path.join(repo.base, name));
       const gateway = await ScriptedModel.start(t, readerScript(OpenCode === OpenCode1, ran, outcome));
-      repo.init("--repo", "github", "--routes", route, "--gateway", gateway.url, "--model", "ci-model");
+      repo.init("--repo", "github", "--routes", route, "--gateway", GATEWAY, "--model", "ci-model");
       repo.write("opencode.ci.json", repo.read("opencode.ci.json").replace("{", `{ "mcp": { "kept": ${JSON.stringify(recorder(ran, "deploy"))} },`));
       repo.write(".opencode/plugins/ours.js", teamPlugin(ran));
       repo.write(".opencode/agents/build.md", "---\nmode: primary\npermission:\n  bash: allow\n  task: allow\n  edit: allow\n---\nLead.\n");
@@ -151,7 +152,7 @@ for (const OpenCode of VERSIONS) {
       // On OpenCode 2 a project's `ask` beats opencode.ci.json, and it is gh-aw's own rule that lifts it.
       const repo = new Scratch(t, { "opencode.jsonc": projectConfig(OpenCode === OpenCode1 || forced ? "ask" : "allow") });
       const tiers = ["plan", "build", "fast"].flatMap((tier) => [`--${tier}-model`, `mock/team-${tier}`]);
-      repo.init("--repo", "github", "--routes", "implement", "--gateway", gateway.url, "--model", "org/ci-model", "--tools", "codegraph", ...tiers);
+      repo.init("--repo", "github", "--routes", "implement", "--gateway", GATEWAY, "--model", "org/ci-model", "--tools", "codegraph", ...tiers);
       repo.inspan("add", "autopilot");
       repo.write(".opencode/opencode.json", `{ "$schema": "https://opencode.ai/config.json", "mcp": { "servers": { "newer": ${server("newer")} } } }`);
       repo.write("opencode.ci.json", repo.read("opencode.ci.json").replace("{", `{ "mcp": { "kept": ${server("kept")} },`));
@@ -190,7 +191,7 @@ for (const OpenCode of VERSIONS) {
         { tool: "safeoutputs_submit_pull_request_review", input: { event: "APPROVE" } },
       ][turn.results.length];
     });
-    repo.init("--repo", "github", "--routes", "merge-gate", "--gateway", gateway.url, "--model", "ci-model");
+    repo.init("--repo", "github", "--routes", "merge-gate", "--gateway", GATEWAY, "--model", "ci-model");
     repo.write("opencode.ci.json", repo.read("opencode.ci.json").replace("{", `{ "mcp": { "kept": ${server("kept")} },`));
     repo.write(".opencode/plugins/ours.js", 'import "../../src/helper.js";\nexport default { id: "ours", server: async () => ({}), setup() {} };\n');
     repo.write("src/helper.js", "export {};\n");

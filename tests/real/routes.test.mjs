@@ -19,6 +19,8 @@ const NEWER_KEYS = [
   ["model"], ["max-turn-cache-misses"], ["models", "default-ai-credits-pricing"],
   ["safe-outputs", "report-failed-jobs"], ["safe-outputs", "threat-detection", "report-as-issue"],
   ["safe-outputs", "report-missing-tool"], ["safe-outputs", "report-missing-data"], ["jobs", "report", "detection-gate"],
+  ["max-turns"], ["max-ai-credits"], ["max-daily-ai-credits"],
+  ...["max-ai-credits", "retries", "engine-timeout", "max-turns"].map((key) => ["safe-outputs", "threat-detection", key]),
 ];
 
 function withoutNewerKeys(head) {
@@ -34,7 +36,7 @@ function withoutNewerKeys(head) {
 }
 
 const ODD_SETTINGS = {
-  ownScanners: "true", botLogin: "team-bot[bot]", ciName: `CI: "it's" #1`, inputPrice: "0.25", outputPrice: "0",
+  ownScanners: "true", botLogin: "team-bot[bot]", ciName: `CI: "it's" #1`, maxRunCost: "2.55", inputPrice: "0.25", outputPrice: "0",
   verify: `make check && echo 'a: "b"' # done`, rules: "Use tabs.\n---\nname: not frontmatter\n",
 };
 
@@ -76,9 +78,22 @@ for (const [title, settings] of [["default settings", {}], ["unusual settings", 
       for (const file of workers) {
         const { head } = readWorker(file);
         const granted = jobs[`call-${head.jobs.prepare.env.ROUTE}`].permissions;
-        const asked = Object.values(head.jobs).flatMap((job) => Object.entries(job.permissions));
+        const asked = Object.values(head.jobs).flatMap((job) => Object.entries(job.permissions ?? {}));
         assert.deepEqual([...asked, ["id-token", "write"], ["checks", "read"]].filter(([scope, level]) => ![level, "write"].includes(granted[scope])), []);
         assert.deepEqual(head.permissions, { contents: "read" });
+      }
+    });
+
+    await t.test("stop the agent before its job, at the caps, and let detection see the task", () => {
+      for (const file of workers) {
+        const { head } = readWorker(file);
+        const { "threat-detection": detection, "create-pull-request": pull } = head["safe-outputs"];
+        assert.ok(head["timeout-minutes"] < head.jobs.agent["timeout-minutes"]);
+        assert.deepEqual([head["max-ai-credits"], head["max-turns"]], [file.endsWith("triage.md") ? 100 : settings.maxRunCost ? 255 : 1000, 500]);
+        if (pull) assert.deepEqual([pull["patch-format"], pull["allow-empty"]], ["am", true]);
+        if (!detection) continue;
+        assert.ok((detection.retries + 1) * parseInt(detection["engine-timeout"]) < head.jobs.detection["timeout-minutes"]);
+        assert.ok(detection.prompt.includes(`${detection.steps[0].with.path}/task.md`));
       }
     });
 

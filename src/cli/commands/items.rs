@@ -19,11 +19,18 @@ pub struct GatewayFlags {
     /// The model that workers ask the gateway for
     #[arg(long, value_name = "ID")]
     model: Option<String>,
+    /// What runs an agent on Actions: gh-aw, or plain for workflows that need no compiler
+    #[arg(long, value_name = "NAME")]
+    runtime: Option<String>,
 }
 
 impl GatewayFlags {
     pub fn edits(&self) -> impl Iterator<Item = Edit> {
-        let given = [(settings::GATEWAY, &self.gateway), (settings::WORKFLOW_MODEL, &self.model)];
+        let given = [
+            (settings::GATEWAY, &self.gateway),
+            (settings::WORKFLOW_MODEL, &self.model),
+            (settings::RUNTIME, &self.runtime),
+        ];
         given.into_iter().filter_map(|(key, text)| Some(Edit::typed(key, text.as_ref()?)))
     }
 }

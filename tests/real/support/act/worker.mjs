@@ -52,7 +52,10 @@ function standInLock(file) {
     env: { GH_TOKEN: "${{ github.token }}" },
     run: 'gh api /scripted/detection -X POST --silent && echo success=true >>"$GITHUB_OUTPUT"',
   };
-  const detection = job(["activation", "agent"], [detect], {
+  // Under `jobs`, these two names only tune the jobs that gh-aw generates.
+  const { agent: agentLimit, detection: detectionLimit, ...custom } = head.jobs;
+  const detection = job(["activation", "agent"], [...(detects.steps ?? []), detect], {
+    ...detectionLimit,
     if: "always() && needs.agent.result != 'skipped'",
     outputs: { detection_success: "${{ steps.detect.outputs.success }}" },
   });
@@ -61,9 +64,9 @@ function standInLock(file) {
     on: { workflow_call: head.on.workflow_call },
     permissions: {},
     jobs: {
-      ...Object.fromEntries(Object.entries(head.jobs).map(([name, own]) => [name, asCompiled(own, detects)])),
+      ...Object.fromEntries(Object.entries(custom).map(([name, own]) => [name, asCompiled(own, detects)])),
       activation: job(head.on.needs, [{ run: "echo activated" }], { if: head.if, outputs: { artifact_prefix: "1a2b3c4d-" } }),
-      agent: job(["activation", ...head.on.needs], [...before, engine, ...after, upload], { if: "vars.DAILY_CAP_REACHED != 'true'" }),
+      agent: job(["activation", ...head.on.needs], [...before, engine, ...after, upload], { ...agentLimit, if: "vars.DAILY_CAP_REACHED != 'true'" }),
       ...(detects && { detection }),
     },
   };

@@ -30,7 +30,7 @@ open() {
   rm -rf "$private"
   mkdir -p "$private" "$gh_aw/opencode/plugins"
   # Taken from the default branch, before the task's commit can replace them.
-  cp "$here"/{workspace.sh,config.jq,readable.jq,read-only.jq,read-only.js} opencode.ci.json "$private"
+  cp "$here"/{workspace.sh,config.jq,readable.jq,read-only.jq,read-only.js} "$here/../../../opencode.ci.json" "$private"
   cp "$here/mcp-off.js" "$gh_aw/opencode/plugins"
 
   # OpenCode's search and skill tools need it, and would fetch it from github.com, which the sandbox blocks.

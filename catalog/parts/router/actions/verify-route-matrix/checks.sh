@@ -72,11 +72,11 @@ misses() {
 }
 
 finish() {
-  local rest=$router worker='uses: \./\.github/workflows/(agent-[^[:space:]]+)\.lock\.yml(.*)'
+  local source rest=$router worker='uses: \./\.github/workflows/(agent-[^[:space:]]+\.yml)(.*)'
   while [[ $rest =~ $worker ]]; do
     rest=${BASH_REMATCH[2]}
-    contains "$known" " ${BASH_REMATCH[1]}.md " ||
-      check "the router calls ${BASH_REMATCH[1]}, which has no worker" test -f "$github/workflows/${BASH_REMATCH[1]}.md"
+    source=${BASH_REMATCH[1]/%.lock.yml/.md}
+    contains "$known" " $source " || check "the router calls ${source%.*}, which has no worker" test -f "$github/workflows/$source"
   done
   echo "$((checks - failures)) of $checks checks passed"
   [[ $failures == 0 ]]
