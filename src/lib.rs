@@ -10,6 +10,8 @@
 #![deny(clippy::print_stdout, clippy::print_stderr, clippy::disallowed_methods)]
 
 pub mod adopt;
+#[cfg(unix)]
+pub mod agent;
 pub mod apply;
 pub mod catalog;
 pub mod check;

@@ -1,11 +1,11 @@
-//! The only code that uses the network. No client exists until something is downloaded.
+//! Downloads, and the rules for every HTTP client. No client exists until one is needed.
 
 use std::io::Read;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use etcetera::BaseStrategy;
-use reqwest::blocking::{Client, Response};
+use reqwest::blocking::{ClientBuilder, Response};
 use reqwest::header::{ACCEPT, HeaderMap, LOCATION, RETRY_AFTER};
 use url::{Host, Url};
 
@@ -100,20 +100,7 @@ impl<'a> Get<'a> {
     }
 
     fn request(&self, url: &Url, token: Option<&str>) -> reqwest::Result<Response> {
-        // This fails only where a provider is installed already.
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, and is far quicker to build than aws-lc")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut client = Client::builder()
-            .user_agent(concat!("inspan/", env!("CARGO_PKG_VERSION")))
-            .redirect(reqwest::redirect::Policy::none())
-            .timeout(self.patience)
-            .gzip(self.gzip);
-        if is_loopback(url) {
-            client = client.no_proxy();
-        }
-        if url.scheme() == "http" {
-            client = client.tls_certs_only([]);
-        }
+        let client = ClientBuilder::from(client_for(url)).timeout(self.patience).gzip(self.gzip);
         let request = client.build()?.get(url.clone()).header(ACCEPT, self.accept);
         token.into_iter().fold(request, |request, token| request.bearer_auth(token)).send()
     }
@@ -151,6 +138,20 @@ impl<'a> Get<'a> {
     }
 }
 
+/// It follows no redirect, which could take a token elsewhere.
+pub fn client_for(url: &Url) -> reqwest::ClientBuilder {
+    // This fails only where a provider is installed already.
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, and is far quicker to build than aws-lc")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut client = reqwest::Client::builder()
+        .user_agent(concat!("inspan/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none());
+    if is_loopback(url) {
+        client = client.no_proxy();
+    }
+    if url.scheme() == "http" { client.tls_certs_only([]) } else { client }
+}
+
 const SECURE_URL: &str = "use an https:// URL without credentials (http:// is for loopback only)";
 
 /// Whether nobody can read what is sent there, and the URL holds no user or password.
@@ -186,6 +187,6 @@ fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
 }
 
-fn root_cause(error: &dyn std::error::Error) -> String {
+pub fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
 }

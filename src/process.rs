@@ -56,22 +56,40 @@ pub fn answer(command: &mut Command, input: &[u8]) -> Option<Vec<u8>> {
         }
         Ok(code)
     });
-    finished.ok()?.filter(|finished| finished.code == Some(0)).map(|finished| finished.stdout)
+    finished.ok().filter(|(finished, _)| finished.code == Some(0)).map(|(finished, _)| finished.stdout)
 }
 
 /// Runs a program that may start others. None if the limit or Ctrl-C ended them all.
 pub fn supervise(command: &mut Command, limit: Duration) -> io::Result<Option<Finished>> {
     // Ctrl-C does not reach another process group, so it is passed on from here.
     let guard = InterruptGuard::hold();
-    run(command, b"", |command| {
+    let (finished, is_whole) = watch(command, b"", limit, &mut || guard.was_interrupted())?;
+    Ok(is_whole.then_some(finished))
+}
+
+/// Runs a program that may start others, and that Ctrl-C does not reach. They are all ended at the limit, or once
+/// `gives_up` says so. The flag is whether the program ended by itself.
+pub fn watch(
+    command: &mut Command,
+    input: &[u8],
+    limit: Duration,
+    gives_up: &mut dyn FnMut() -> bool,
+) -> io::Result<(Finished, bool)> {
+    run(command, input, |command| {
         let mut child = os::in_own_group(command).spawn()?;
-        let code = wait(&mut child, limit, || guard.was_interrupted())?;
+        let code = wait(&mut child, limit, gives_up)?;
         if code.is_none() {
             os::end_group(&child, |killer| drop(answer(killer, b"")));
             child.wait()?;
         }
         Ok(code)
     })
+}
+
+/// Runs a program on this one's own input and output, for as long as whoever started this one allows.
+#[cfg(unix)]
+pub fn hand_over(command: &mut Command) -> io::Result<ExitCode> {
+    command.status().map(|status| status.code())
 }
 
 /// Opens `text` in the person's editor, as a file with the extension of `name`.
@@ -95,17 +113,17 @@ fn run(
     command: &mut Command,
     input: &[u8],
     start_and_wait: impl FnOnce(&mut Command) -> io::Result<Option<ExitCode>>,
-) -> io::Result<Option<Finished>> {
+) -> io::Result<(Finished, bool)> {
     // Files and not pipes, which a grandchild could hold open for ever.
     let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input).and_then(|()| stdin.rewind())?;
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    let Some(code) = start_and_wait(command)? else { return Ok(None) };
-    Ok(Some(Finished { code, stdout: content_of(stdout)?, stderr: content_of(stderr)? }))
+    let ended = start_and_wait(command)?;
+    Ok((Finished { code: ended.flatten(), stdout: content_of(stdout)?, stderr: content_of(stderr)? }, ended.is_some()))
 }
 
 /// None if the child is still running.
-fn wait(child: &mut Child, limit: Duration, gives_up: impl Fn() -> bool) -> io::Result<Option<ExitCode>> {
+fn wait(child: &mut Child, limit: Duration, mut gives_up: impl FnMut() -> bool) -> io::Result<Option<ExitCode>> {
     let started = Instant::now();
     while started.elapsed() < limit && !gives_up() {
         if let Some(status) = child.try_wait()? {

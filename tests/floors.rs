@@ -13,7 +13,7 @@ const FLOORS: &[&[&str]] = &[
     &["ghaw", "lock", "legacy", "settings", "github", "source", "catalog"],
     &["render", "plan", "apply", "check"],
     &["run"],
-    &["models", "adopt", "machine"],
+    &["models", "adopt", "machine", "agent"],
     &["ui"],
     &["cli"],
 ];

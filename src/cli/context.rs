@@ -84,10 +84,12 @@ impl Context {
 
     /// Anything but a yes cancels.
     pub fn confirm(&self, question: &str) -> Result<()> {
-        if self.yes {
-            return Ok(());
-        }
-        self.require_terminal("`--yes`")?;
+        if self.yes { Ok(()) } else { self.ask(question, "`--yes`") }
+    }
+
+    /// Like `confirm`, for a question that only `flags` answer.
+    pub fn ask(&self, question: &str, flags: &str) -> Result<()> {
+        self.require_terminal(flags)?;
         let answer =
             dialoguer::Confirm::new().with_prompt(question).default(false).wait_for_newline(true).interact_opt();
         if matches!(answer, Ok(Some(true))) { Ok(()) } else { Err(Error::cancelled()) }

@@ -47,6 +47,8 @@ enum Command {
     Add(items::Add),
     /// Remove routes, templates or packs
     Remove(items::Remove),
+    /// Run a route from this machine, with your own login and key
+    Run(commands::run::Run),
     /// Show a setting, or change it and apply it
     #[command(subcommand)]
     Config(config::Config),
@@ -78,6 +80,9 @@ enum Command {
     Man(commands::generate::Man),
     /// Print a JSON Schema for the settings file
     Schema,
+    #[cfg(unix)]
+    #[command(subcommand, hide = true)]
+    Agent(commands::agent::Agent),
 }
 
 pub fn main() -> ExitCode {
@@ -105,6 +110,9 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::List => items::list(context),
         Command::Add(add) => add.run(context),
         Command::Remove(remove) => remove.run(context),
+        Command::Run(run) => run.run(context),
+        #[cfg(unix)]
+        Command::Agent(agent) => agent.run(),
         Command::Config(config) => config.run(context),
         Command::Mcp(mcp) => mcp.run(context),
         Command::Step(step) => step.run(context),

@@ -62,7 +62,7 @@ impl Prepared {
     }
 }
 
-fn patch(old_name: &str, old: &[u8], new_name: &str, new: &[u8]) -> String {
+pub fn patch(old_name: &str, old: &[u8], new_name: &str, new: &[u8]) -> String {
     let hunks = match (text::decode(old), text::decode(new)) {
         (Ok(_), Ok(_)) if !old.is_empty() && !new.is_empty() && text::too_different(old, new) => {
             format!("Files differ in over {} lines\n", text::MAX_DIFFERING_LINES)

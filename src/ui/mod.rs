@@ -5,6 +5,8 @@ pub mod machine;
 pub mod output;
 pub mod progress;
 pub mod report;
+#[cfg(unix)]
+pub mod route;
 pub mod screen;
 pub mod wizard;
 

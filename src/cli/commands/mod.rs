@@ -1,6 +1,8 @@
 //! Each command's flags, and how they become a request.
 
 pub mod adopt;
+#[cfg(unix)]
+pub mod agent;
 mod answers;
 pub mod catalog;
 pub mod check;
@@ -13,5 +15,6 @@ pub mod items;
 pub mod join;
 pub mod mcp;
 pub mod resolve;
+pub mod run;
 pub mod steps;
 pub mod update;

@@ -13,6 +13,7 @@ import { ACTIONS, APP, FakeGitHub } from "./github.mjs";
 import { Scratch } from "./scratch.mjs";
 
 const ROUTER = ".github/workflows/work-router.yml";
+export const MODEL_KEY = "sk-made-up-for-these-tests";
 export const GATEWAY = "https://gateway.example.com/v1";
 
 export function installRoutes(t, routes, files = {}) {
@@ -28,6 +29,8 @@ export class Actions {
   threat = false;
   // Set it to have gh-aw skip the agent, as it does once the day's credits are spent.
   capReached = false;
+  // Set it in a test that is offline already, so that jobs reach that test's servers on loopback.
+  sharesNetwork = false;
   #agent;
   #run;
   #lastRunId = 100;
@@ -86,14 +89,14 @@ export class Actions {
       fs.mkdirSync(dir);
     }
     const env = {
-      ...this.env, ARTIFACTS: this.artifacts, ORIGIN: github.bare.dir, STUB_APP_TOKEN: github.token(APP),
+      ...this.env, ARTIFACTS: this.artifacts, CACHES: path.join(repo.base, "caches"), ORIGIN: github.bare.dir, STUB_APP_TOKEN: github.token(APP),
       STUB_APP_SLUG: APP.replace("[bot]", ""), GITHUB_REPOSITORY: github.fullName, GITHUB_RUN_ID: ++this.#lastRunId,
     };
-    const secrets = { GITHUB_TOKEN: github.token(ACTIONS), BOT_APP_ID: "app-id", BOT_PRIVATE_KEY: "app-key", OPENAI_API_KEY: "model-key" };
+    const secrets = { GITHUB_TOKEN: github.token(ACTIONS), BOT_APP_ID: "app-id", BOT_PRIVATE_KEY: "app-key", OPENAI_API_KEY: MODEL_KEY };
     const flags = (flag, values) => Object.entries(values).flatMap(([key, value]) => [flag, `${key}=${value}`]);
     // With no network of their own, the jobs reach only the fake's socket.
     const { status, stdout, stderr } = await github.run("unshare", [
-      "--net", ...(process.getuid() === 0 ? [] : ["--map-root-user"]),
+      ...(this.sharesNetwork ? [] : ["--net"]), ...(process.getuid() === 0 ? [] : ["--map-root-user"]),
       // Rarely, act waits for ever on the terminal of a step that has ended. QUIT makes it show where.
       "timeout", "--foreground", "--signal=QUIT", "300",
       "act", name, "--eventpath", eventFile, "--workflows", file, ...options, "--platform", "ubuntu-latest=-self-hosted",

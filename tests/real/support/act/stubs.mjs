@@ -27,6 +27,18 @@ const STUBS = {
     inputs: ["node-version", "package-manager-cache"],
     run: '[[ $(node --version) == "v$NODE_VERSION".* ]]',
   },
+  "actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9": {
+    inputs: ["path", "key"],
+    outputs: ["cache-hit", "cache-primary-key"],
+    run: `
+      echo "cache-primary-key=$KEY" >>"$GITHUB_OUTPUT"
+      [ -d "$CACHES/$KEY" ] || exit 0
+      cp -r "$CACHES/$KEY" "$TARGET" && echo cache-hit=true >>"$GITHUB_OUTPUT"`,
+  },
+  "actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9": {
+    inputs: ["path", "key"],
+    run: 'mkdir -p "$CACHES" && cp -r "$TARGET" "$CACHES/$KEY"',
+  },
   "actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a": {
     inputs: ["name", "path", "if-no-files-found", "overwrite", "retention-days"],
     run: `
@@ -42,11 +54,12 @@ const STUBS = {
 
 // Writes them below `dir`, and gives act's arguments for them.
 export function stubActions(dir) {
-  return Object.entries(STUBS).flatMap(([action, { inputs, outputs = [], run }], index) => {
+  return Object.entries(STUBS).flatMap(([action, { inputs, outputs = [], run }]) => {
+    const [, repository, inside, ref] = action.match(/^([^/]+\/[^/@]+)([^@]*)(@.*)$/);
     const each = (names, entry) => Object.fromEntries(names.map(entry));
     const variable = (name) => (name === "path" ? "TARGET" : name.toUpperCase().replaceAll("-", "_"));
     const env = each(inputs, (name) => [variable(name), `\${{ inputs.${name} }}`]);
-    const folder = path.join(dir, String(index));
+    const folder = path.join(dir, repository, inside);
     fs.mkdirSync(folder, { recursive: true });
     fs.writeFileSync(path.join(folder, "action.yml"), YAML.stringify({
       name: "stub",
@@ -55,6 +68,6 @@ export function stubActions(dir) {
       outputs: each(outputs, (name) => [name, { description: name, value: `\${{ steps.stub.outputs.${name} }}` }]),
       runs: { using: "composite", steps: [{ id: "stub", name: action, shell: "bash", env, run }] },
     }));
-    return ["--local-repository", `${action}=${folder}`];
+    return ["--local-repository", `${repository}${ref}=${path.join(dir, repository)}`];
   });
 }

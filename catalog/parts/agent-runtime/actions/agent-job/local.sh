@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# What `inspan run` needs from GitHub in place of a runner's checkout. It only reads the person's own clone, SOURCE.
+# usage: local.sh identify SOURCE | head URL | workspace URL SOURCE DIR
+set -euo pipefail
+# shellcheck source=/dev/null
+source "$(dirname "${BASH_SOURCE[0]}")/../route-lib/github.sh"
+
+signed_in_git() { retry_git -c credential.helper= -c 'credential.helper=!gh auth git-credential' "$@"; }
+
+# Prints the repository that gh takes SOURCE for, and who is asking.
+identify() {
+  local repository host login token
+  repository=$(cd "$1" && gh api 'repos/{owner}/{repo}')
+  host=$(jq -r '.html_url | split("/")[2]' <<<"$repository")
+  login=$(GH_HOST=$host gh api user --jq .login)
+  token=$(command gh auth token --hostname "$host")
+  HOST=$host LOGIN=$login TOKEN=$token jq \
+    '{name: .full_name, url: .html_url, writer: (.permissions.push == true), host: env.HOST, login: env.LOGIN, token: env.TOKEN}' <<<"$repository"
+}
+
+# Makes the current folder what `prepare` and `publish` have on Actions: the default branch's commit, without files.
+fetch_head() {
+  git init --quiet --template=
+  git remote add origin "$1"
+  signed_in_git fetch --quiet --no-tags --depth=1 --filter=blob:none origin HEAD
+  git update-ref --no-deref HEAD FETCH_HEAD
+}
+
+# SOURCE spares the download of what it has. The clone shares no file with it, and gets nothing that was not pushed.
+workspace() {
+  local borrow=(--reference-if-able "$2" --dissociate)
+  ! git -C "$2" config --get-regexp '^(remote\..*\.promisor|extensions\.partialclone)$' >/dev/null || borrow=()
+  signed_in_git clone --quiet --no-local --no-checkout --template= --origin origin "${borrow[@]}" -- "$1" "$3"
+  # The person's filters and hooks are not for these files.
+  env -i PATH="$PATH" GIT_CONFIG_NOSYSTEM=1 git -C "$3" reset --quiet --hard
+}
+
+case $1 in
+  identify) identify "$2" ;;
+  head) fetch_head "$2" ;;
+  workspace) workspace "${@:2}" ;;
+esac

@@ -1,0 +1,245 @@
+//! `inspan run`: a route's three stages on a person's machine, in a clone of their own.
+
+mod harness;
+mod jobs;
+mod route;
+mod trust;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use jobs::{Effect, Ended, Identity, Jobs, LOCAL_SCRIPT};
+pub use route::Order;
+use route::Route;
+pub use trust::Question;
+use trust::Scripts;
+
+use super::scratch::{self, Scratch};
+use super::stage::{Site, Stage, Work};
+use super::{Event, Report};
+use crate::error::{Error, ErrorKind, Result};
+use crate::interrupt::InterruptGuard;
+use crate::path::RepoPath;
+use crate::repo::Repo;
+use crate::run::{Installation, not_installed};
+use crate::{net, process};
+
+const OPENCODE_CONFIG: &str = "opencode.ci.json";
+/// What is worth keeping of a run that published nothing, from its folder.
+const KEPT: [&str; 3] = ["agent/agent_output.json", "agent/agent.log", "change/change.patch"];
+
+/// The person who started the run. An error from a question ends it.
+pub trait Person {
+    fn tell(&mut self, event: Event);
+    fn trust(&mut self, question: &Question) -> Result<()>;
+    /// Shows what would be published, and asks unless this is a dry run.
+    fn approve(&mut self, summary: &Summary) -> Result<()>;
+}
+
+pub struct Options {
+    pub dry_run: bool,
+    pub readable: Vec<PathBuf>,
+}
+
+/// How far a run got.
+#[derive(Default)]
+pub struct Summary {
+    /// OWNER/REPO
+    pub repository: String,
+    /// Of the issue or pull request, or else of the repository.
+    pub url: String,
+    /// None unless the agent ran.
+    pub work: Option<Work>,
+    /// What `prepare` writes where it starts no agent, such as a merge on a verdict that stands.
+    pub writes: Vec<String>,
+    pub was_shown: bool,
+    pub published: bool,
+    /// What the scripts said.
+    pub notes: Vec<String>,
+    pub next_runs: Vec<String>,
+    /// Where the work of a run that published nothing is.
+    pub kept: Option<PathBuf>,
+}
+
+impl Summary {
+    /// Whether the agent said that it could not finish.
+    pub fn is_incomplete(&self) -> bool {
+        self.work.iter().flat_map(|work| &work.items).any(|item| item["type"] == "report_incomplete")
+    }
+}
+
+struct Run<'a> {
+    repo: &'a Repo,
+    installation: &'a Installation,
+    options: &'a Options,
+    jobs: Jobs,
+    workspace: PathBuf,
+    identity: Identity,
+}
+
+pub fn run(
+    repo: &Repo,
+    order: &Order,
+    options: &Options,
+    person: &mut dyn Person,
+    summary: &mut Summary,
+) -> Result<()> {
+    let installation = Some(Installation::of(repo)?).filter(|it| it.installed).ok_or_else(|| not_installed(repo))?;
+    let mut route = Route::read(&installation, order)?;
+    let mut scripts = Scripts::read(&installation.tree, &order.route)?;
+    let config = installation.tree.read(&RepoPath::fixed(OPENCODE_CONFIG))?;
+    let Some(config) = config.filter(|_| scripts.files.contains_key(LOCAL_SCRIPT)) else {
+        return Err(Error::new("the installed route is older than this inspan, or incomplete", "run `inspan update`"));
+    };
+    let search_path = process::search_path(&repo.git_root);
+    if let Some(name) = ["gh", "jq", "git"].iter().find(|name| which::which_in(name, Some(&search_path), "/").is_err())
+    {
+        return Err(Error::new(format!("`{name}` is not installed, and the route's scripts need it"), "install it"));
+    }
+    if let Some(question) = Question::about(&installation.tree, &route, &mut scripts)? {
+        person.trust(&question)?;
+        question.remember_yes()?;
+    }
+
+    // From here on there is something to clear away, so Ctrl-C only asks the run to stop.
+    let _guard = InterruptGuard::hold();
+    let runs = net::cache_folder()?.join("runs");
+    let folder = Scratch::within(&runs)?;
+    let [checkout, temp, workspace] = ["scripts", "temp", "workspace"].map(|name| folder.path().join(name));
+    scripts.files.iter().try_for_each(|(path, content)| scratch::write(&path.under(&checkout), content))?;
+    scratch::write(&checkout.join(OPENCODE_CONFIG), config)?;
+    let mut jobs = Jobs { checkout, temp, search_path, env: BTreeMap::new() };
+
+    person.tell(Event::Step("Asking GitHub who you are"));
+    let identity = jobs.identify(&repo.root)?;
+    summary.repository = identity.name.clone();
+    summary.url = order.number.map_or(identity.url.clone(), |number| format!("{}/issues/{number}", identity.url));
+    if !identity.writer {
+        let cause =
+            format!("{} has no write access to {}, and only a writer starts a route", identity.login, identity.name);
+        return Err(Error::new(cause, "use `gh auth switch`, or `gh repo set-default` for another repository"));
+    }
+    let run_id = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().to_string();
+    jobs.env = environment(&mut route, &identity, &run_id)?;
+    route.agent.prompt = route.fill(&route.agent.prompt)?;
+
+    let stage_folder = scratch::make_folder(&jobs.temp.join("agent-job"))?;
+    let site =
+        Site { folder: &stage_folder, workspace: &workspace, repository: &repo.git_root, readable: &options.readable };
+    let stage = Stage::new(&route.agent, &site, &mut |event| person.tell(event))?;
+    let run = Run { repo, installation: &installation, options, jobs, workspace: workspace.clone(), identity };
+    let result = run.carry_out(&stage, person, summary);
+    if summary.work.is_some() && (!summary.published || result.is_err()) {
+        summary.kept = keep(&stage_folder, &runs.join(format!("{}-{run_id}", order.route)));
+    }
+    result
+}
+
+impl Run<'_> {
+    fn carry_out(&self, stage: &Stage, person: &mut dyn Person, summary: &mut Summary) -> Result<()> {
+        person.tell(Event::Step("Reading GitHub"));
+        self.jobs.local(&["head", &self.clone_url()])?;
+        // First without writing, because `prepare` may do more than claim the work.
+        let mut prepared = self.jobs.run(&["prepare"], &[], Effect::Reads)?;
+        prepared.failure.take().map_or(Ok(()), Err)?;
+        if !prepared.starts_agent && !prepared.writes.is_empty() {
+            (summary.writes, summary.notes) = (prepared.writes.clone(), prepared.lines.clone());
+            person.approve(summary)?;
+            summary.published = !self.options.dry_run;
+        }
+        if !self.options.dry_run && (prepared.starts_agent || summary.published) {
+            prepared = self.jobs.run(&["prepare"], &[], Effect::Writes)?;
+        }
+        let state = std::mem::take(&mut prepared.state);
+        if !prepared.starts_agent {
+            return conclude(prepared, summary);
+        }
+        prepared.lines.into_iter().for_each(|line| person.tell(Event::Note(line)));
+        summary.published = false;
+        let worked = self.work(stage, &mut |event| person.tell(event), summary);
+        summary.was_shown = worked.is_ok();
+        let ending = match &worked {
+            Ok(()) => "declined",
+            Err(error) if error.kind == ErrorKind::Cancelled => "cancelled",
+            Err(_) => "failed",
+        };
+        match worked.and_then(|()| person.approve(summary)) {
+            approved if self.options.dry_run => approved,
+            Ok(()) => {
+                person.tell(Event::Step("Publishing"));
+                let variables = [("STATE", &*state), ("AGENT_RESULT", "success")];
+                let published = self.jobs.run(&["publish"], &variables, Effect::Writes)?;
+                summary.published = published.failure.is_none();
+                conclude(published, summary).map_err(|error| Error { kind: ErrorKind::Unfinished, ..error })
+            }
+            Err(error) => {
+                person.tell(Event::Step("Releasing the claim"));
+                let released = self.jobs.run(&["release", ending], &[("STATE", &state)], Effect::Writes)?;
+                released.failure.map_or(Err(error), |failure| {
+                    Err(Error { kind: ErrorKind::Unfinished, hint: "remove the label `bot-working`".into(), ..failure })
+                })
+            }
+        }
+    }
+
+    fn work(&self, stage: &Stage, report: Report, summary: &mut Summary) -> Result<()> {
+        report(Event::Step("Cloning"));
+        let [source, workspace] = [&self.repo.git_root, &self.workspace].map(|path| path.to_string_lossy());
+        self.jobs.local(&["workspace", &self.clone_url(), &source, &workspace])?;
+        let lent = harness::lend(self.repo, self.installation, &self.workspace)?;
+        if lent > 0 {
+            report(Event::Note(format!("The agent gets {lent} installed file(s) that are not pushed yet.")));
+        }
+        let work = summary.work.insert(Work::default());
+        stage.run(&self.jobs.checkout, work, report)?;
+        let is_outcome = |item: &serde_json::Value| item["type"] != "missing_tool" && item["type"] != "missing_data";
+        match work.items.iter().any(is_outcome) {
+            true => Ok(()),
+            false => Err(Error::new(
+                "The agent ended without an outcome.",
+                "see its log; the model must be able to call tools",
+            )),
+        }
+    }
+
+    fn clone_url(&self) -> String {
+        format!("{}.git", self.identity.url)
+    }
+}
+
+fn conclude(ended: Ended, summary: &mut Summary) -> Result<()> {
+    (summary.notes, summary.next_runs) = (ended.lines, ended.next_runs);
+    ended.failure.map_or(Ok(()), Err)
+}
+
+/// The worker's variables, and then those that a runner or the App would give.
+fn environment(route: &mut Route, identity: &Identity, run_id: &str) -> Result<BTreeMap<String, String>> {
+    let Identity { name, host, login, token, .. } = identity;
+    let server = format!("https://{host}");
+    let facts = [("repository", &**name), ("run_id", run_id), ("actor", login), ("server_url", &server)];
+    route.context.extend(facts.map(|(fact, value)| (format!("github.{fact}"), value.to_owned())));
+    let filled = route.env.iter().map(|(name, value)| Ok((name.clone(), route.fill(value)?)));
+    let mut env: BTreeMap<_, _> = filled.collect::<Result<_>>()?;
+    env.extend(facts.map(|(fact, value)| (format!("GITHUB_{}", fact.to_uppercase()), value.to_owned())));
+    let ours = [
+        ("GH_HOST", &**host),
+        ("GH_REPO", &format!("{host}/{name}")),
+        ("GH_TOKEN", token),
+        ("BOT_TOKEN", token),
+        ("APP_SLUG", ""),
+        ("RUN_BY", login),
+        ("RUNTIME", "local"),
+        ("MODEL", &route.agent.model),
+    ];
+    env.extend(ours.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    Ok(env)
+}
+
+fn keep(from: &Path, to: &Path) -> Option<PathBuf> {
+    let copy = |file: &&&str| {
+        let content = scratch::read(&from.join(file)).ok().filter(|content| !content.is_empty());
+        content
+            .is_some_and(|content| scratch::write(&to.join(file.rsplit('/').next().unwrap_or(file)), content).is_ok())
+    };
+    (KEPT.iter().filter(copy).count() > 0).then(|| to.into())
+}

@@ -1,0 +1,182 @@
+//! Counts what the model is asked, and says when a cap is reached.
+
+use std::fmt::{self, Display};
+use std::ops::Add;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// For a request whose tokens the gateway has not stated. Code and JSON come to between three and four.
+const BYTES_A_TOKEN: usize = 3;
+
+/// Dollars for a million tokens.
+#[derive(Debug, Clone, Copy)]
+pub struct Prices {
+    pub input: f64,
+    pub output: f64,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Caps {
+    pub dollars: f64,
+    pub requests: u64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Tokens {
+    /// With the cached ones.
+    pub input: u64,
+    pub cached: u64,
+    pub output: u64,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Usage {
+    pub requests: u64,
+    pub tokens: Tokens,
+    pub dollars: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Cap {
+    Dollars(f64),
+    Requests(u64),
+}
+
+pub struct Meter {
+    prices: Prices,
+    caps: Caps,
+    /// With the estimates for requests that are under way, so that many at once cannot pass the cap together.
+    usage: Mutex<Usage>,
+}
+
+/// One request's share of the meter.
+pub struct Charge {
+    meter: Arc<Meter>,
+    tokens: Tokens,
+}
+
+impl Meter {
+    pub fn new(prices: Prices, caps: Caps) -> Arc<Self> {
+        Arc::new(Self { prices, caps, usage: Mutex::default() })
+    }
+
+    pub fn usage(&self) -> Usage {
+        *self.lock()
+    }
+
+    /// Refuses a request whose input alone would pass a cap.
+    pub fn admit(self: &Arc<Self>, bytes: usize) -> Result<Charge, Cap> {
+        let tokens = Tokens { input: estimate(bytes), ..Tokens::default() };
+        let mut usage = self.lock();
+        let after = self.priced(usage.requests + 1, usage.tokens + tokens);
+        self.check(after)?;
+        *usage = after;
+        Ok(Charge { meter: self.clone(), tokens })
+    }
+
+    fn priced(&self, requests: u64, tokens: Tokens) -> Usage {
+        let dollars = (tokens.input as f64 * self.prices.input + tokens.output as f64 * self.prices.output) / 1e6;
+        Usage { requests, tokens, dollars }
+    }
+
+    fn check(&self, usage: Usage) -> Result<(), Cap> {
+        if usage.requests > self.caps.requests {
+            Err(Cap::Requests(self.caps.requests))
+        } else if usage.dollars > self.caps.dollars {
+            Err(Cap::Dollars(self.caps.dollars))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Usage> {
+        self.usage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Charge {
+    /// For a reply that has reached this length, and has stated no tokens yet.
+    pub fn estimate_output(&mut self, bytes: usize) -> Result<(), Cap> {
+        let usage = self.set(Tokens { output: estimate(bytes), ..self.tokens });
+        self.meter.check(usage)
+    }
+
+    /// Gives the meter's total.
+    pub fn set(&mut self, tokens: Tokens) -> Usage {
+        let mut usage = self.meter.lock();
+        let (total, old) = (usage.tokens, std::mem::replace(&mut self.tokens, tokens));
+        let others = Tokens {
+            input: total.input - old.input,
+            cached: total.cached - old.cached,
+            output: total.output - old.output,
+        };
+        *usage = self.meter.priced(usage.requests, others + tokens);
+        *usage
+    }
+}
+
+fn estimate(bytes: usize) -> u64 {
+    bytes.div_ceil(BYTES_A_TOKEN) as u64
+}
+
+impl Add for Tokens {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { input: self.input + other.input, cached: self.cached + other.cached, output: self.output + other.output }
+    }
+}
+
+impl Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        let (requests, dollars) = (self.requests + other.requests, self.dollars + other.dollars);
+        Self { requests, tokens: self.tokens + other.tokens, dollars }
+    }
+}
+
+impl Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { requests, tokens: Tokens { input, output, .. }, dollars } = self;
+        let plural = if *requests == 1 { "" } else { "s" };
+        write!(f, "{requests} request{plural}, {input} tokens in, {output} out, ${dollars:.2}")
+    }
+}
+
+impl Display for Cap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Dollars(dollars) => write!(f, "its cap of ${dollars:.2}"),
+            Self::Requests(requests) => write!(f, "its cap of {requests} requests"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A token in costs a cent, and one out two.
+    fn meter(dollars: f64, requests: u64) -> Arc<Meter> {
+        Meter::new(Prices { input: 10_000.0, output: 20_000.0 }, Caps { dollars, requests })
+    }
+
+    #[test]
+    fn requests_under_way_count_until_the_gateway_states_their_tokens() {
+        let meter = meter(1.0, 9);
+        let mut first = meter.admit(180).unwrap();
+        assert_eq!(meter.admit(180).err(), Some(Cap::Dollars(1.0)));
+        first.set(Tokens { input: 20, cached: 5, output: 10 });
+        let mut second = meter.admit(150).unwrap();
+        assert_eq!(second.estimate_output(15), Ok(()));
+        assert_eq!(second.estimate_output(18), Err(Cap::Dollars(1.0)));
+        assert_eq!(meter.usage().to_string(), "2 requests, 70 tokens in, 16 out, $1.02");
+    }
+
+    #[test]
+    fn a_request_that_costs_nothing_still_counts() {
+        let meter = meter(1.0, 1);
+        meter.admit(3).unwrap().set(Tokens::default());
+        assert_eq!(meter.admit(3).err(), Some(Cap::Requests(1)));
+    }
+}

@@ -1,0 +1,119 @@
+//! Works out what of this machine an agent can read: the system and its toolchains, and none of a person's files.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Rules {
+    system: Vec<String>,
+    beside_bin: Vec<String>,
+    managers: Vec<Manager>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Manager {
+    variable: String,
+    folder: Option<String>,
+    #[serde(default)]
+    parts: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Visible {
+    pub system: Vec<PathBuf>,
+    /// Private folders that lie inside the system's, as a home folder in /usr does.
+    pub covered: Vec<PathBuf>,
+    pub tools: Vec<PathBuf>,
+    /// Each link with its target.
+    pub links: Vec<(PathBuf, PathBuf)>,
+    pub variables: Vec<(String, OsString)>,
+    private: Vec<PathBuf>,
+}
+
+impl Visible {
+    /// Nothing is shown that holds the home folder or one of `private`.
+    pub fn of(search_path: &OsStr, private: &[&Path]) -> Self {
+        let rules: Rules = toml::from_str(include_str!("visible.toml")).expect("visible.toml is valid");
+        let home = env::home_dir().and_then(|home| home.canonicalize().ok());
+        let mut visible = Self::default();
+        visible.private.extend(private.iter().map(PathBuf::from).chain(home.clone()));
+        visible.system.extend(rules.system.iter().flat_map(|pattern| glob::glob(pattern)).flatten().flatten());
+        visible.system.retain(|path| path.exists());
+        visible.covered = visible.private.iter().filter(|folder| visible.has(folder)).cloned().collect();
+
+        for Manager { variable, folder, parts } in rules.managers {
+            let usual = || Some(home.as_ref()?.join(folder.as_ref()?));
+            let Some(root) = env::var_os(&variable).map(PathBuf::from).or_else(usual) else { continue };
+            let folders =
+                if parts.is_empty() { vec![root.clone()] } else { parts.iter().map(|it| root.join(it)).collect() };
+            if folders.iter().filter(|folder| visible.add(folder)).count() > 0 {
+                visible.variables.push((variable, root.into()));
+            }
+        }
+        let mut own_scripts = Vec::new();
+        for folder in env::split_paths(search_path) {
+            let Ok(real) = folder.canonicalize() else { continue };
+            let prefix = real.parent().filter(|_| real.ends_with("bin"));
+            let is_shared = |prefix: &Path| home.as_ref().is_some_and(|it| prefix == it || prefix == it.join(".local"));
+            let is_in_home = home.as_ref().is_some_and(|home| real.starts_with(home));
+            let is_toolchain = || prefix.is_some_and(|it| !is_shared(it)) && files_in(&real).any(|it| is_compiled(&it));
+            if !visible.has(&real) {
+                if is_in_home && !is_toolchain() {
+                    own_scripts.push(folder);
+                    continue;
+                }
+                visible.add(&real);
+                for beside in prefix.iter().flat_map(|it| rules.beside_bin.iter().map(|name| it.join(name))) {
+                    visible.add(&beside);
+                }
+            }
+            // PATH may lead there through a link.
+            visible.add(&folder);
+        }
+        // A person's own scripts can hold a token. Of such a folder, only the installed programs are shown.
+        for file in own_scripts.iter().flat_map(|folder| files_in(folder)) {
+            match file.canonicalize() {
+                Ok(real) if visible.has(&file) || !real.is_file() => {}
+                Ok(real) if visible.has(&real) => visible.links.push((file, real)),
+                Ok(real) if is_compiled(&real) => visible.tools.push(file),
+                _ => {}
+            }
+        }
+        visible
+    }
+
+    /// Says whether it is visible now.
+    pub fn add(&mut self, path: &Path) -> bool {
+        let is_safe = |real: PathBuf| !self.private.iter().any(|private| private.starts_with(&real));
+        let is_new = path.is_absolute() && !self.has(path) && path.canonicalize().is_ok_and(is_safe);
+        self.tools.extend(is_new.then(|| path.into()));
+        is_new || (self.has(path) && path.exists())
+    }
+
+    /// An npm package's program may need the rest of the package, and those beside it.
+    pub fn add_program(&mut self, real: &Path) {
+        let packages = real.ancestors().filter(|folder| folder.ends_with("node_modules")).last();
+        self.add(packages.filter(|_| !is_compiled(real)).unwrap_or(real));
+    }
+
+    fn has(&self, path: &Path) -> bool {
+        let within = |folders: &[PathBuf]| folders.iter().any(|folder| path.starts_with(folder));
+        within(&self.tools) || (within(&self.system) && !within(&self.covered))
+    }
+}
+
+fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn is_compiled(file: &Path) -> bool {
+    let mut magic = [0; 4];
+    file.is_file() && File::open(file).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && magic == *b"\x7fELF"
+}
