@@ -1,7 +1,6 @@
 // The installed routes, as the linters, gh-aw's schema and the route matrix see them.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import path from "node:path";
 import test from "node:test";
 import Ajv from "ajv";
 import YAML from "yaml";
@@ -9,6 +8,7 @@ import { Actions, GATEWAY, installRoutes } from "./support/act.mjs";
 import { readWorker, workerFiles, writeStandInLocks } from "./support/act/worker.mjs";
 import { Scene, say } from "./support/scene.mjs";
 import { Scratch, dataFile } from "./support/scratch.mjs";
+import { teamLayer } from "./support/team.mjs";
 
 const MATRIX = ".github/actions/verify-route-matrix/verify-route-matrix.sh";
 const CLASSIFIER = ".github/actions/classify-route/classify-route.sh";
@@ -151,21 +151,6 @@ test("the verify command is proposed from the repository", (t) => {
     assert.match(repo.read(".github/workflows/agent-implement.md"), new RegExp(`^    .*${command}`, "m"), file);
   }
 });
-
-// The examples in docs/writing-routes.md, and a route that shares its event with apply-review.
-function teamLayer(repo) {
-  const page = fs.readFileSync(new URL("../../docs/writing-routes.md", import.meta.url), "utf8");
-  const [manifest, worker, plain] = [...page.matchAll(/```(?:toml|jinja)\n([^]*?)```/g)].map(([, text]) => text);
-  const reusable = "on: workflow_call\njobs:\n  say:\n    runs-on: ubuntu-latest\n    steps:\n      - run: echo plain-$((40 + 2))\n";
-  const files = {
-    "explain/route.toml": manifest,
-    "explain/workflows/agent-explain.md.j2": worker,
-    "stale-drafts/route.toml": plain.replace("on = [", 'on = [{ event = "pull_request_review", match = { marker = "verdict" } }, '),
-    "stale-drafts/workflows/stale-drafts.yml": reusable,
-  };
-  for (const [name, text] of Object.entries(files)) repo.write(path.join("team/catalog/routes", name), text);
-  return [...(process.env.INSPAN_TEST_CATALOG ? [] : ["--catalog", "builtin"]), "--catalog", "team"];
-}
 
 test("a team's own routes work beside the built-in ones", async (t) => {
   const repo = new Scratch(t);

@@ -9,7 +9,7 @@ use reqwest::{Client, Response, StatusCode};
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use super::meter::{Cap, Caps, Charge, Meter, Tokens};
+use super::meter::{Cap, Caps, Charge, Meter};
 use super::reply::Reply;
 use crate::agent::{Agent, KEY_VARIABLE, redact};
 use crate::error::{Error, Result};
@@ -70,7 +70,7 @@ impl Gateway {
             request.insert("stream_options".into(), json!({ "include_usage": true }));
         }
         let body = Value::Object(request).to_string();
-        let mut charge = self.meter.admit(body.len()).map_err(Failure::Cap)?;
+        let charge = self.meter.admit(body.len()).map_err(Failure::Cap)?;
         let mut post = self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json").body(body);
         if !self.key.is_empty() {
             post = post.bearer_auth(&self.key);
@@ -91,7 +91,7 @@ impl Gateway {
             Err(error) if !error.is_connect() => return Err(unreachable(error)),
             Err(error) => unreachable(error),
         };
-        charge.set(Tokens::default());
+        charge.cancel();
         Err(failure)
     }
 }
@@ -124,7 +124,7 @@ impl Exchange {
             self.reply.read_json(&text)
         }
         match self.reply.tokens {
-            Some(tokens) => drop(self.charge.set(tokens)),
+            Some(tokens) => self.charge.settle(tokens),
             None => self.charge.estimate_output(self.reply.bytes).map_err(Failure::Cap)?,
         }
         Ok(Some(text).filter(|text| !text.is_empty()))

@@ -46,31 +46,37 @@ pub struct Meter {
     caps: Caps,
     /// With the estimates for requests that are under way, so that many at once cannot pass the cap together.
     usage: Mutex<Usage>,
+    /// The bytes and the stated input tokens of the latest request, for a gateway that counts more than we would.
+    latest: Mutex<(usize, u64)>,
 }
 
 /// One request's share of the meter.
 pub struct Charge {
     meter: Arc<Meter>,
+    bytes: usize,
     tokens: Tokens,
 }
 
 impl Meter {
     pub fn new(prices: Prices, caps: Caps) -> Arc<Self> {
-        Arc::new(Self { prices, caps, usage: Mutex::default() })
+        Arc::new(Self { prices, caps, usage: Mutex::default(), latest: Mutex::new((1, 0)) })
     }
 
     pub fn usage(&self) -> Usage {
-        *self.lock()
+        *lock(&self.usage)
     }
 
     /// Refuses a request whose input alone would pass a cap.
     pub fn admit(self: &Arc<Self>, bytes: usize) -> Result<Charge, Cap> {
-        let tokens = Tokens { input: estimate(bytes), ..Tokens::default() };
-        let mut usage = self.lock();
+        let (latest_bytes, latest_tokens) = *lock(&self.latest);
+        // No more than that request's own count, since a short one's overhead says nothing about a long one.
+        let like_latest = latest_tokens * bytes.min(latest_bytes) as u64 / latest_bytes.max(1) as u64;
+        let tokens = Tokens { input: estimate(bytes).max(like_latest), ..Tokens::default() };
+        let mut usage = lock(&self.usage);
         let after = self.priced(usage.requests + 1, usage.tokens + tokens);
         self.check(after)?;
         *usage = after;
-        Ok(Charge { meter: self.clone(), tokens })
+        Ok(Charge { meter: self.clone(), bytes, tokens })
     }
 
     fn priced(&self, requests: u64, tokens: Tokens) -> Usage {
@@ -87,10 +93,6 @@ impl Meter {
             Ok(())
         }
     }
-
-    fn lock(&self) -> MutexGuard<'_, Usage> {
-        self.usage.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Charge {
@@ -100,9 +102,20 @@ impl Charge {
         self.meter.check(usage)
     }
 
+    /// For the tokens that the gateway has stated.
+    pub fn settle(&mut self, tokens: Tokens) {
+        *lock(&self.meter.latest) = (self.bytes, tokens.input);
+        self.set(tokens);
+    }
+
+    /// For a request that the gateway did not take.
+    pub fn cancel(mut self) {
+        self.set(Tokens::default());
+    }
+
     /// Gives the meter's total.
-    pub fn set(&mut self, tokens: Tokens) -> Usage {
-        let mut usage = self.meter.lock();
+    fn set(&mut self, tokens: Tokens) -> Usage {
+        let mut usage = lock(&self.meter.usage);
         let (total, old) = (usage.tokens, std::mem::replace(&mut self.tokens, tokens));
         let others = Tokens {
             input: total.input - old.input,
@@ -112,6 +125,10 @@ impl Charge {
         *usage = self.meter.priced(usage.requests, others + tokens);
         *usage
     }
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn estimate(bytes: usize) -> u64 {
@@ -166,7 +183,7 @@ mod tests {
         let meter = meter(1.0, 9);
         let mut first = meter.admit(180).unwrap();
         assert_eq!(meter.admit(180).err(), Some(Cap::Dollars(1.0)));
-        first.set(Tokens { input: 20, cached: 5, output: 10 });
+        first.settle(Tokens { input: 20, cached: 5, output: 10 });
         let mut second = meter.admit(150).unwrap();
         assert_eq!(second.estimate_output(15), Ok(()));
         assert_eq!(second.estimate_output(18), Err(Cap::Dollars(1.0)));
@@ -174,9 +191,16 @@ mod tests {
     }
 
     #[test]
+    fn a_gateway_that_counts_more_is_believed_for_the_next_request() {
+        let meter = meter(1.0, 9);
+        meter.admit(30).unwrap().settle(Tokens { input: 60, ..Tokens::default() });
+        assert_eq!(meter.admit(33).err(), Some(Cap::Dollars(1.0)));
+    }
+
+    #[test]
     fn a_request_that_costs_nothing_still_counts() {
         let meter = meter(1.0, 1);
-        meter.admit(3).unwrap().set(Tokens::default());
+        meter.admit(3).unwrap().cancel();
         assert_eq!(meter.admit(3).err(), Some(Cap::Requests(1)));
     }
 }

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use gateway::{Exchange, Failure, Gateway};
 use http_body_util::channel::{self, Channel};
@@ -95,7 +95,7 @@ impl Relay {
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        meter::lock(&self.state)
     }
 
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response {
