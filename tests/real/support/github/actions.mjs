@@ -94,7 +94,7 @@ export function actionEndpoints(github) {
     github.dispatches.push({ workflow: params.file, ref: body.ref, inputs, login: user.login });
     if (params.file === "work-router.yml") {
       const number = inputs["issue-number"] || inputs["pr-number"];
-      const name = `${inputs.operation}${number ? ` #${number}` : ""}`;
+      const name = `Route: ${inputs.operation}${number ? ` #${number}` : ""}`;
       addRun(github, { name, display_title: name, head_sha: bare.resolve(body.ref), event: "workflow_dispatch", path: workflow, jobs: {} });
     }
     github.emit("workflow_dispatch", user, { workflow, ref: `refs/heads/${body.ref}`, inputs });

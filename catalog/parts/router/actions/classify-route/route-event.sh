@@ -5,13 +5,23 @@ here=$(dirname "${BASH_SOURCE[0]}")
 # shellcheck source=/dev/null
 source "$here/../route-lib/github.sh"
 
-# Only the opening of a comment or review can choose a route.
-facts=$(jq -r --arg event "$GITHUB_EVENT_NAME" '
+paused=${INSPAN_PAUSED:-}
+[[ ${paused,,} =~ ^[[:space:]]*(false|0)?[[:space:]]*$ ]] || idle "the repository variable INSPAN_PAUSED pauses every route"
+
+# A reply in a thread arrives as a review with no text of its own.
+reply=
+review=$(jq -r 'select(.review.id and (.review.body // "") == "") | "pulls/\(.pull_request.number)/reviews/\(.review.id)"' "$GITHUB_EVENT_PATH")
+[ -z "$review" ] || reply=$(api_unless 404 "$review/comments" --jq 'select(length == 1)[0].body[:1000]')
+
+# Only the opening of a comment or review can choose a route. What `inspan run` posts under a login is the bot's.
+facts=$(jq -r --arg event "$GITHUB_EVENT_NAME" --arg reply "$reply" '
   (.issue // .pull_request // {}) as $subject
+  | any(.comment.body, .review.body, $reply, (select(.action == "opened") | $subject.body);
+      . // "" | test("\\A<!-- [^\\r\\n]* -->\\r?\\n<!-- inspan run -->(\\r?\\n|\\z)")) as $by_run
   | {
       event: $event, action, "label": .["label"].name, labels: ([$subject.labels[]?.name] | join("\n")),
       subject: (if .pull_request or .issue.pull_request then "pull_request" elif .issue then "issue" else "" end),
-      author: $subject.user.type, sender: .sender.login, sender_type: .sender.type,
+      author: $subject.user.type, sender: .sender.login, sender_type: (if $by_run then "Bot" else .sender.type end),
       body: (.comment.body // .review.body // "")[:200], state: .review.state, cron: .schedule, number: $subject.number,
       operation: .inputs.operation, issue_number: .inputs["issue-number"], pr_number: .inputs["pr-number"]
     }

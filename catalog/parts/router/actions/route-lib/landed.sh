@@ -46,7 +46,7 @@ same_run() {
   local number
   number=$(sent 'inputs[issue-number]' && sent 'inputs[pr-number]')
   number=${number//[^0-9]/}
-  gh api "$1" | jq -c --arg name "$(sent 'inputs[operation]')${number:+ #$number}" '.workflow_runs[] | select(.display_title == $name)'
+  gh api "$1" | jq -c --arg name "Route: $(sent 'inputs[operation]')${number:+ #$number}" '.workflow_runs[] | select(.display_title == $name)'
 }
 
 # find_ref ENDPOINT REF
