@@ -1,5 +1,6 @@
 // apply-review under the real act.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import test from "node:test";
 import { APP } from "./support/github.mjs";
 import { Scene, say } from "./support/scene.mjs";
@@ -39,6 +40,16 @@ test("apply-review", async (t) => {
     assert.doesNotMatch(again.task, /Summary by writer/);
   });
 
+  await t.test("shows the text of a file that has a NUL byte, by the command in the task", async () => {
+    review(scene.pull({ "src/nul.js": "// \0\nhidden();\n" }), "writer", []);
+    let shown;
+    await scene.settle(({ task, file }) => {
+      shown = execFileSync("git", task.match(/`git (diff .*?)`/)[1].split(" "), { cwd: file("."), env: scene.actions.repo.env, encoding: "utf8" });
+      return [say.comment("Read.")];
+    });
+    assert.match(shown, /^\+hidden\(\);$/m);
+  });
+
   await t.test("leaves a person's pull request", async () => {
     review(pull({ login: "maintainer" }), "writer", ["Rename this."]);
     assert.deepEqual([await scene.settle(), scene.runs.length], [[], 1]);
@@ -56,6 +67,6 @@ test("apply-review", async (t) => {
     review(number, "writer", ["One."]);
     const [run] = await scene.settle((job) => scene.push(number, { "src/app.txt": "a person's\n" }) && answerAll(job), { red: true });
     assert.deepEqual([run.ok, answered(number), content(number)], [false, [], "a person's\n"]);
-    assert.match(scene.botSaid(number)[0], /push to .* was refused/);
+    assert.match(scene.botSaid(number)[0], /push to .* was refused\. The branch moved/);
   });
 });

@@ -1,36 +1,33 @@
 #!/usr/bin/env bash
 # Publishing the agent's patch. It is applied to an index and never checked out, so none of it runs here.
+# shellcheck source=/dev/null
+source "$(dirname "${BASH_SOURCE[0]}")/git.sh"
 
 has_change() {
   [ -f "$WORK/change/change.patch" ] || fail "The agent's patch is missing."
   [ -s "$WORK/change/change.patch" ]
 }
 
-bot_git() {
-  as_bot retry_git -c credential.helper= -c 'credential.helper=!command gh auth git-credential' "$@"
-}
-
 # push_change BRANCH [new], with the commit message on standard input. An existing branch must still be where the
 # agent started, so nobody's push is overwritten.
 push_change() {
-  local message base tree commit expected
+  local message base tree commit expected author=${RUN_BY:-${APP_SLUG}[bot]}
   local -x GIT_INDEX_FILE=$WORK/index
+  local -x GIT_{AUTHOR,COMMITTER}_NAME="$author" GIT_{AUTHOR,COMMITTER}_EMAIL="$author@users.noreply.github.com"
   message=$(cat)
   has_change || fail "The agent changed no file."
   base=$(recall base)
-  bot_git fetch --quiet --depth=1 origin "$base"
+  git_or_fail "The commit that the agent started on could not be fetched." fetch --quiet --depth=1 origin "$base"
   bot_git read-tree "$base"
-  bot_git apply --cached --whitespace=nowarn "$WORK/change/change.patch" || fail "The agent's patch does not apply."
+  git_or_fail "The agent's patch does not apply." apply --cached --whitespace=nowarn "$WORK/change/change.patch"
   tree=$(bot_git write-tree --missing-ok)
   # These would run with the repository's secrets before anyone had read them.
   bot_git diff-tree -r --quiet "$base" "$tree" -- ':(icase).github/'{workflows,actions,aw} ||
     fail "The change touches workflows or actions, which only a person may push."
-  commit=$(git -c "user.name=${APP_SLUG}[bot]" -c "user.email=${APP_SLUG}[bot]@users.noreply.github.com" \
-    commit-tree "$tree" -p "$base" <<<"$message")
+  commit=$(bot_git commit-tree "$tree" -p "$base" <<<"$message")
   expected=$base
   [ "${2:-}" != new ] || expected=
-  bot_git push --quiet --force-with-lease="refs/heads/$1:$expected" origin "$commit:refs/heads/$1" ||
-    fail "The push to \`$1\` was refused. If the branch moved while the agent worked, nothing of it was overwritten."
+  git_or_fail "The push to \`$1\` was refused." push --quiet --force-with-lease="refs/heads/$1:$expected" origin "$commit:refs/heads/$1"
 }
 
 # open_pull BRANCH DRAFT NOTE [ISSUE...] opens the agent's pull request and marks it on the run's issue.
@@ -39,7 +36,7 @@ open_pull() {
   local base pull closed
   said create_pull_request title >"$WORK/title"
   {
-    echo "<!-- agent-issues: $(recall since) ${*:4} -->"
+    mark "agent-issues: $(recall since) ${*:4}"
     said create_pull_request body | jq -Rrs '.[:60000]'
     [ -z "$3" ] || printf '%s\n\n' "$3"
     for closed in "${@:4}"; do echo "Closes #$closed"; done

@@ -6,11 +6,23 @@ pull() {
   jq -r "include \"text\"; $1" "$WORK/pull.json"
 }
 
-# Goes on only for an open pull request that the bot made in this repository. Dependabot's and forks' are not ours.
+# Keeps, of a JSON array of pull requests, those that the bot made in this repository: not Dependabot's, nor a fork's.
+# One that `inspan run` opened counts only for `inspan run`. On Actions it stays its author's.
+bot_pulls() {
+  if [ -n "${RUN_BY:-}" ]; then mark_writers; else cat; fi |
+    jq 'include "text"; map(select(is_ours and .head.repo.full_name == .base.repo.full_name))'
+}
+
+# Goes on only for such a pull request, while it is open.
 load_bot_pull() {
-  api "pulls/$NUMBER" >"$WORK/pull.json"
-  [ "$(pull .state)" = open ] || idle "#$NUMBER is not open"
-  [ "$(pull '(.user | is_bot) and .head.repo.full_name == .base.repo.full_name')" = true ] || idle "#$NUMBER is not the bot's"
+  local found hint
+  found=$(api "pulls/$NUMBER")
+  [ "$(jq -r .state <<<"$found")" = open ] || idle "#$NUMBER is not open"
+  bot_pulls <<<"[$found]" | jq '.[0]' >"$WORK/pull.json"
+  # Only Actions knows the App's name by itself.
+  hint=$(jq -r '.user | select(.type == "Bot" and (env.APP_SLUG // "") == "")
+    | ". If \(.login) is your App, set workflows.botLogin to that name"' <<<"$found")
+  [ "$(pull .number)" != null ] || idle "#$NUMBER is not the bot's$hint"
   [[ $(pull .head.ref) != loop/issue-* ]] || idle "#$NUMBER belongs to the loop"
   # The same App may open this one, and rebuilds its branch on each run.
   [ "$(pull .head.ref)" != inspan/update ] || idle "#$NUMBER belongs to harness-update"
@@ -20,7 +32,8 @@ load_bot_pull() {
 # Adds the pull request to the task, and remembers its branch.
 quote_pull() {
   remember branch "$(pull .head.ref)"
-  brief "The working tree is the head of pull request #$NUMBER. \`git diff $(pull .base.sha)...HEAD\` shows its change."
+  brief "The working tree is the head of pull request #$NUMBER. \`git diff --text $(pull .base.sha)...HEAD\` shows its change.
+Keep \`--text\`: without it, one NUL byte makes git hide a file's text."
   quote_issue
 }
 
@@ -40,6 +53,6 @@ open_threads() {
       | ([.[] | marker("answers") | tonumber] | max // 0) as $answered
       | {id: (.[0] | .in_reply_to_id // .id), path: .[0].path, line: (.[0] | .line // .original_line),
          comments: map(select(.writer or (.user | is_bot)))}
-      | select(any(.comments[]; .id > $answered and (.user | is_bot | not)))
+      | select(any(.comments[]; .id > $answered and (is_ours | not)))
       | select(.id | tostring | IN($resolved[0][]) | not))'
 }

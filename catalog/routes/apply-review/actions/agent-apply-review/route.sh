@@ -30,12 +30,12 @@ prepare() {
 publish() {
   local summary answer
   summary=$(said add_comment body)
-  # The marker names the last comment that the agent saw, so one written meanwhile still gets its answer.
+  # A reply's marker names the last comment that the agent saw, so one written meanwhile still gets its answer.
   jq -c --argjson threads "$(recall threads)" 'include "text";
     map(select(.type == "reply_to_pull_request_review_comment")) as $replies
     | $threads[] | . as $thread
     | ($replies | map(select(.comment_id | tostring == "\($thread.id)").body | strings | select(test("\\S")))[0]) as $text
-    | {id, body: (if $text then "<!-- answers: \(.last) -->\n\($text | harmless)" else null end)}' "$WORK/items.json" >"$WORK/answers"
+    | {id, last, body: (if $text then $text | harmless else null end)}' "$WORK/items.json" >"$WORK/answers"
   [ "$(jq -s 'all(.body)' "$WORK/answers")" = true ] || fail "The agent left a thread unanswered, so nothing was pushed."
 
   load_bot_pull
@@ -45,7 +45,8 @@ publish() {
     summary+=$'\n\n'"No file was changed."
   fi
   while read -r answer; do
-    jq '{body}' <<<"$answer" | as_bot api "pulls/$NUMBER/comments/$(jq .id <<<"$answer")/replies" --input - --silent
+    { mark "answers: $(jq .last <<<"$answer")" && jq -j .body <<<"$answer"; } | jq -Rs '{body: .[:65000]}' |
+      as_bot api "pulls/$NUMBER/comments/$(jq .id <<<"$answer")/replies" --input - --silent
   done <"$WORK/answers"
   comment "reviews-read: $(recall reviews)" <<<"$summary"
   [ "$(recall more)" = false ] || dispatch apply-review pr-number "$NUMBER"
