@@ -120,6 +120,8 @@ test("merging waits for every check but the router's own, and for a person who o
   const router = { path: ".github/workflows/work-router.yml" };
   const steps = [
     [() => fleet.ci(commit, "success", router), /checks are: none/],
+    [() => fleet.ci(commit, "skipped", { jobs: { test: "skipped", "dispatch-merge-gate": "success" } }), /checks are: none/],
+    [() => fleet.ci(commit, "cancelled"), /checks are: cancelled/],
     [() => fleet.ci(commit, null), /checks are: pending/],
     [() => fleet.ci(commit, "failure"), /checks are: failure/],
     [() => fleet.ci(commit, "success", { head_repository: { full_name: "outsider/demo" } }), /checks are: failure/],
@@ -178,8 +180,12 @@ test("when GitHub fails or refuses, nothing is merged and the cause is told", as
   assert.deepEqual([fleet.approvals(pull), fleet.merged(pull)], [[], false]);
 
   github.workflowPermissions.can_approve_pull_request_reviews = true;
-  github.fail("PUT pulls/:number/merge", 405, { message: "Waiting on code owner review" });
+  const pass = github.fail("PUT pulls/:number/merge", 405, { message: 'Required status check "deploy" is expected.' });
   await fleet.route("approval", [pull]);
+  await fleet.route("approval", [pull]);
+  assert.deepEqual([fleet.comments(pull), fleet.labels(pull)], [[], ["loop:approved"]]);
+  pass();
+  github.fail("PUT pulls/:number/merge", 405, { message: "Waiting on code owner review" });
   await fleet.route("approval", [pull]);
   assert.match(fleet.comments(pull).join(), /A person must[^]*code owner review/);
 });

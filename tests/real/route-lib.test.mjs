@@ -1,4 +1,4 @@
-// route-lib's retries and dry run, with the real gh against the fake GitHub.
+// route-lib's retries, merging and dry run, with the real gh against the fake GitHub.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
@@ -98,6 +98,10 @@ test("a rate limit is waited out, unless that would outlast the job", async (t) 
   }
   github.fail("POST releases", 403, { times: 1, message: "You have exceeded a secondary rate limit." });
   await run("api releases -f tag_name=v1");
+  // GraphQL answers 200, also when it fails.
+  const errors = ["API rate limit exceeded for installation ID 1.", "Something went wrong while executing your query."];
+  github.route("POST /graphql", () => (errors.length > 0 ? { errors: [{ message: errors.pop() }] } : { data: 1 }));
+  assert.equal(await run("gh api graphql -f query='{ a }' --jq .data"), "1\n");
 
   for (const [status, headers, requests] of [[403, spent(3000), 1], [429, { "retry-after": "900" }, 1], [403, {}, 1], [404, spent(1), 1], [500, {}, 8]]) {
     const mend = github.fail("GET issues/1", status, { headers });
@@ -106,6 +110,24 @@ test("a rate limit is waited out, unless that would outlast the job", async (t) 
     assert.match(stderr, new RegExp(`^gh: .* \\(HTTP ${status}\\)\n$`));
     assert.deepEqual([exit, github.requests.length], [1, requests]);
     mend();
+  }
+});
+
+test("a refused merge waits only for what passes by itself", async (t) => {
+  const { github, sha, run } = await start(t);
+  const refusals = {
+    'Required status check "code review" is in progress.': "unchecked",
+    'Repository rule violations found\n\nRequired status check "ci" is queued.\n\n': "unchecked",
+    "2 of 3 required status checks are expected.": "unchecked",
+    "2 of 3 required status checks have not succeeded: 1 expected and 1 failing.": "refused",
+    'Required status check "ci" is in progress. At least 1 approving review is required by reviewers with write access.': "refused",
+    'Required status check "pending" is failing.': "refused",
+    "Base branch was modified. Review and try the merge again.": "later",
+    "Pull Request is not mergeable": "refused",
+  };
+  for (const [message, result] of Object.entries(refusals)) {
+    github.fail("PUT pulls/2/merge", 405, { times: 1, message });
+    assert.equal(await run(`source "$ROUTE_LIB/merging.sh"; merge_pull 2 ${sha} squash; echo "$MERGE_RESULT"`), `${result}\n`, message);
   }
 });
 

@@ -138,6 +138,28 @@ test("the merge gate", async (t) => {
     assert.deepEqual([await scene.gate(number), scene.merged(number)], [[], true]);
   });
 
+  await t.test("waits for a pending check, and then merges on the standing verdict", async () => {
+    const number = green();
+    const status = (state) => github.api(APP, "POST", `statuses/${scene.head(number).sha}`, { state, context: "preview" });
+    status("pending");
+    await scene.gate(number, approve);
+    assert.deepEqual([scene.merged(number), scene.labels(number)], [false, []]);
+    status("success");
+    const mend = github.fail("PUT pulls/:number/merge", 405, { message: 'Required status check "deploy" is expected.' });
+    await staysOpen(number, /required check .* is pending/);
+    await staysOpen(number, /required check .* is pending/);
+    mend();
+    assert.deepEqual([scene.labels(number), scene.botSaid(number).filter((text) => text.includes("deploy")).length], [[], 1]);
+    assert.deepEqual([await scene.gate(number), scene.merged(number)], [[], true]);
+  });
+
+  await t.test("calls a person when a check beside CI has failed", async () => {
+    const number = green();
+    scene.ci(number, { name: "Scan", path: ".github/workflows/scan.yml", jobs: { secrets: "failure" } });
+    await staysOpen(number, /needs a person/);
+    assert.match(scene.botSaid(number)[0], /secrets: failure/);
+  });
+
   await t.test("merges nothing that threat detection objects to", async () => {
     const number = green();
     scene.actions.threat = true;

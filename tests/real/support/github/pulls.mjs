@@ -39,13 +39,14 @@ export function pullEndpoints(github) {
   const filesOf = (pull) => bare.files(pull.baseSha, pull.headSha);
   const commitsOf = (pull) => bare.log(`${pull.baseSha}..${pull.headSha}`).reverse();
 
+  // Set `pull.mergeableState` for what branch protection would say.
   function detail(pull) {
     const files = filesOf(pull);
     const total = (key) => files.reduce((sum, file) => sum + file[key], 0);
     const mergeable = pull.issue.state === "open" ? Boolean(bare.mergeTree(pull.baseSha, pull.headSha)) : null;
     return {
       ...summary(github, pull), merged: Boolean(pull.merged_at), merged_by: pull.merged_by ?? null, mergeable,
-      mergeable_state: { true: "clean", false: "dirty", null: "unknown" }[mergeable], commits: commitsOf(pull).length,
+      mergeable_state: pull.mergeableState ?? { true: "clean", false: "dirty", null: "unknown" }[mergeable], commits: commitsOf(pull).length,
       changed_files: files.length, additions: total("additions"), deletions: total("deletions"),
     };
   }

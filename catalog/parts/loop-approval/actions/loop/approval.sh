@@ -60,20 +60,16 @@ approve() {
   die "GitHub refused the approval of #$NUMBER. Is \"Allow GitHub Actions to create and approve pull requests\" on? $reply"
 }
 
-# Naming the commit makes GitHub refuse if the head has moved since it was judged.
 merge() {
-  local reply
-  if reply=$(query "$STANDING" '{sha: .commit, merge_method: "squash", commit_title: "\(.title) (#\(.number))", commit_message: "For #\(.issue)."}' |
-    api "pulls/$NUMBER/merge" --method PUT --input - --silent 2>&1); then
+  merge_pull "$NUMBER" "$SHA" squash --raw-field "commit_title=$(query "$STANDING" .title) (#$NUMBER)" --raw-field "commit_message=For #$ISSUE."
+  if [ "$MERGE_RESULT" = merged ]; then
     finish "$ISSUE"
     annotate notice "Merged #$NUMBER and closed #$ISSUE"
-  elif ! [[ $reply =~ \(HTTP\ (405|409)\) ]]; then
-    die "$reply"
-  elif [[ $reply == *"branch was modified"* || $ALREADY_APPROVED = false ]]; then
+  elif [[ $MERGE_RESULT != refused || $ALREADY_APPROVED = false ]]; then
     # A new approval can take a moment to count, so only a second refusal is final.
-    idle "GitHub would not merge #$NUMBER yet: $reply"
+    idle "GitHub would not merge #$NUMBER yet: $MERGE_REPLY"
   else
-    escalate "It is approved and its checks passed, but GitHub refuses the merge: ${reply#gh: }"
+    escalate "It is approved and its checks passed, but GitHub refuses the merge: $MERGE_REPLY"
   fi
 }
 

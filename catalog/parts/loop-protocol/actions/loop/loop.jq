@@ -1,4 +1,5 @@
 # How the loop reads GitHub's objects. Use with `include "loop";`.
+include "merging";
 
 def labelled(names): [.labels[].name | ascii_downcase] as $labels | any(names; IN($labels[]));
 
@@ -43,9 +44,7 @@ def standing:
       # Two reviewers who object to one commit make one round.
       rounds: ([$verdicts[] | select(.verdict == "request-changes").commit] | unique | length),
       needs_base: ($pull.mergeable == false or $pull.mergeable_state == "behind"),
-      # A person's request for changes outlasts a push, until they withdraw it.
-      objectors: [$reviews | map(select(.writer and (.state | IN("APPROVED", "CHANGES_REQUESTED")))) | group_by(.user.login)[]
-                  | last | select(.state == "CHANGES_REQUESTED").user.login],
+      objectors: ($reviews | objectors),
       approvals: [$reviews[] | select(.user.login == "github-actions[bot]" and .state == "APPROVED")
                   | {id, commit: (.body | capture("\\A<!-- loop-approval: (?<commit>[0-9a-f]+) -->").commit)}],
       labels: [$pull.labels[].name | ascii_downcase]
@@ -60,23 +59,8 @@ def standing:
       else null end)
   | .stage = (
       if .held then "person"
-      elif .verdict == "request-changes" or .checks == "failure" or .needs_base then "revise"
+      elif .verdict == "request-changes" or (.checks | IN("failure", "cancelled")) or .needs_base then "revise"
       elif .verdict == "none" then "review"
       else "merge" end);
 
 def brief: if . then del(.approvals, .labels) else . end;
-
-# From [workflow runs, check runs, latest statuses] of a commit: success, failure, pending or none.
-def checks_result:
-  . as [$runs, $check_runs, $statuses]
-  # The router's runs check nothing, and anyone can offer the same commit from a fork.
-  # Of a workflow that ran again, only the newest run counts.
-  | [$runs | map(select(.head_repository.full_name == env.GITHUB_REPOSITORY and (.path | test("^\\.github/workflows/work-router\\.yml") | not)))
-     | group_by([.path, .event])[] | max_by(.id)] as $counted
-  | ([$runs[].check_suite_id] - [$counted[].check_suite_id]) as $ignored
-  | [ ($counted[], ($check_runs[] | select(.check_suite.id | IN($ignored[]) | not)) | if .status == "completed" then .conclusion else "pending" end),
-      $statuses[].state ]
-  | if any(IN("success", "skipped", "neutral", "pending") | not) then "failure"
-    elif any(. == "pending") then "pending"
-    elif any(. == "success") then "success"
-    else "none" end;

@@ -2,7 +2,7 @@
 # Source this to get the loop's settings and functions, with GITHUB_REPOSITORY set.
 # As with route-lib, call them as statements or in plain assignments, never inside a condition.
 LOOP_LIB=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-for file in ../route-lib/github.sh settings.sh claims.sh pulls.sh; do
+for file in ../route-lib/{github,merging}.sh settings.sh claims.sh pulls.sh; do
   # shellcheck source=/dev/null
   source "$LOOP_LIB/$file"
 done
@@ -11,7 +11,7 @@ INTEGRATION_BRANCH=${INTEGRATION_BRANCH:-$(api "" --jq .default_branch)}
 
 # query JSON FILTER [JQ_ARGUMENT...]. JSON goes through a pipe, because it can be too long for an argument.
 query() {
-  jq -cr -L "$LOOP_LIB" "${@:3}" "include \"loop\"; $2" <<<"$1"
+  jq -cr -L "$LOOP_LIB" -L "$ROUTE_LIB" "${@:3}" "include \"loop\"; $2" <<<"$1"
 }
 
 # holds JSON FILTER [JQ_ARGUMENT...] is the one function meant for conditions: it asks GitHub nothing.

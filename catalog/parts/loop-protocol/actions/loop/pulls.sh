@@ -23,15 +23,6 @@ was_merged() {
   fi
 }
 
-# checks_on SHA prints success, failure, pending or none.
-checks_on() {
-  local runs check_runs statuses
-  runs=$(list "actions/runs?head_sha=$1" workflow_runs)
-  check_runs=$(list "commits/$1/check-runs" check_runs)
-  statuses=$(list "commits/$1/status" statuses)
-  query "[$runs, $check_runs, $statuses]" checks_result
-}
-
 # examine NUMBER prints `standing` (see loop.jq), or null unless that is an open pull request of the loop.
 examine() {
   local pull number sha issue claim reviews checks

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Merges the bot's pull request when CI has passed and a verdict stands, both on its present head.
 # The model gives the verdict. Everything else is decided here, and checked again just before the merge.
-# The bot's comments keep the record: `merge-gate: merge SHA`, `hold SHA`, `no-ci SHA`, and `merge-gate-repair: SHA`.
+# The bot's comments keep the record: `merge-gate: merge SHA`, `hold SHA`, `no-ci SHA`, `waiting SHA`, and `merge-gate-repair: SHA`.
 # shellcheck source=/dev/null
 source "$(dirname "${BASH_SOURCE[0]}")/ci.sh"
 
@@ -13,8 +13,8 @@ block() {
 # The schedule's run: calls the gate for each pull request that CI's own call may have missed.
 reconcile() {
   local pulls number sha result
-  pulls=$(list "pulls?state=open" | jq -r 'include "text";
-    .[] | select((.user | is_bot) and ([.draft, has_label("review", "bot-working")] | any | not)) | "\(.number) \(.head.sha)"')
+  pulls=$(list "pulls?state=open" | bot_pulls | jq -r 'include "text";
+    .[] | select([.draft, has_label("review", "bot-working")] | any | not) | "\(.number) \(.head.sha)"')
   while read -r number sha; do
     [ -n "$number" ] || continue
     result=$(ci_result "$sha")
@@ -35,8 +35,8 @@ require_candidate() {
 
 $(sed -n '1,20s/^/    /p' <<<"$paths")"
 
-  requests=$(writer_reviews | jq 'map(select(.state != "COMMENTED")) | group_by(.user.login) | any(.[-1].state == "CHANGES_REQUESTED")')
-  [ "$requests" = false ] || idle "a reviewer has requested changes to #$NUMBER"
+  requests=$(writer_reviews | merging 'objectors | length')
+  [ "$requests" = 0 ] || idle "a reviewer has requested changes to #$NUMBER"
   threads=$(open_threads | jq length)
   [ "$threads" = 0 ] || idle "a review thread on #$NUMBER awaits an answer"
 }
@@ -44,21 +44,48 @@ $(sed -n '1,20s/^/    /p' <<<"$paths")"
 # The issues that the pull request was opened to close.
 closed_issues() { pull 'marker("agent-issues") | split(" ")[1:][] | select(test("^[0-9]+$"))'; }
 
-# merge SHA. GitHub refuses it if the head has moved since the checks.
+# A repair is for CI_NAME alone, so any other check that did not pass is a person's to judge.
+require_no_failed_check() {
+  local failed
+  failed=$(checks 'map(select(.state | IN("failure", "cancelled")))[:20][] | "    \(.name | gsub("[[:cntrl:]]"; " ")): \(.state)"')
+  [ -z "$failed" ] || block "\`$CI_NAME\` passed, but these checks did not. Remove the label \`review\` to let me look again.
+
+$failed"
+}
+
+refused() {
+  block "CI and the review passed, but GitHub refused the merge: $MERGE_REPLY. Remove the label \`review\` to let me try again."
+}
+
+# wait_for_check SHA. Nothing is running, so the check may never report. That is said once.
+wait_for_check() {
+  # GitHub also expects the checks again on a branch that must be up to date and is not.
+  [ "$(pull .mergeable_state)" != behind ] || refused
+  has_marker merge-gate "waiting $1" ||
+    comment "merge-gate: waiting $1" <<<"I will merge this once its required checks have passed. GitHub says: $MERGE_REPLY"
+  idle "a required check of #$NUMBER is pending"
+}
+
+# merge SHA, after ci_result has said success.
 merge() {
-  local reply issue
-  if ! reply=$(as_bot api "pulls/$NUMBER/merge" --method PUT --raw-field "sha=$1" --raw-field "merge_method=$MERGE_METHOD" --silent 2>&1); then
-    [[ $reply != *"(HTTP 409)"* ]] || idle "the head of #$NUMBER has moved"
-    [[ $reply != *"Base branch was modified"* ]] || idle "another merge came first, so the schedule will try #$NUMBER again"
-    [[ $reply =~ \(HTTP\ (403|405|422)\) ]] || die "$reply"
-    block "CI and the review passed, but GitHub refused the merge: ${reply#gh: }. Remove the label \`review\` to let me try again."
-  fi
+  local issue
+  require_no_failed_check
+  [ "$(checks checks_result)" = success ] || idle "a check of #$NUMBER is pending, so a later run will merge it"
+  # GitHub would let an administrator's login pass over branch protection.
+  [[ -z ${RUN_BY:-} || $(pull .mergeable_state) != @(blocked|behind) ]] || idle "branch protection does not allow the merge of #$NUMBER yet"
+  as_bot merge_pull "$NUMBER" "$1" "$MERGE_METHOD"
+  case $MERGE_RESULT in
+    moved) idle "the head of #$NUMBER has moved" ;;
+    later) idle "another merge came first, so the schedule will try #$NUMBER again" ;;
+    unchecked) wait_for_check "$1" ;;
+    refused) refused ;;
+  esac
   for issue in $(closed_issues); do
     remove_labels "$issue" implement feature review
     api_unless "404|410" "issues/$issue" --method PATCH --raw-field state=closed --raw-field state_reason=completed >/dev/null
   done
   as_bot api_unless "404|422" "git/refs/heads/$(pull '.head.ref | split("/") | map(@uri) | join("/")')" --method DELETE >/dev/null
-  annotate notice "Merged #$NUMBER"
+  [ "${DRY_RUN:-}" = true ] || annotate notice "Merged #$NUMBER"
 }
 
 # brief_gate review|repair
@@ -85,6 +112,7 @@ prepare_review() {
   elif has_marker merge-gate "merge $1"; then
     merge "$1"
   else
+    require_no_failed_check
     brief_gate review
     start_reviewer "$1"
   fi

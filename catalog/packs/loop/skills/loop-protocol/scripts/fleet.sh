@@ -81,7 +81,9 @@ merge_promotion() {
   protected=$(api "branches/$2" --jq .protected)
   [ "$protected" = true ] || holds "$repository" '.default_branch == $branch or (.delete_branch_on_merge | not)' --arg branch "$2" ||
     refuse "this repository deletes a branch once it is merged; protect $2 first"
-  api "pulls/$(query "$1" .number)/merge" --method PUT --raw-field merge_method=merge --raw-field "sha=$sha" --jq '{merged: .sha}'
+  merge_pull "$(query "$1" .number)" "$sha" merge
+  [ "$MERGE_RESULT" = merged ] || refuse "GitHub would not merge it: $MERGE_REPLY"
+  jq -cn --arg merged "$MERGE_REPLY" '{$merged}'
 }
 
 command_promote() {

@@ -78,6 +78,8 @@ esac
 for program in gh jq; do
   command -v "$program" >/dev/null || refuse "this needs $program on the PATH"
 done
+# shellcheck source=/dev/null
+source "$here/../../../../.github/actions/route-lib/github.sh"
 GITHUB_REPOSITORY=$(gh api 'repos/{owner}/{repo}' --jq .full_name)
 export GITHUB_REPOSITORY
 for file in ../../../../.github/actions/loop/protocol.sh work.sh review.sh fleet.sh; do
