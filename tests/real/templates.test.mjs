@@ -271,6 +271,8 @@ test("harness-update keeps one pull request, from the App, for as long as there 
   assert.deepEqual(github.bare.branches(), ["main"]);
 
   release("second\n");
+  github.fail("GET pulls", 429, { times: 1 });
+  github.fail("POST pulls", 502, { times: 1, applied: true });
   await run();
   const [opened] = pulls();
   assert.equal(opened.user.login, APP);

@@ -37,13 +37,9 @@ may_replace() {
     jq -e --arg tip "$tip" 'any(.state == "closed" and .head.sha == $tip)' <<<"$pulls" >/dev/null
 }
 
-main() {
-  local base plan status=0 tip pulls number body
-  base=$(git symbolic-ref --short HEAD)
-  plan=$(inspan update --merge --json) || status=$?
-  ((status <= 1)) || return "$status"
-  git add --all
-
+# propose BASE BODY makes the pull request hold HEAD, or closes it if BODY is empty. It first reads what is there.
+propose() {
+  local base=$1 body=$2 tip pulls number
   tip=$(fetch_branch)
   pulls=$(api pulls -X GET -f state=all -f head="${GITHUB_REPOSITORY%/*}:$BRANCH" -F per_page=100)
   number=$(jq 'first(.[] | select(.state == "open") | .number)' <<<"$pulls")
@@ -52,15 +48,12 @@ main() {
     return
   fi
 
-  if ((status == 0)) && git diff --cached --quiet; then
+  if [ -z "$body" ]; then
     echo "The harness is current."
     [ -z "$number" ] || api "pulls/$number" -X PATCH -f state=closed --silent
     return
   fi
 
-  body=$(jq -r --argjson status "$status" --arg run "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID" "$DESCRIBE" <<<"$plan")
-  # An empty commit carries a pull request that only has conflicts to report.
-  git -c user.name="$BOT" -c user.email="$BOT_EMAIL" commit --quiet --no-verify --allow-empty -m "$TITLE"
   # Pushing the same files again would only rerun CI and dismiss approvals.
   if [ -z "$number" ] || ! git diff --quiet "$tip" HEAD; then
     remote push --force-with-lease="$BRANCH:$tip" "HEAD:refs/heads/$BRANCH"
@@ -70,6 +63,28 @@ main() {
   else
     api pulls -f title="$TITLE" -f head="$BRANCH" -f base="$base" -F body=@- --jq .html_url <<<"$body"
   fi
+}
+
+main() {
+  local base plan status=0 body='' attempt
+  base=$(git symbolic-ref --short HEAD)
+  plan=$(inspan update --merge --json) || status=$?
+  ((status <= 1)) || return "$status"
+  git add --all
+  if ((status != 0)) || ! git diff --cached --quiet; then
+    body=$(jq -r --argjson status "$status" --arg run "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID" "$DESCRIBE" <<<"$plan")
+    # An empty commit carries a pull request that only has conflicts to report.
+    git -c user.name="$BOT" -c user.email="$BOT_EMAIL" commit --quiet --no-verify --allow-empty -m "$TITLE"
+  fi
+
+  # Repeating `propose` makes nothing twice. A rate limit asks for a pause of a minute or more.
+  for attempt in 0 1 2; do
+    sleep $((attempt * 60 * ${RETRY_SECONDS:-1}))
+    # In the background, because inside a condition bash would go on after a failed request.
+    propose "$base" "$body" &
+    if wait $!; then return; fi
+  done
+  return 1
 }
 
 # On one line, so that bash reads no more of this file after the update has rewritten it.
