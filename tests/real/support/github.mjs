@@ -154,6 +154,23 @@ export class FakeGitHub {
     });
   }
 
+  // Makes one request in five fail, in each of the ways that pass by themselves. One seed gives one sequence.
+  // A request that has failed thrice in a row is let through, so that no seed outlasts the retries.
+  beFlaky(seed) {
+    const faults = [
+      { status: 500 }, { status: 502, applied: true }, { status: "drop" }, { status: "drop", applied: true },
+      { status: 429, headers: { "retry-after": "0" } }, { status: 403, message: "You have exceeded a secondary rate limit." },
+    ];
+    const draw = (count) => (seed = (seed * 48271) % 2147483647) % count;
+    const streaks = new Map();
+    return this.before("* /*any", (request) => {
+      const key = `${request.method} ${request.path}`;
+      const fails = !request.path.startsWith("/scripted/") && draw(5) === 0 && !(streaks.get(key) >= 3);
+      streaks.set(key, fails ? (streaks.get(key) ?? 0) + 1 : 0);
+      if (fails) request.fault ??= faults[draw(faults.length)];
+    });
+  }
+
   nextId() {
     return ++this.#lastId;
   }
