@@ -5,12 +5,10 @@
 set -euo pipefail
 shopt -s inherit_errexit
 here=$(dirname "${BASH_SOURCE[0]}")
-# shellcheck source=retry.sh
-source "$here/retry.sh"
-# shellcheck source=request.sh
-source "$here/request.sh"
-# shellcheck source=landed.sh
-source "$here/landed.sh"
+for file in retry.sh request.sh landed.sh; do
+  # shellcheck source=/dev/null
+  source "$here/$file"
+done
 
 gh() { bash "$here/gh.sh" "$@"; }
 
@@ -82,7 +80,7 @@ SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 if takes_input "$@"; then cat; fi >"$SCRATCH/input"
 
-LOOK=() UNSURE='' repeatable=true
+UNSURE='' repeatable=true
 if ! request_only_reads; then
   [ "${DRY_RUN:-}" != true ] || skip "$METHOD ${ENDPOINT#"repos/${GITHUB_REPOSITORY:-}/"}"
   # If GitHub cannot be read, the write still gets its one attempt.

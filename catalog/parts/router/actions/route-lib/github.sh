@@ -5,7 +5,7 @@ set -euo pipefail
 shopt -s inherit_errexit
 
 ROUTE_LIB=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-# shellcheck source=retry.sh
+# shellcheck source=/dev/null
 source "$ROUTE_LIB/retry.sh"
 
 # Every call of gh gets retries and obeys DRY_RUN, also in a bash script that this one starts.

@@ -2,6 +2,8 @@
 # shellcheck disable=SC2016 # A $ in single quotes is jq's.
 # GitHub may apply a write and then fail to answer. This finds out whether it did. Part of gh.sh.
 
+LOOK=()
+
 # Sets LOOK to a command that prints the write's results, one to a line, or to nothing if a repeat is harmless.
 # Fails for a write that is not known here.
 plan_look() {
