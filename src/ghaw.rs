@@ -17,6 +17,8 @@ pub const WORKFLOWS: &str = ".github/workflows";
 pub const IMPORTS: &str = ".github/aw/imports";
 /// The other files that it writes for all locks together.
 pub const BESIDE_LOCKS: [&str; 2] = [".github/aw/actions-lock.json", ".github/workflows/agentics-maintenance.yml"];
+/// How the line begins that it adds to .gitattributes.
+pub const ATTRIBUTE: &str = ".github/workflows/*.lock.yml linguist-generated=true";
 pub const METADATA: &str = "# gh-aw-metadata:";
 const SEPARATOR: &str = "\n---\n";
 

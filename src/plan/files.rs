@@ -9,7 +9,7 @@ use super::{Action, Circumstances, Entry, Inputs, Note, Plan, wiring};
 use crate::error::{Error, Result};
 use crate::format::text;
 use crate::ghaw;
-use crate::lock::{Base, Kind};
+use crate::lock::{Base, Kind, lines_of};
 use crate::parallel;
 use crate::path::RepoPath;
 use crate::render::WantedFile;
@@ -77,6 +77,13 @@ fn remove_compiler_output(plan: &mut Plan) -> Result<()> {
             plan.tree.remove(&path)?;
             plan.entries.push(Entry::new(&path, Action::Remove));
         }
+    }
+    let attributes = RepoPath::fixed(".gitattributes");
+    let Ok(Some(old)) = plan.tree.read(&attributes) else { return Ok(()) };
+    let kept: Vec<_> = lines_of(&old).filter(|line| !line.starts_with(ghaw::ATTRIBUTE.as_bytes())).collect();
+    if kept.concat() != *old {
+        plan.tree.write(&attributes, &kept.concat())?;
+        plan.entries.push(Entry::new(&attributes, Action::Update));
     }
     Ok(())
 }

@@ -32,6 +32,7 @@ mod nothing_lost;
 mod ownership;
 mod remote;
 mod routes;
+mod runtimes;
 mod safety;
 mod screen;
 mod screen_exits;

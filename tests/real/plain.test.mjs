@@ -92,15 +92,16 @@ for (const [title, settings] of [["default settings", {}], ["unusual settings", 
   test(`a full install with ${title} satisfies the linters, and has gh-aw's prompts`, (t) => {
     const repo = new Scratch(t);
     repo.init("--repo", "github", "--routes", "all", "--gateway", GATEWAY, "--model", "demo-1");
+    for (const [key, value] of Object.entries({ installInspan: "true", ...settings })) repo.inspan("config", "set", `workflows.${key}`, value);
     const { items } = JSON.parse(repo.inspan("list", "--json"));
     repo.inspan("add", ...items.filter(({ installed }) => !installed).map(({ name }) => name));
-    for (const [key, value] of Object.entries({ installInspan: "true", ...settings })) repo.inspan("config", "set", `workflows.${key}`, value);
     const workers = fs.globSync(".github/workflows/agent-*.md", { cwd: repo.dir });
     const prompts = workers.map((file) => repo.read(file).match(/^---\n[^]*?\n---\n\n([^]*)$/)[1]);
     repo.inspan("config", "set", "workflows.runtime", "plain");
     repo.commit();
 
     assert.deepEqual([workers.length, fs.globSync(".github/workflows/**/*.{md,lock.yml}", { cwd: repo.dir })], [8, []]);
+    assert.doesNotMatch(fs.globSync(repo.path(".github/workflows/*")).map((file) => fs.readFileSync(file)).join(), /gh aw|gh extension/);
     assert.match(repo.inspan("check"), /^No findings/);
     repo.succeed("actionlint", ["-ignore", 'unexpected key "queue"']);
     repo.succeed("zizmor", ["--offline", "--strict-collection", "--min-severity", "medium", ".github"]);

@@ -130,7 +130,7 @@ function workflows() {
     )
   )
     return;
-  const workers = named(/^agent-.+\.md$/).filter(
+  const workers = named(/^agent-[^.]+\.(md|yml)$/).filter(
     (file) => path.basename(path.dirname(file)) === "workflows",
   );
   return {

@@ -120,7 +120,7 @@ pub fn run(
         return Err(Error::new(cause, "use `gh auth switch`, or `gh repo set-default` for another repository"));
     }
     let run_id = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().to_string();
-    jobs.env = environment(&mut route, &identity, &run_id)?;
+    jobs.env = environment(&mut route, order, &identity, &run_id)?;
     route.agent.prompt = route.fill(&route.agent.prompt)?;
 
     let stage_folder = scratch::make_folder(&jobs.temp.join("agent-job"))?;
@@ -213,7 +213,12 @@ fn conclude(ended: Ended, summary: &mut Summary) -> Result<()> {
 }
 
 /// The worker's variables, and then those that a runner or the App would give.
-fn environment(route: &mut Route, identity: &Identity, run_id: &str) -> Result<BTreeMap<String, String>> {
+fn environment(
+    route: &mut Route,
+    order: &Order,
+    identity: &Identity,
+    run_id: &str,
+) -> Result<BTreeMap<String, String>> {
     let Identity { name, host, login, token, .. } = identity;
     let server = format!("https://{host}");
     let facts = [("repository", &**name), ("run_id", run_id), ("actor", login), ("server_url", &server)];
@@ -226,6 +231,10 @@ fn environment(route: &mut Route, identity: &Identity, run_id: &str) -> Result<B
         ("GH_REPO", &format!("{host}/{name}")),
         ("GH_TOKEN", token),
         ("BOT_TOKEN", token),
+        // These end up in paths, where a worker's own values could lead to another script or repository.
+        ("ROUTE", &order.route),
+        ("NUMBER", &order.number.map(|number| number.to_string()).unwrap_or_default()),
+        ("COMMENT_ID", ""),
         ("APP_SLUG", ""),
         ("RUN_BY", login),
         ("RUNTIME", "local"),

@@ -6,7 +6,7 @@ use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
 use super::opencode::Harness;
-use crate::check::read::{Project, SYNTAX, Source, files_in, listed};
+use crate::check::read::{Node, Project, SYNTAX, Source, files_in, listed};
 use crate::check::{CompiledFiles, Report, Rule};
 use crate::ghaw;
 use crate::path::{RepoPath, with_slashes};
@@ -33,6 +33,11 @@ pub fn check_workers(project: &Project, report: &mut Report) {
         scan(source, report);
         let imports = ghaw::runtime_imports(project.tree, &source.text);
         imports.iter().filter_map(|path| Source::read(project.tree, path)).for_each(|import| scan(&import, report));
+    }
+    // A plain worker holds its prompt.
+    let has_prompt = |step: &Node| step["env"].has("PROMPT");
+    for source in project.plain_workflows().filter(|it| it["jobs"]["agent"]["steps"].items().iter().any(has_prompt)) {
+        scan(source, report);
     }
 }
 

@@ -53,11 +53,11 @@ export class Runtime extends Scene {
   }
 
   // `inspan run` as the writer, whose login is gh's own and not a variable.
-  run(args, { env, as = "writer", program = [process.env.INSPAN_BIN, "run"] } = {}) {
+  run(args, { env, input, as = "writer", program = [process.env.INSPAN_BIN, "run"] } = {}) {
     const { github, repo } = this;
     fs.writeFileSync(path.join(github.configDir, "hosts.yml"), `github.com:\n  user: ${as}\n  oauth_token: ${github.token(as)}\n`);
     const person = { ...repo.env, GH_TOKEN: undefined, OPENAI_API_KEY: MODEL_KEY, RETRY_SECONDS: "0", ...env };
-    return github.run(program[0], [...program.slice(1), ...args], { cwd: repo.dir, env: person });
+    return github.run(program[0], [...program.slice(1), ...args], { cwd: repo.dir, env: person, input });
   }
 
   // The requests that would change something, and every ref, to compare before and after.
