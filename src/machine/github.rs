@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::probe::version_in;
-use super::{Check, Failure, Machine, State, command_line, side_by_side};
+use super::{Check, Failure, Machine, State, block_list, command_line, side_by_side};
 use crate::catalog::manifest::Label;
 use crate::catalog::{Catalog, Item};
 use crate::error::Result;
 use crate::github::PUBLIC_HOST;
 use crate::render::describe;
-use crate::repo::git;
+use crate::repo::{Tree, git};
 use crate::settings::{COMPILER, Settings};
 
 const RUNNER: &str = "workflows.runner";
@@ -51,7 +51,8 @@ impl Wants {
             let is_declared = items.iter().any(|item| item.manifest.settings.contains_key(key));
             settings.text(key).filter(|_| is_declared).map(String::from)
         };
-        let mut wants = Self { runner: declared(RUNNER), gh_aw: declared(COMPILER), ..Self::default() };
+        let gh_aw = declared(COMPILER).filter(|_| !settings.has_plain_workers());
+        let mut wants = Self { runner: declared(RUNNER), gh_aw, ..Self::default() };
         for (item, described) in items.iter().zip(describe(catalog, items, settings)?) {
             wants.labels.extend(described.labels);
             wants.secrets.extend(described.secrets.iter().map(|name| name.to_uppercase()));
@@ -76,7 +77,7 @@ impl Wants {
 }
 
 /// With `create_labels` it creates those that are missing. It changes nothing else.
-pub fn examine(machine: &Machine, wants: &Wants, create_labels: bool) -> Findings {
+pub fn examine(machine: &Machine, tree: &Tree, wants: &Wants, create_labels: bool) -> Findings {
     let mut findings = Findings::default();
     if wants.is_empty() {
         return findings;
@@ -88,6 +89,7 @@ pub fn examine(machine: &Machine, wants: &Wants, create_labels: bool) -> Finding
             findings.checks.push(Check::fine("repository", github.name()));
             let labels = (!wants.labels.is_empty()).then(|| github.labels(create_labels, &mut findings));
             findings.checks.extend(labels.into_iter().chain(side_by_side(&parts, |part| part(&github)).concat()));
+            findings.checks.extend(wants.gh_aw.as_ref().map(|release| block_list::check(machine, tree, release)));
         }
         Err(failure) => {
             let detail = format!("{failure}; so nothing on GitHub was checked");

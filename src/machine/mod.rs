@@ -4,6 +4,7 @@
 //! catalogs only choose among them.
 
 mod agents;
+mod block_list;
 pub mod github;
 pub mod needs;
 pub mod personal;

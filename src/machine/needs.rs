@@ -36,6 +36,11 @@ struct Row {
     target: Option<String>,
     #[serde(default)]
     optional: bool,
+    /// Whether `inspan run` needs it.
+    #[serde(default)]
+    runs_routes: bool,
+    /// The one system that has it, as Rust names that.
+    os: Option<String>,
     probe: Probe,
     plugin: Option<Plugin>,
     install: Remedy,
@@ -60,7 +65,8 @@ fn all() -> impl Iterator<Item = Need> {
         program: Vec<Row>,
     }
     static TABLE: LazyLock<Table> = LazyLock::new(|| builtin_only::read(PROGRAMS));
-    TABLE.program.iter().map(|row| Need { name: &row.name, required: !row.optional, at_least: None, row, plugin: None })
+    let rows = TABLE.program.iter().filter(|row| row.os.as_deref().is_none_or(|os| os == std::env::consts::OS));
+    rows.map(|row| Need { name: &row.name, required: !row.optional, at_least: None, row, plugin: None })
 }
 
 pub fn named(name: &str) -> Option<Need> {
@@ -70,6 +76,12 @@ pub fn named(name: &str) -> Option<Need> {
 /// The command-line programs of all platforms.
 pub fn of_any_platform() -> impl Iterator<Item = Need> {
     all().filter(|need| need.required && need.row.platform.is_some())
+}
+
+/// What `inspan run` needs for the routes among `items`. All are optional, since routes also run on Actions.
+pub fn to_run_routes(items: &[Item]) -> impl Iterator<Item = Need> {
+    let has_routes = items.iter().any(|item| item.manifest.route.is_some());
+    all().filter(move |need| has_routes && need.row.runs_routes).map(|need| Need { required: false, ..need })
 }
 
 /// All that the settings, `items` and `targets` call for, and a check for each program that has no row.

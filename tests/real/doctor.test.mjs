@@ -18,7 +18,9 @@ repository = { allow_squash_merge = true, can_approve_pull_request_reviews = tru
 "demo.label" = { type = "word", description = "A label.", default = "refine" }
 "workflows.runner" = { type = "word", description = "A runner.", default = "ubuntu-latest" }
 "workflows.ghAwVersion" = { type = "word", description = "A release.", default = "v1.2.2" }
+"workflows.runtime" = { type = "word", description = "A runtime.", default = "gh-aw" }
 `;
+const BLOCK_LIST = "GET /repos/github/gh-aw/contents/.github/aw/compat.json";
 const WORKFLOW = "on: push\njobs:\n  one:\n    runs-on: ubuntu-latest\n    steps:\n      - run: echo\n";
 
 // A repository where all is well, unless `init` installs something else.
@@ -29,6 +31,8 @@ async function setUp(t, init = usePack) {
   const github = await FakeGitHub.start(t);
   for (const name of LABELS) github.api("maintainer", "POST", "labels", { name });
   github.secrets = ["KEY", "BOT_ID"];
+  const compat = { blockedVersions: ["v0.85.3"], minimumVersion: "v0.65.3", "agent-compat-v1": {} };
+  github.route(BLOCK_LIST, () => JSON.stringify(compat));
   const bin = programs(scratch, ["bash", "jq"]);
   const script = (file, text) => fs.writeFileSync(file, `#!/bin/sh\n${text}\n`, { mode: 0o755 });
   // join.test.mjs has the real two, which are slow to start. gh-aw cannot be downloaded here.
@@ -39,7 +43,7 @@ async function setUp(t, init = usePack) {
   setGhAw("v1.2.2");
   const options = (as, env) => ({ as, cwd: scratch.dir, env: { PATH: bin, HOME: scratch.home, GH_REPO: "", ...env } });
   const doctor = ({ args = [], as, env } = {}) => report(github, ["doctor", ...args], options(as, env));
-  return { scratch, github, doctor, extension, setGhAw, options };
+  return { scratch, github, doctor, extension, setGhAw, options, compat };
 }
 
 function usePack(scratch) {
@@ -162,7 +166,39 @@ test("gh aw must be the pinned release, and is never installed unasked", async (
   assert.deepEqual([state, fix], ["wrong", "gh extension remove gh-aw; gh extension install github/gh-aw --pin v1.2.2"]);
   fs.rmSync(extension, { recursive: true });
   assert.deepEqual(faults(await doctor({ env: { CI: "true" } })), { "gh aw": "missing" });
-  assert.deepEqual(github.requests.filter(({ path }) => path.includes("gh-aw")), []);
+  assert.deepEqual(github.requests.filter(({ path }) => path.includes("gh-aw/releases")), []);
+});
+
+test("the release and the locks are held to gh-aw's current block list", async (t) => {
+  const { scratch, doctor, compat } = await setUp(t);
+  const result = async () => {
+    const { status, check } = await doctor();
+    return `${status} ${check("gh-aw block list").state}: ${check("gh-aw block list").detail}`;
+  };
+  assert.equal(await result(), "0 fine: v1.2.2 may run");
+  scratch.write(".github/workflows/a.md", "");
+  scratch.write(".github/workflows/a.lock.yml", '# gh-aw-metadata: {"frontmatter_hash":"a","compiler_version":"v0.85.3"}\n');
+  assert.equal(await result(), "1 wrong: v0.85.3 is blocked, and it compiled a lock");
+  compat.minimumVersion = "v1.10.0";
+  assert.equal(await result(), "1 wrong: v1.2.2 is below the minimum, v1.10.0");
+  compat.blockedVersions.push("v1.2.2");
+  assert.equal(await result(), "1 wrong: v1.2.2 is blocked");
+  delete compat.blockedVersions;
+  assert.match(await result(), /^0 could-not-check: it is not in the form/);
+});
+
+test("a block list that cannot be read is reported, and the plain runtime needs nothing of gh-aw", async (t) => {
+  const { scratch, github, doctor, extension } = await setUp(t);
+  github.fail(BLOCK_LIST, 404);
+  const unread = await doctor();
+  assert.deepEqual([faults(unread), unread.status], [{ "gh-aw block list": "could-not-check" }, 0]);
+  assert.match(unread.check("gh-aw block list").detail, /could not be read.*404/);
+
+  scratch.inspan("config", "set", "workflows.runtime", "plain");
+  fs.rmSync(extension, { recursive: true });
+  const plain = await doctor();
+  assert.equal(plain.status, 0);
+  assert.doesNotMatch(plain.stdout, /gh.aw|docker|bwrap/i);
 });
 
 test("GitHub accepts the labels of every built-in route and of the loop", async (t) => {
@@ -172,7 +208,9 @@ test("GitHub accepts the labels of every built-in route and of the loop", async 
   assert.ok(fixed.labels.created.includes("bot-working"));
   assert.equal(fixed.check("secret OPENAI_API_KEY").state, "missing");
   github.organizationSecrets = Object.keys(faults(fixed)).map((name) => name.replace("secret ", ""));
-  assert.equal((await doctor()).status, 0);
+  const { status, checks } = await doctor();
+  assert.deepEqual([status, faults({ checks })], [0, all("missing", "bwrap", "rg")]);
+  for (const name of ["opencode", "gh", "jq"]) assert.equal(checks.filter((check) => check.name === name).length, 1, name);
 });
 
 test("adding a route in CI does not make gh install the compiler", async (t) => {

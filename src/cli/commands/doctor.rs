@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::cli::context::Context;
 use crate::error::{Error, Result};
 use crate::machine::github::{self, Wants};
-use crate::machine::{Check, Setup};
+use crate::machine::{Check, Setup, needs};
 use crate::run::{Installation, not_installed};
 use crate::ui::machine::{add_checks, waiting};
 use crate::ui::output::{self, BOLD, GOOD, PLAIN, Text};
@@ -34,18 +34,24 @@ impl Doctor {
         let mut setup =
             waiting("Checking this machine", || Setup::with_items(&repo, &tree, &catalog, &settings, &items))?;
         setup.checks.extend(github::gh_aw(&setup.machine, &wants));
-        let found = waiting("Asking GitHub", || github::examine(&setup.machine, &wants, self.fix && !self.dry_run));
+        let unchecked = needs::to_run_routes(&items).filter(|need| !setup.checks.iter().any(|it| it.name == need.name));
+        let for_run = needs::check(&setup.machine, &Vec::from_iter(unchecked))?;
+        let creates_labels = self.fix && !self.dry_run;
+        let found = waiting("Asking GitHub", || github::examine(&setup.machine, &tree, &wants, creates_labels));
         if setup.machine.was_interrupted() && found.created_labels.is_empty() {
             return Err(Error::cancelled());
         }
 
-        let checks = [setup.checks.as_slice(), &found.checks].concat();
+        let checks = [setup.checks.as_slice(), &for_run, &found.checks].concat();
         if context.json {
             let labels = json!({ "missing": found.missing_labels, "created": found.created_labels });
             output::json(&json!({ "checks": checks, "agents": setup.agents, "labels": labels }));
         } else {
             let mut text = Text::default();
             add_checks(text.line(BOLD, "This machine"), &setup.checks);
+            if !for_run.is_empty() {
+                add_checks(text.line(BOLD, "Also, for `inspan run`"), &for_run);
+            }
             machine::add_first_start(&mut text, &setup.agents);
             if !found.checks.is_empty() {
                 add_checks(text.line(BOLD, "GitHub"), &found.checks);
