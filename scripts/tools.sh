@@ -8,16 +8,23 @@ packages=(
   act=0.2.87 actionlint=1.7.12 bubblewrap=0.11.1 chezmoi=2.70.0 gh=2.102.0 hyperfine=1.20.0 jq=1.8.2
   nodejs=24 ripgrep=15.2.0 shellcheck=0.11.0 tmux=3.6a zizmor=1.23.1
 )
+# What the CI templates and the proposed verify commands run.
+stacks=(go-nocgo=1.26.3 uv=0.12.21)
 
-if [ "$(cat "$tools/pins" 2>/dev/null)" != "${packages[*]}" ]; then
-  if ! command -v micromamba >/dev/null; then
-    echo "micromamba is needed: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2
-    exit 1
+# provide FOLDER PACKAGE...
+provide() {
+  if [ "$(cat "$1/pins" 2>/dev/null)" != "${*:2}" ]; then
+    if ! command -v micromamba >/dev/null; then
+      echo "micromamba is needed: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2
+      exit 1
+    fi
+    micromamba create --yes --quiet --prefix "$1" --channel conda-forge "${@:2}"
+    echo "${*:2}" >"$1/pins"
   fi
-  micromamba create --yes --quiet --prefix "$tools" --channel conda-forge "${packages[@]}"
-  echo "${packages[*]}" >"$tools/pins"
-fi
-export PATH="$tools/bin:$PATH"
+  export PATH="$1/bin:$PATH"
+}
+provide "$tools-stacks" "${stacks[@]}"
+provide "$tools" "${packages[@]}"
 
 if ! cmp -s "$project/tests/real/package-lock.json" "$project/tests/real/node_modules/.installed"; then
   npm ci --prefix "$project/tests/real" --no-audit --no-fund

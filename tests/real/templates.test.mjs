@@ -6,10 +6,11 @@ import test from "node:test";
 import YAML from "yaml";
 import { Actions, installRoutes } from "./support/act.mjs";
 import { ACTIONS, APP, FakeGitHub } from "./support/github.mjs";
+import { PACKAGE, python } from "./support/python.mjs";
 import { Scratch } from "./support/scratch.mjs";
 
 const INSPAN = process.env.INSPAN_BIN;
-const STACKS = ["app-ci-dotnet", "app-ci-node", "app-ci-rust"];
+const STACKS = ["app-ci-dotnet", "app-ci-go", "app-ci-node", "app-ci-python", "app-ci-rust"];
 const COMMAND = ".opencode/commands/repo-help.md";
 const RUN_ACTIONLINT = 'while [[ $1 != rhysd/actionlint:* ]]; do shift; done; exec actionlint "${@:2}"';
 const TEMPLATES = ["agentics-checks", ...STACKS, "bug-report", "feature-request", "github-release", "harness-update"];
@@ -202,6 +203,69 @@ test("the Node job runs the package's checks, and fails when one fails or there 
   assert.equal(repo.read("ran"), "lint\ntest\n");
   assert.equal(check({ lint: "exit 3", test: "true" }).status, 3);
   assert.match(check({}).stdout, /would check nothing/);
+});
+
+// The last step of a stack's job in `folder`. It gives the output, and asserts how the step ended.
+function stackJob(repo, stack, folder, env) {
+  const script = lastScript(workflow(repo, "app-ci").jobs[stack]);
+  return (passes, files = {}) => {
+    for (const [name, text] of Object.entries(files)) repo.write(`${folder}/${name}`, text);
+    repo.commit();
+    const { status, stdout, stderr } = repo.run("bash", script, { cwd: repo.path(folder), env: { GITHUB_WORKSPACE: repo.dir, ...env } });
+    assert.equal(status === 0, passes, stdout + stderr);
+    return stdout + stderr;
+  };
+}
+
+test("the Go job fails on the format, an untidy go.mod, vet or a test", (t) => {
+  const repo = install(t, ["app-ci-go"]);
+  const job = stackJob(repo, "go", "the api", { GOPROXY: "off", GOTOOLCHAIN: "local" });
+  const source = (body) => ({ "a_test.go": `package a\n\nimport "testing"\n\nfunc TestA(t *testing.T) {\n${body}\n}\n` });
+  const module = "module example.com/a\n\ngo 1.22\n";
+  assert.match(job(false, source("\tt.Log(1)")), /::error::There is no go\.mod/);
+  assert.match(job(true, { "go.mod": module, "testdata/odd.go": "package   odd" }), /^ok\s+example\.com\/a/m);
+  assert.match(job(false, source("t.Log( 1 )")), /Run gofmt on a_test\.go\./);
+  assert.match(job(false, source('\tt.Logf("%d", "a")')), /wrong type/);
+  assert.match(job(false, source("\tt.Fail()")), /FAIL: TestA/);
+  const unused = `${module}\nrequire example.com/b v0.0.0\n\nreplace example.com/b => ./b\n`;
+  assert.match(job(false, { "go.mod": unused, "b/go.mod": "module example.com/b\n" }), /Run go mod tidy/);
+});
+
+test("the Python job installs from each kind of project", (t) => {
+  const repo = install(t, ["app-ci-python"]);
+  const env = python(repo);
+  const job = (folder) => stackJob(repo, "python", folder, env);
+  const project = PACKAGE["pyproject.toml"];
+  const extra = `${project}[project.optional-dependencies]\ntest = ["six"]\n`;
+  assert.match(job("none")(false, { "a.txt": "" }), /::error::There is no pyproject\.toml/);
+  for (const [folder, files] of Object.entries({
+    "an extra": { ...PACKAGE, "pyproject.toml": extra },
+    group: { ...PACKAGE, "pyproject.toml": `${project}[dependency-groups]\ndev = ["six"]\n` },
+    poetry: { ...PACKAGE, "pyproject.toml": `${project}[tool.poetry.group.dev.dependencies]\nsix = "*"\n` },
+    plain: { "requirements-dev.txt": "six\n", "demo.py": "", "tests/test_a.py": PACKAGE["tests/test_a.py"] },
+  })) assert.match(job(folder)(true, files), /1 passed/, folder);
+
+  repo.succeed("uv", ["lock"], { cwd: repo.path("an extra"), env });
+  fs.rmSync(repo.path("an extra/.venv"), { recursive: true });
+  job("an extra")(true);
+  assert.match(job("an extra")(false, { "pyproject.toml": project }), /needs to be updated/);
+});
+
+test("the Python job runs the checks that the project configures, and fails when one fails", (t) => {
+  const repo = install(t, ["app-ci-python"]);
+  const job = stackJob(repo, "python", ".", python(repo));
+  const check = (passes, config, code) => job(passes, { "pyproject.toml": config, "a.py": code });
+  assert.match(check(false, "", ""), /no tests ran/);
+  repo.write("test_a.py", "def test_a():\n    pass\n");
+  check(true, "", "import os\nA=1\n");
+  assert.match(check(false, "", "print(b)\n"), /F821/);
+  assert.match(check(false, "[tool.ruff]\n", "A=1\n"), /would be reformatted/);
+  assert.match(check(false, '[tool.ruff.lint]\nselect = ["F"]\n', "import os\n"), /F401/);
+  assert.match(check(false, "[tool.black]\n", "A=1\n"), /would reformat/);
+  assert.match(check(false, "[tool.mypy]\n", 'A: int = "a"\n'), /Incompatible types/);
+  check(true, '[tool.ruff]\n[tool.mypy]\nfiles = ["test_a.py"]\n', 'A: int = "a"\n');
+  repo.write(".flake8", "[flake8]\n");
+  assert.match(check(false, "", "A=1\n"), /E225/);
 });
 
 test("the scans cover a change's own commits, or all when there is no base", (t) => {
