@@ -130,6 +130,7 @@ pub fn prepare(repo: &Repo, mut request: Configure) -> Result<Option<Adoption>> 
     carried.extend(values::carry(&mut takeover, &sources, &catalog, &request.edits, &file)?);
     carried.retain(|edit| !request.edits.iter().any(|given| given.key() == edit.key()));
     request.edits.splice(0..0, carried);
+    request.adopts = true;
 
     let mut plan_for = |takeover: &Takeover| {
         request.staged = takeover.staged.clone().into_iter().collect();

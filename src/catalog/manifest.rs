@@ -1,14 +1,13 @@
 //! An item's TOML manifest. docs/catalog-format.md describes each key.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
 
-use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::target::{FirstCommand, Sources, Target};
 use super::tool::Tool;
+use crate::format::pattern::Pattern;
 use crate::lock::Kind;
 use crate::path::RepoPath;
 use crate::settings::spec::Spec;
@@ -31,6 +30,9 @@ pub struct Manifest {
     pub repository: BTreeMap<String, Value>,
     #[serde(default)]
     pub branches: Vec<String>,
+    pub waits_for: Option<Wait>,
+    /// The setting that a workflow of this item takes its name from.
+    pub names_workflow: Option<String>,
     #[serde(default)]
     pub refuse: Vec<Refusal>,
     #[serde(default)]
@@ -66,6 +68,18 @@ impl Manifest {
         let keys = self.key.iter().filter_map(|rule| rule.path.as_ref());
         self.block.iter().map(|rule| &rule.path).chain(keys).chain(texts)
     }
+}
+
+/// The CI without whose result on a pull request an item cannot work.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Wait {
+    /// The setting that holds its name.
+    pub workflow: String,
+    /// What comes of having no such workflow.
+    pub otherwise: String,
+    /// How to get one.
+    pub hint: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -165,22 +179,6 @@ impl Place {
                 path.rsplit_once('/').is_some_and(|(parent, name)| parent == folder.as_str() && names.matches(name))
             }
         }
-    }
-}
-
-/// A regular expression over bytes. Most runs find no file to use it on, so it is compiled on first use.
-#[derive(Debug, Deserialize)]
-#[serde(transparent)]
-pub struct Pattern {
-    source: String,
-    #[serde(skip)]
-    compiled: OnceLock<Result<Regex, regex::Error>>,
-}
-
-impl Pattern {
-    pub fn compiled(&self) -> Result<&Regex, regex::Error> {
-        let compiled = self.compiled.get_or_init(|| RegexBuilder::new(&self.source).unicode(false).build());
-        compiled.as_ref().map_err(Clone::clone)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Finds what would leave a workflow or an agent green and dead. It reads the repository's files and nothing else.
 
+pub mod ci;
 mod read;
 mod rules;
 
@@ -10,6 +11,7 @@ use std::sync::OnceLock;
 
 use read::Source;
 pub use read::agents::Agent;
+use read::saved::Saved;
 pub use rules::RULES;
 use serde::Serialize;
 
@@ -86,7 +88,12 @@ pub enum CompiledFiles {
 /// Every finding that no comment waives, sorted by file and line, for the agents that the repository has chosen.
 pub fn check(tree: &Tree, compiled: CompiledFiles) -> Result<Vec<Finding>> {
     let found = OnceLock::new();
-    let of_repository = || found.get_or_init(|| Report::of(|report| Agent::of_repository(tree, report)));
+    let of_settings = |report: &mut Report| {
+        let saved = Saved::read(tree, report);
+        rules::ci_name::check(tree, &saved, report);
+        Agent::of_repository(&saved, report)
+    };
+    let of_repository = || found.get_or_init(|| Report::of(of_settings));
     let mut findings = findings_for(tree, || of_repository().0.as_deref().unwrap_or_default(), compiled);
     let (agents, of_settings) = found.into_inner().expect("the rules ask for the agents");
     findings.extend(agents.map(|_| of_settings.into_findings())?);
@@ -94,7 +101,7 @@ pub fn check(tree: &Tree, compiled: CompiledFiles) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-/// Like [`check`], for these agents.
+/// Like [`check`], for these agents and without the rules on the settings.
 pub fn check_for(tree: &Tree, agents: &[Agent], compiled: CompiledFiles) -> Vec<Finding> {
     findings_for(tree, || agents, compiled)
 }

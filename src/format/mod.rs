@@ -8,6 +8,7 @@ pub mod json;
 mod json_edit;
 pub mod json_layout;
 mod json_splice;
+pub mod pattern;
 mod splice;
 pub mod text;
 pub mod toml;

@@ -4,9 +4,6 @@ use serde_json::Value;
 
 use crate::catalog::{Catalog, ItemKind};
 use crate::error::{Error, Result, suggest};
-use crate::lock::Lock;
-use crate::path::RepoPath;
-use crate::repo::{Sharing, Tree};
 use crate::settings::server::{self, Declared};
 use crate::settings::spec::{self, Spec, Specs};
 use crate::settings::{self, Settings, SettingsFile};
@@ -95,29 +92,6 @@ pub fn apply(file: &mut SettingsFile, catalog: &Catalog, edits: &[Edit]) -> Resu
     Ok(())
 }
 
-/// Saves a value for each setting that is new to the repository, is unset, and can be told from the team's files.
-pub fn propose(file: &mut SettingsFile, specs: &Specs, lock: &Lock, tree: &Tree) -> Result<()> {
-    for (key, spec) in specs.iter().filter(|(_, spec)| !spec.propose.is_empty()) {
-        if !file.raw(key)?.is_null() || lock.settings.iter().any(|applied| applied.key == *key) {
-            continue;
-        }
-        let root = glob::Pattern::escape(&tree.root().to_string_lossy());
-        let is_shared = |path: std::path::PathBuf| {
-            let path = path.strip_prefix(tree.root()).ok().and_then(|path| RepoPath::from_native(path).ok());
-            path.is_some_and(|path| Sharing::of(tree).shares(&path))
-        };
-        let exists = |pattern: &str| {
-            glob::glob(&format!("{root}/{pattern}")).is_ok_and(|mut paths| paths.any(|path| path.is_ok_and(is_shared)))
-        };
-        if let Some(proposal) =
-            spec.propose.iter().find(|proposal| !proposal.file.contains("..") && exists(&proposal.file))
-        {
-            set(file, specs, key, &proposal.value)?;
-        }
-    }
-    Ok(())
-}
-
 pub fn spec_of<'a>(specs: &Specs<'a>, key: &str) -> Result<&'a Spec> {
     specs.get(key).copied().ok_or_else(|| {
         Error::new(
@@ -131,7 +105,7 @@ fn is_unknown_leaf(file: &SettingsFile, key: &str) -> bool {
     key != "version" && !matches!(file.raw(key), Err(_) | Ok(Value::Null | Value::Object(_)))
 }
 
-fn set(file: &mut SettingsFile, specs: &Specs, key: &str, value: &Value) -> Result<()> {
+pub(super) fn set(file: &mut SettingsFile, specs: &Specs, key: &str, value: &Value) -> Result<()> {
     // The value is not repeated, since a refused URL may hold a credential.
     let refused = |expected| Error::new(format!("`{key}` must be {expected}"), "give it another value");
     file.set(key, &spec_of(specs, key)?.check(value).map_err(refused)?)

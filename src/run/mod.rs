@@ -2,6 +2,7 @@
 
 mod apply;
 mod branches;
+mod ci;
 mod compile;
 pub mod diff;
 pub mod edits;
@@ -9,6 +10,7 @@ mod installation;
 mod lost_lock;
 mod plan;
 mod prepare;
+mod propose;
 mod render;
 mod request;
 mod resolve;
@@ -49,7 +51,7 @@ pub struct Prepared {
     /// The release of gh-aw that the workers are for.
     compiler: Option<String>,
     run: Run,
-    /// The catalog's notices.
+    /// What was proposed, and the catalog's notices.
     advice: Vec<String>,
 }
 

@@ -20,7 +20,7 @@ struct Staged {
     tree: Tree,
     /// The release of gh-aw that the workers are for.
     compiler: Option<String>,
-    /// The catalog's notices.
+    /// What was proposed, and the catalog's notices.
     advice: Vec<String>,
 }
 
@@ -117,6 +117,10 @@ fn through_stages(repo: &Repo, request: &Configure, saved: Saved) -> Result<Stag
         _ => error,
     })?;
     vet(&resolved, &plan, &facts)?;
+    let mut advice = resolved.proposed.clone();
+    for name in &resolved.ci_names {
+        advice.extend(name.judge(&resolved, &plan)?);
+    }
 
     let Plan { entries, mut tree, lock, notices } = plan;
     tree.write(&SettingsFile::path(), resolved.file.text.as_bytes())?;
@@ -124,7 +128,8 @@ fn through_stages(repo: &Repo, request: &Configure, saved: Saved) -> Result<Stag
         lock.stage(&mut tree)?;
     }
     let compiler = resolved.settings.text(settings::COMPILER).map(String::from);
-    Ok(Staged { entries, tree, compiler, advice: notices })
+    advice.extend(notices);
+    Ok(Staged { entries, tree, compiler, advice })
 }
 
 fn plan_uninstall(repo: &Repo, tree: Tree) -> Result<Staged> {

@@ -32,6 +32,8 @@ pub struct Configure {
     /// The catalogs that this request and its clones have loaded.
     pub loaded: LoadedCatalogs,
     pub allow_downgrade: bool,
+    /// Whether it takes over an installation, whose settings are then not a person's choice of today.
+    pub adopts: bool,
     pub policy: Policy,
     /// Stale AI files to move into the history.
     pub clean: Vec<RepoPath>,

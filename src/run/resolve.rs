@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Configure, Intent, branches, edits, lost_lock, not_installed};
+use super::propose::propose;
+use super::{Configure, Intent, branches, ci, edits, lost_lock, not_installed};
 use crate::catalog::{self, Catalog};
 use crate::error::Result;
 use crate::legacy;
@@ -52,6 +53,9 @@ pub struct Resolved<'a> {
     pub earlier: Option<Vec<Applied>>,
     pub policy: Policy,
     pub circumstances: Circumstances,
+    pub ci_names: Vec<ci::Touched>,
+    /// A notice for each value that was proposed.
+    pub proposed: Vec<String>,
 }
 
 pub fn resolve<'a>(repo: &'a Repo, request: &Configure, saved: Saved) -> Result<Resolved<'a>> {
@@ -69,8 +73,10 @@ pub fn resolve<'a>(repo: &'a Repo, request: &Configure, saved: Saved) -> Result<
     let specs = catalog.specs(&items);
     let asked =
         request.intent != Intent::Update || request.edits.iter().any(|edit| edit.key() != Some(settings::CATALOGS));
-    if asked {
-        edits::propose(&mut file, &specs, &lock, &tree)?;
+    let mut proposed = if asked { propose(&mut file, &specs, &lock, &tree)? } else { Vec::new() };
+    let ci_names = ci::touched(&catalog, &items, &lock, request);
+    for name in &ci_names {
+        proposed.extend(name.propose(&mut file, &specs, &lock, &tree)?);
     }
     let settings = file.settings(&specs)?;
     let policy = Policy {
@@ -93,7 +99,7 @@ pub fn resolve<'a>(repo: &'a Repo, request: &Configure, saved: Saved) -> Result<
     } else {
         None
     };
-    Ok(Resolved { repo, tree, lock, catalog, pins, file, settings, earlier, policy, circumstances })
+    Ok(Resolved { repo, tree, lock, catalog, pins, file, settings, earlier, policy, circumstances, ci_names, proposed })
 }
 
 /// The catalog that the settings name, with its pins.

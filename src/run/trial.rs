@@ -76,7 +76,7 @@ fn sample(spec: &Spec) -> Value {
         Type::Url => "https://sample.example.com/v1".into(),
         Type::Cron => "17 6 * * 1".into(),
         Type::Word | Type::Line | Type::Text => "sample".into(),
-        Type::Words | Type::Lines | Type::Paths => json!(["sample"]),
+        Type::Words | Type::Lines | Type::Commands | Type::Paths => json!(["sample"]),
         Type::Servers => json!({ "sample": { "command": ["sample"], "env": ["SAMPLE"] } }),
     }
 }

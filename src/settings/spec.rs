@@ -9,6 +9,7 @@ use serde_json::{Number, Value};
 
 use super::server::Declared;
 use crate::format::json;
+use crate::format::pattern::Pattern;
 
 pub(super) const MAX_TEXT_BYTES: usize = 16 << 10;
 
@@ -45,7 +46,11 @@ pub struct Spec {
 #[serde(deny_unknown_fields)]
 pub struct Proposal {
     pub file: String,
+    pub matching: Option<Pattern>,
     pub value: Value,
+    /// Other settings that serve this value, and are saved only with it.
+    #[serde(default)]
+    pub with: BTreeMap<String, Value>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -63,13 +68,14 @@ pub enum Type {
     Text,
     Words,
     Lines,
+    Commands,
     Paths,
     Servers,
 }
 
 impl Type {
     pub fn is_list(self) -> bool {
-        matches!(self, Self::Words | Self::Lines | Self::Paths)
+        matches!(self, Self::Words | Self::Lines | Self::Commands | Self::Paths)
     }
 }
 
@@ -89,7 +95,8 @@ impl Spec {
         }
     }
 
-    /// The value that a command-line argument stands for. A list is JSON or comma-separated.
+    /// The value that a command-line argument stands for. A list is JSON, or else has commas between its elements.
+    /// Commands hold commas, so line breaks part them.
     pub fn value_of(&self, typed: &str) -> Value {
         let as_json = |typed: &str| json::parse(typed).ok().filter(|value| !value.is_null());
         match self.kind {
@@ -97,9 +104,10 @@ impl Spec {
             Type::Boolean | Type::Integer | Type::Number => {
                 as_json(&typed.to_lowercase()).unwrap_or_else(|| typed.into())
             }
-            kind if kind.is_list() => as_json(typed)
-                .filter(Value::is_array)
-                .unwrap_or_else(|| typed.split(',').map(str::trim).filter(|element| !element.is_empty()).collect()),
+            kind if kind.is_list() => as_json(typed).filter(Value::is_array).unwrap_or_else(|| {
+                let separator = if kind == Type::Commands { '\n' } else { ',' };
+                typed.split(separator).map(str::trim).filter(|element| !element.is_empty()).collect()
+            }),
             _ => typed.into(),
         }
     }

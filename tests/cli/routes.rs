@@ -103,7 +103,9 @@ fn walk_route_sets(steps: std::ops::Range<usize>) {
         }
         assert_router_fits(&repo, &routes, &set_at(step).flat_map(|bit| declared[bit].clone()).collect());
         assert_same_as_fresh_install(&repo, &empty, &routes);
-        assert_eq!(crate::check::findings_before_compiling(&repo), [""; 0], "{routes:?}");
+        let (no_ci, others): (Vec<_>, Vec<_>) =
+            crate::check::findings_before_compiling(&repo).into_iter().partition(|found| found.contains(" ci-name "));
+        assert_eq!((no_ci.len(), others), (routes.contains("merge-gate").into(), Vec::new()), "{routes:?}");
         installed = routes;
     }
 }

@@ -6,17 +6,13 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{SYNTAX, Source, parse};
-use crate::catalog::load::LoadedCatalogs;
+use super::saved::Saved;
 use crate::catalog::target::Target;
 use crate::catalog::{Catalog, Item};
 use crate::check::{Report, Rule};
 use crate::error::Result;
-use crate::lock::Lock;
 use crate::path::RepoPath;
-use crate::repo::Tree;
-use crate::settings::{self, SettingsFile};
-use crate::source::Freshness;
+use crate::settings;
 use crate::source::layer::parse_toml;
 
 pub const UNKNOWN_TARGET: Rule = Rule::error(
@@ -173,28 +169,18 @@ impl Agent {
         catalog.targets(settings)?.iter().map(|item| Self::of(catalog, item)).collect()
     }
 
-    /// Those that the repository's settings name, and else the default ones. A check goes on where other commands
-    /// would refuse: with broken settings, or with a catalog that is not on this machine.
-    pub(in crate::check) fn of_repository(tree: &Tree, report: &mut Report) -> Result<Vec<Self>> {
-        let path = SettingsFile::path();
-        let saved = Source::read(tree, &path).unwrap_or_else(|| Source::new(&path, String::new(), None));
-        let saved = saved.parsed(parse::json);
-        saved.problem.iter().for_each(|problem| report.add(SYNTAX.as_warning(), &saved, problem.line, &problem.cause));
-        let list = |key: &str| {
-            let given: Vec<_> = saved[key].items().iter().map(|item| item.text()).collect();
-            let default = settings::spec::core()[key].default.as_array().into_iter().flatten();
-            if given.is_empty() { default.filter_map(|name| name.as_str()).collect() } else { given }
-        };
-        let catalog = catalog_at_hand(tree, &list(settings::CATALOGS));
+    /// Those that the repository's settings name, and else the default ones.
+    pub(in crate::check) fn of_repository(saved: &Saved, report: &mut Report) -> Result<Vec<Self>> {
+        let Saved { source, catalog, .. } = saved;
         let mut names = Vec::new();
-        for name in list(settings::TARGETS) {
+        for name in saved.targets() {
             match catalog.target_names(&[name]) {
                 Ok(_) => names.push(name),
-                Err(error) => report.add(UNKNOWN_TARGET, &saved, saved[settings::TARGETS].line, error.cause),
+                Err(error) => report.add(UNKNOWN_TARGET, source, source[settings::TARGETS].line, error.cause),
             }
         }
         let items = if names.is_empty() { Vec::new() } else { catalog.targets_named(&names)? };
-        items.iter().map(|item| Self::of(&catalog, item)).collect()
+        items.iter().map(|item| Self::of(catalog, item)).collect()
     }
 
     fn of(catalog: &Catalog, item: &Item) -> Result<Self> {
@@ -203,13 +189,4 @@ impl Agent {
         let checks = file.map(|file| parse_toml(file.path, file.content)).transpose()?.unwrap_or_default();
         Ok(Self { title: item.manifest.description.clone(), target: item.target().clone(), checks })
     }
-}
-
-fn catalog_at_hand(tree: &Tree, sources: &[&str]) -> Catalog {
-    let load = || {
-        let lock = Lock::read(tree).unwrap_or_default();
-        LoadedCatalogs::default().load(tree.root(), sources, &lock, Freshness::Offline).ok()
-    };
-    let own = (sources != [crate::source::BUILTIN]).then(load).flatten();
-    own.map_or_else(|| Catalog::builtin().clone(), |(catalog, _)| catalog)
 }

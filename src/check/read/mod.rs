@@ -5,6 +5,7 @@ pub mod agents;
 mod files;
 mod node;
 pub mod parse;
+pub mod saved;
 mod source;
 mod worker;
 
@@ -12,8 +13,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 pub use actions::{GITHUB_EVENTS, events, listed, local_path, nested_jobs};
-use files::all_parsed;
-pub use files::{SYNTAX, files_in, is_absent, parsed};
+pub use files::{SYNTAX, all_parsed, files_in, is_absent, parsed};
 pub use node::{ABSENT, Node, Value};
 pub use source::Source;
 pub use worker::Worker;
@@ -46,12 +46,9 @@ impl<'a> Project<'a> {
         let mut project = Self { tree, compiled, workflows, workers, markdown, actions };
         let paths = files_in(project.tree, WORKFLOWS, report);
         let sources_locks: BTreeSet<_> = paths.iter().filter_map(|path| ghaw::compiled_path(path)).collect();
-        let is_workflow = |path: &RepoPath| {
-            let is_yaml = path.ends_with(".yml") || path.ends_with(".yaml");
-            let is_ignored = compiled == CompiledFiles::Ignored && sources_locks.contains(path);
-            is_yaml && path.folders().next() == Some(WORKFLOWS) && !is_ignored
-        };
-        let wanted: Vec<_> = paths.iter().filter(|path| path.ends_with(".md") || is_workflow(path)).collect();
+        let is_ignored = |path: &RepoPath| compiled == CompiledFiles::Ignored && sources_locks.contains(path);
+        let is_wanted = |path: &&RepoPath| path.ends_with(".md") || (is_workflow(path) && !is_ignored(path));
+        let wanted: Vec<_> = paths.iter().filter(is_wanted).collect();
         for source in all_parsed(tree, &wanted, report) {
             let sources = if source.path.ends_with(".md") { &mut project.markdown } else { &mut project.workflows };
             sources.insert(source.path.clone(), source.into());
@@ -185,6 +182,16 @@ pub fn is_router(source: &Source) -> bool {
     };
     let mut conditions = routes(source).map(|(job, _)| &job["if"]).filter(|condition| condition.exists());
     conditions.next().is_some_and(|first| conditions.next().is_some() || first.tests().iter().any(names_route))
+}
+
+/// Whether GitHub reads the file as a workflow.
+pub fn is_workflow(path: &RepoPath) -> bool {
+    (path.ends_with(".yml") || path.ends_with(".yaml")) && path.folders().next() == Some(WORKFLOWS)
+}
+
+/// GitHub calls a workflow without a `name` by its path.
+pub fn name_of(workflow: &Source) -> &str {
+    Some(workflow["name"].text()).filter(|name| !name.is_empty()).unwrap_or(&workflow.path)
 }
 
 pub fn is_compiled(path: &str) -> bool {

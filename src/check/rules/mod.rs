@@ -3,6 +3,7 @@
 mod agents;
 mod artifacts;
 mod calls;
+pub(super) mod ci_name;
 mod composite;
 mod guards;
 mod imports;
@@ -54,6 +55,7 @@ pub const RULES: &[Rule] = &[
     workers::GATEWAY_BLOCKED,
     names::WORKFLOW_NAME,
     names::BOT_WORKFLOW_RUN,
+    ci_name::CI_NAME,
     skills::MISSING_SKILL,
     skills::MISSING_COMMAND,
     opencode::OPENCODE_INVALID,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::check::read::{Node, Project, Source, events, file_name, is_router, listed};
+use crate::check::read::{Node, Project, Source, events, file_name, is_router, listed, name_of};
 use crate::check::{Report, Rule};
 
 pub const WORKFLOW_NAME: Rule = Rule::error(
@@ -51,8 +51,7 @@ type Names<'a> = BTreeMap<String, &'a Source>;
 pub fn check(project: &Project, report: &mut Report) {
     let mut names = Names::new();
     for workflow in project.workflows.values() {
-        let name = Some(workflow["name"].text()).filter(|name| !name.is_empty()).unwrap_or(&workflow.path);
-        names.insert(name.to_lowercase(), workflow);
+        names.insert(name_of(workflow).to_lowercase(), workflow);
     }
     for worker in project.workers.values() {
         names.extend(names_of_worker(&worker.source).into_iter().map(|name| (name.to_lowercase(), &*worker.source)));

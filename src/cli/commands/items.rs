@@ -3,6 +3,7 @@
 use clap::Args;
 use serde_json::json;
 
+use super::config::SetFlags;
 use crate::catalog::ItemKind;
 use crate::cli::context::{Context, WriteFlags};
 use crate::error::Result;
@@ -46,6 +47,8 @@ pub struct Add {
     #[command(flatten)]
     gateway: GatewayFlags,
     #[command(flatten)]
+    set: SetFlags,
+    #[command(flatten)]
     write: WriteFlags,
 }
 
@@ -53,7 +56,7 @@ impl Add {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let names = [self.names, self.template].concat();
         let mut request = Configure::new(format!("add {}", names.join(" ")), Intent::Change);
-        request.edits.extend(names.into_iter().map(Edit::Add).chain(self.gateway.edits()));
+        request.edits.extend(names.into_iter().map(Edit::Add).chain(self.gateway.edits()).chain(self.set.edits()?));
         context.perform(&context.repo()?, request, self.write, Some("`inspan doctor` shows what else it needs"))
     }
 }

@@ -63,7 +63,9 @@ pub fn install_alone(catalog: &Catalog, settings: &Settings, specs: &Specs, fact
     let mut applied = settings.applied();
     applied.retain(|setting| {
         let spec = specs.get(setting.key.as_str());
-        spec.is_none_or(|spec| spec.required.is_some() || !matches!(spec.kind, Type::Line | Type::Lines | Type::Text))
+        spec.is_none_or(|spec| {
+            spec.required.is_some() || !matches!(spec.kind, Type::Line | Type::Lines | Type::Commands | Type::Text)
+        })
     });
     let facts = Facts { holdings: Default::default(), ..facts.clone() };
     let wanted = render(catalog, &Settings::from_applied(&applied, specs), &facts)?;

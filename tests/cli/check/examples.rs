@@ -28,6 +28,8 @@ const SPARE: Edit = (".github/workflows/spare.md", "", "---\non: workflow_call\n
 const PROMPT: Edit = (CONFIG, "// Ours.", "\"agent\": { \"a\": { \"prompt\": \"{file:./prompts/a.txt}\" } },");
 /// With it the router only calls its worker, and chooses no route.
 const NO_CHOICE: Edit = (ROUTER, "route == 'fix'", "route != ''");
+const WAITS: Edit =
+    (SETTINGS, "", "{\"version\": 3, \"routes\": [\"merge-gate\"], \"workflows\": {\n\"ciName\": \"Build\"}}");
 const CLAUDE: Edit = (SETTINGS, "", r#"{"targets": ["claude"]}"#);
 const CODEX: Edit = (SETTINGS, "", r#"{"targets": ["codex"]}"#);
 const COPILOT: Edit = (SETTINGS, "", r#"{"targets": ["Copilot"]}"#);
@@ -286,6 +288,13 @@ const EXAMPLES: &[Example] = &[
     ], passes: &[
         &[(ROUTER, "  schedule:", "  workflow_run: { workflows: [Tests], branches: [main] }\n  schedule:")],
         &[NO_CHOICE, (ROUTER, "  schedule:", "  workflow_run: { workflows: [Tests] }\n  schedule:")],
+    ] },
+    Example { rule: "ci-name", fails: &[
+        (&[WAITS], E, SETTINGS, "ciName"),
+        (&[WAITS, (CI, "name: Tests\non: pull_request", "name: Build\non: { push: { branches: [main] } }")], E, SETTINGS, "ciName"),
+    ], passes: &[
+        &[WAITS, (CI, "Tests", "Build")],
+        &[WAITS, (SETTINGS, "merge-gate", "refine")],
     ] },
     Example { rule: "missing-skill", fails: &[
         (&[(WORKER, "`mending`", "\n`bending`")], E, WORKER, "bending"),

@@ -1,0 +1,61 @@
+//! The repository's settings and catalog. A check goes on where other commands would refuse: with broken settings, or
+//! with a catalog that is not on this machine.
+
+use super::{SYNTAX, Source, parse};
+use crate::catalog::load::LoadedCatalogs;
+use crate::catalog::{Catalog, Item};
+use crate::check::Report;
+use crate::lock::Lock;
+use crate::repo::Tree;
+use crate::settings::{self, Settings, SettingsFile};
+use crate::source::Freshness;
+
+pub struct Saved {
+    pub source: Source,
+    /// The built-in one, if the repository's is not at hand.
+    pub catalog: Catalog,
+    file: Option<SettingsFile>,
+}
+
+impl Saved {
+    pub fn read(tree: &Tree, report: &mut Report) -> Self {
+        let path = SettingsFile::path();
+        let source = Source::read(tree, &path).unwrap_or_else(|| Source::new(&path, String::new(), None));
+        let source = source.parsed(parse::json);
+        source
+            .problem
+            .iter()
+            .for_each(|problem| report.add(SYNTAX.as_warning(), &source, problem.line, &problem.cause));
+        let catalog = catalog_at_hand(tree, &list(&source, settings::CATALOGS));
+        let file = source.root.exists().then(|| SettingsFile::read(tree).ok()?).flatten();
+        Self { source, catalog, file }
+    }
+
+    pub fn targets(&self) -> Vec<&str> {
+        list(&self.source, settings::TARGETS)
+    }
+
+    /// The installed items and their settings. None unless the catalog takes the settings as they are.
+    pub fn installed(&self) -> Option<(Vec<Item<'_>>, Settings)> {
+        let file = self.file.as_ref()?;
+        let items = self.catalog.installed(&file.settings(&self.catalog.core_specs()).ok()?).ok()?;
+        let settings = file.settings(&self.catalog.specs(&items)).ok()?;
+        Some((items, settings))
+    }
+}
+
+/// One of inspan's own lists, or else its default.
+fn list<'a>(source: &'a Source, key: &str) -> Vec<&'a str> {
+    let given: Vec<_> = source[key].items().iter().map(|item| item.text()).collect();
+    let default = settings::spec::core()[key].default.as_array().into_iter().flatten();
+    if given.is_empty() { default.filter_map(|name| name.as_str()).collect() } else { given }
+}
+
+fn catalog_at_hand(tree: &Tree, sources: &[&str]) -> Catalog {
+    let load = || {
+        let lock = Lock::read(tree).unwrap_or_default();
+        LoadedCatalogs::default().load(tree.root(), sources, &lock, Freshness::Offline).ok()
+    };
+    let own = (sources != [crate::source::BUILTIN]).then(load).flatten();
+    own.map_or_else(|| Catalog::builtin().clone(), |(catalog, _)| catalog)
+}

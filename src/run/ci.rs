@@ -1,0 +1,103 @@
+//! Keeps the name of the CI that an item waits for in step with the repository's workflows.
+
+use super::edits::{self, Edit};
+use super::request::Configure;
+use super::resolve::Resolved;
+use crate::catalog::{Catalog, Item};
+use crate::check::ci::Workflows;
+use crate::error::{Error, Result};
+use crate::lock::Lock;
+use crate::plan::Plan;
+use crate::repo::{Sharing, Tree};
+use crate::settings::spec::Specs;
+use crate::settings::{self, Settings, SettingsFile};
+
+/// A setting that names CI, in a run that touches it or an item that uses it. No other run reads the workflows.
+pub struct Touched {
+    key: String,
+    /// What cannot happen without that workflow, and how to get one.
+    otherwise: String,
+    hint: String,
+    /// Whether an installed item takes its workflow's name from the setting.
+    is_provided: bool,
+    /// Whether a person is adding the item that waits, or giving the name.
+    is_chosen: bool,
+}
+
+pub fn touched(catalog: &Catalog, items: &[Item], lock: &Lock, request: &Configure) -> Vec<Touched> {
+    if request.edits.iter().all(|edit| edit.key() == Some(settings::CATALOGS)) {
+        return Vec::new();
+    }
+    let earlier = catalog.installed(&Settings::from_applied(&lock.settings, &catalog.core_specs())).unwrap_or_default();
+    let touched = items.iter().filter_map(|item| {
+        let wait = item.manifest.waits_for.as_ref()?;
+        let key = &wait.workflow;
+        let provides = |items: &[Item]| items.iter().any(|item| item.manifest.names_workflow.as_ref() == Some(key));
+        let is_chosen = !earlier.iter().any(|old| old.name == item.name)
+            || request.edits.iter().map(Edit::key).any(|edited| edited == Some(key));
+        (is_chosen || provides(items) != provides(&earlier)).then(|| Touched {
+            key: key.clone(),
+            otherwise: wait.otherwise.clone(),
+            hint: wait.hint.clone(),
+            is_provided: provides(items),
+            is_chosen: is_chosen && !request.adopts,
+        })
+    });
+    touched.collect()
+}
+
+impl Touched {
+    /// Saves the name of the team's CI if the setting is unset and its default fits nothing, and says so.
+    pub fn propose(&self, file: &mut SettingsFile, specs: &Specs, lock: &Lock, tree: &Tree) -> Result<Option<String>> {
+        let Self { key, .. } = self;
+        if self.is_provided || !file.raw(key)?.is_null() {
+            return Ok(None);
+        }
+        let (spec, sharing) = (edits::spec_of(specs, key)?, Sharing::of(tree));
+        let workflows = Workflows::read(tree, lock, |path| !lock.created(path) && sharing.shares(path));
+        let fits = spec.default.as_str().is_some_and(|name| workflows.fault(name).is_none());
+        let Some(chosen) = workflows.likeliest().filter(|_| !fits) else { return Ok(None) };
+        let Ok(name) = spec.check(&chosen.name.as_str().into()) else { return Ok(None) };
+        file.set(key, &name)?;
+        let mut text = format!("Set `{key}` to {}.", chosen.label());
+        let others = workflows.candidates().into_iter().filter(|other| other.name != chosen.name);
+        let others: Vec<_> = others.map(|other| other.label()).collect();
+        if !others.is_empty() {
+            text += &format!(" It does not count {}; `inspan config set` chooses another.", others.join(", "));
+        }
+        if workflows.named(&chosen.name).all(|workflow| workflow.is_filtered) {
+            text += &format!(" Where its path filter skips a pull request, {}.", self.otherwise);
+        }
+        Ok(Some(text))
+    }
+
+    /// Refuses a name that a person chose while CI has another. Any other mismatch is only told.
+    pub fn judge(&self, resolved: &Resolved, plan: &Plan) -> Result<Option<String>> {
+        let Self { key, otherwise, hint, .. } = self;
+        let Some(name) = resolved.settings.text(key) else { return Ok(None) };
+        let sharing = Sharing::of(&plan.tree);
+        let workflows = Workflows::read(&plan.tree, &plan.lock, |path| sharing.shares(path));
+        let Some(fault) = workflows.fault(name) else {
+            let paths: Vec<_> = workflows.named(name).map(|workflow| workflow.path.as_str()).collect();
+            return Ok((self.is_provided && paths.len() > 1).then(|| {
+                let paths = paths.join(" and ");
+                format!(
+                    "{paths} are each named `{name}`, so all must pass. To count only the installed one, rename it with `inspan config set {key} NAME`."
+                )
+            }));
+        };
+        let Some(listing) = workflows.listing() else {
+            return Ok(Some(format!("For now {otherwise}, as {fault}: {hint}. Until then `inspan check` fails.")));
+        };
+        let choose = format!("`inspan config set {key} NAME`");
+        if !self.is_chosen || !workflows.are_all_known {
+            return Ok(Some(format!("For now {otherwise}, as {fault}. CI may be {listing}: choose with {choose}.")));
+        }
+        Err(Error::new(
+            format!("{key}: {fault}, so {otherwise}; CI may be {listing}"),
+            format!(
+                "name a workflow that runs on pull requests and has no `run-name`, with `--set {key}=NAME` or {choose}; or {hint}"
+            ),
+        ))
+    }
+}

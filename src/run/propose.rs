@@ -1,0 +1,54 @@
+//! Values for new settings that can be told from the team's files.
+
+use serde_json::Value;
+
+use super::edits::set;
+use crate::error::{Error, Result};
+use crate::format::pattern::Pattern;
+use crate::lock::Lock;
+use crate::path::RepoPath;
+use crate::repo::{Sharing, Tree};
+use crate::settings::SettingsFile;
+use crate::settings::spec::{Proposal, Specs};
+
+/// Saves one for each setting that is new to the repository and unset, and says what it saved.
+pub fn propose(file: &mut SettingsFile, specs: &Specs, lock: &Lock, tree: &Tree) -> Result<Vec<String>> {
+    let mut notices = Vec::new();
+    for (key, spec) in specs.iter().filter(|(_, spec)| !spec.propose.is_empty()) {
+        if !file.raw(key)?.is_null() || lock.settings.iter().any(|applied| applied.key == *key) {
+            continue;
+        }
+        let Some((proposal, path)) = first_that_fits(&spec.propose, tree)? else { continue };
+        let value = match &proposal.value {
+            Value::String(text) => text.replace("{file}", &shell_words::quote(&path)).into(),
+            other => other.clone(),
+        };
+        set(file, specs, key, &value)?;
+        let mut keys = format!("`{key}`");
+        for (other, value) in &proposal.with {
+            if file.raw(other)?.is_null() {
+                set(file, specs, other, value)?;
+                keys += &format!(" and `{other}`");
+            }
+        }
+        notices.push(format!("Set {keys} to suit {path}; see `inspan config get {key}`."));
+    }
+    Ok(notices)
+}
+
+/// With the file in the root that it goes by.
+fn first_that_fits<'a>(proposals: &'a [Proposal], tree: &Tree) -> Result<Option<(&'a Proposal, RepoPath)>> {
+    let (root, sharing) = (glob::Pattern::escape(&tree.root().to_string_lossy()), Sharing::of(tree));
+    for proposal in proposals.iter().filter(|proposal| !proposal.file.contains("..")) {
+        let paths = glob::glob(&format!("{root}/{}", proposal.file)).into_iter().flatten().flatten();
+        let paths = paths.filter_map(|path| RepoPath::from_native(path.strip_prefix(tree.root()).ok()?).ok());
+        for path in paths.filter(|path| sharing.shares(path)) {
+            let invalid = |error| Error::new(format!("the catalog's proposal for {path}: {error}"), "fix the manifest");
+            let regex = proposal.matching.as_ref().map(Pattern::compiled).transpose().map_err(invalid)?;
+            if regex.is_none_or(|regex| tree.read(&path).ok().flatten().is_some_and(|text| regex.is_match(&text))) {
+                return Ok(Some((proposal, path)));
+            }
+        }
+    }
+    Ok(None)
+}
