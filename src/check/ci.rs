@@ -21,8 +21,8 @@ const USUAL_BRANCHES: &str = "main master develop trunk";
 pub struct Workflows {
     /// By path.
     all: Vec<Workflow>,
-    /// False if a file does not parse, since it may have any name.
-    pub are_all_known: bool,
+    /// A file that does not parse, and so may be the CI under any name.
+    pub unparsed: Option<RepoPath>,
 }
 
 pub struct Workflow {
@@ -48,7 +48,7 @@ impl Workflows {
         });
         let mut all: Vec<_> = sources.iter().map(|source| Workflow::of(source, lock)).collect();
         all.sort_by(|one, other| one.path.cmp(&other.path));
-        Self { all, are_all_known: sources.iter().all(|source| source.problem.is_none()) }
+        Self { all, unparsed: sources.into_iter().find(|source| source.problem.is_some()).map(|source| source.path) }
     }
 
     /// Those that give a pull request a run of this name.
@@ -74,10 +74,10 @@ impl Workflows {
         candidates
     }
 
-    /// None on a tie, since the wrong one would let a change through untested.
+    /// None on a tie or beside a file that does not parse, since the wrong one would let a change through untested.
     pub fn likeliest(&self) -> Option<&Workflow> {
         let candidates = self.candidates();
-        let first = *candidates.first()?;
+        let first = *candidates.first().filter(|_| self.unparsed.is_none())?;
         candidates.iter().all(|other| other.name == first.name || other.likelihood < first.likelihood).then_some(first)
     }
 

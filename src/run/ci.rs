@@ -86,11 +86,16 @@ impl Touched {
                 )
             }));
         };
+        let choose = format!("`inspan config set {key} NAME`");
+        if let Some(path) = &workflows.unparsed {
+            return Ok(Some(format!(
+                "For now {otherwise}, as {fault}. {path} does not parse: mend it, then name CI with {choose}."
+            )));
+        }
         let Some(listing) = workflows.listing() else {
             return Ok(Some(format!("For now {otherwise}, as {fault}: {hint}. Until then `inspan check` fails.")));
         };
-        let choose = format!("`inspan config set {key} NAME`");
-        if !self.is_chosen || !workflows.are_all_known {
+        if !self.is_chosen {
             return Ok(Some(format!("For now {otherwise}, as {fault}. CI may be {listing}: choose with {choose}.")));
         }
         Err(Error::new(

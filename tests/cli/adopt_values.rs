@@ -55,7 +55,8 @@ fn the_gates_paths_the_ci_name_the_schedules_and_the_hosts_are_carried_over() {
 fn an_older_routers_trigger_gives_the_ci_name() {
     let scratch = with_gate();
     scratch.write(ROUTER, format!("{MARK}on: {{ workflow_run: {{ workflows: [Build] }} }}\n"));
-    scratch.ok(ADOPT);
+    scratch.write(".github/workflows/ci.yml", "name: Tests\non: pull_request\n");
+    scratch.ok(ADOPT).says("no workflow is named `Build`. CI may be `Tests`");
     assert_eq!(settings(&scratch)["workflows"]["ciName"], "Build");
 }
 

@@ -78,6 +78,13 @@ fn a_run_name_is_refused_and_no_lesser_workflow_takes_its_place() {
 }
 
 #[test]
+fn a_workflow_that_does_not_parse_is_named_and_no_other_takes_its_place() {
+    let repo = with(&[("ci.yml", "on: [pull_request\n", TESTS), ("build.yml", "on: pull_request\n", OTHER)]);
+    repo.ok(ADD).says(".github/workflows/ci.yml does not parse");
+    assert_eq!(name(&repo), "App: CI");
+}
+
+#[test]
 fn without_ci_the_gate_installs_and_check_fails_until_there_is_one() {
     let repo = with(&[]);
     repo.write(".gitignore", "mine.yml\n");

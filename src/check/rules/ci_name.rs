@@ -17,7 +17,7 @@ pub fn check(tree: &Tree, saved: &Saved, report: &mut Report) {
     for wait in items.iter().filter_map(|item| item.manifest.waits_for.as_ref()) {
         let workflows = Workflows::read(tree, &Lock::read(tree).unwrap_or_default(), |_| true);
         let fault = settings.text(&wait.workflow).and_then(|name| workflows.fault(name));
-        let Some(fault) = fault.filter(|_| workflows.are_all_known) else { continue };
+        let Some(fault) = fault.filter(|_| workflows.unparsed.is_none()) else { continue };
         let way_on = workflows.listing().map_or(wait.hint.clone(), |listing| format!("CI may be {listing}"));
         // An unset key has no line, so its nearest parent stands for it.
         let node = wait.workflow.split('.').fold(&saved.source.root, |parent, name| parent[name].or(parent));
