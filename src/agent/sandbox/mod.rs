@@ -21,6 +21,7 @@ const SOCKET: &str = "/run/inspan/relay.sock";
 const PROGRAMS: &str = "/run/inspan/bin";
 const BRIDGE: &str = "/run/inspan/bridge";
 const HOME: &str = "/run/inspan/home";
+const CA_BUNDLES: [&str; 2] = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"];
 const NO_NAMESPACES: &str = "bubblewrap needs user namespaces: on Ubuntu 24.04, run `sudo sysctl \
     kernel.apparmor_restrict_unprivileged_userns=0`; in a container, allow them or use a virtual machine";
 
@@ -99,7 +100,12 @@ impl Sandbox {
         // Java and Node take a proxy only when they are told to.
         let java = format!("-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort={PORT} -Duser.home={HOME}");
         let told = [("JAVA_TOOL_OPTIONS", java), ("NODE_USE_ENV_PROXY", "1".into())];
-        let mut command = self.command(ours.iter().chain(mounts), &[variables, &proxies, &direct, &told].concat());
+        // Node and Python bring their own list of CAs, which lacks that of a company's proxy.
+        let bundle = CA_BUNDLES.into_iter().find(|bundle| Path::new(bundle).exists());
+        let readers = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"].into_iter();
+        let trusted: Vec<_> = readers.filter_map(|name| Some((name, bundle?.to_owned()))).collect();
+        let variables = [variables, &proxies, &direct, &told, &trusted].concat();
+        let mut command = self.command(ours.iter().chain(mounts), &variables);
         command.args([BRIDGE, "agent", "bridge", "--", program]);
         Ok(command)
     }

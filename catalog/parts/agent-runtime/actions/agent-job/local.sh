@@ -2,10 +2,11 @@
 # What `inspan run` needs from GitHub in place of a runner's checkout. It only reads the person's own clone, SOURCE.
 # usage: local.sh identify SOURCE | head URL | workspace URL SOURCE DIR
 set -euo pipefail
-# shellcheck source=/dev/null
-source "$(dirname "${BASH_SOURCE[0]}")/../route-lib/github.sh"
-
-signed_in_git() { retry_git -c credential.helper= -c 'credential.helper=!gh auth git-credential' "$@"; }
+LIB=$(dirname "${BASH_SOURCE[0]}")
+for file in ../route-lib/github.sh bot.sh git.sh; do
+  # shellcheck source=/dev/null
+  source "$LIB/$file"
+done
 
 # Prints the repository that gh takes SOURCE for, and who is asking.
 identify() {
@@ -20,19 +21,18 @@ identify() {
 
 # Makes the current folder what `prepare` and `publish` have on Actions: the default branch's commit, without files.
 fetch_head() {
-  git init --quiet --template=
-  git remote add origin "$1"
-  signed_in_git fetch --quiet --no-tags --depth=1 --filter=blob:none origin HEAD
-  git update-ref --no-deref HEAD FETCH_HEAD
+  bot_git init --quiet --template=
+  bot_git remote add origin "$1"
+  bot_git fetch --quiet --no-tags --depth=1 --filter=blob:none origin HEAD
+  bot_git update-ref --no-deref HEAD FETCH_HEAD
 }
 
 # SOURCE spares the download of what it has. The clone shares no file with it, and gets nothing that was not pushed.
 workspace() {
   local borrow=(--reference-if-able "$2" --dissociate)
   ! git -C "$2" config --get-regexp '^(remote\..*\.promisor|extensions\.partialclone)$' >/dev/null || borrow=()
-  signed_in_git clone --quiet --no-local --no-checkout --template= --origin origin "${borrow[@]}" -- "$1" "$3"
-  # The person's filters and hooks are not for these files.
-  env -i PATH="$PATH" GIT_CONFIG_NOSYSTEM=1 git -C "$3" reset --quiet --hard
+  bot_git clone --quiet --no-local --no-checkout --template= --origin origin "${borrow[@]}" -- "$1" "$3"
+  bot_git -C "$3" reset --quiet --hard
 }
 
 case $1 in

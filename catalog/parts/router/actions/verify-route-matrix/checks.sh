@@ -56,7 +56,7 @@ reaches() {
     case $fact in
       event=*) event=${fact#*=} ;;
       action=*) action=${fact#*=} ;;
-      cron=*) check "$current: the router has no cron ${fact#*=}" contains "$router" "${fact#*=}" ;;
+      cron=*) check "$current: the router has no cron ${fact#*=}" contains "${router#*$'\non:'}" "${fact#*=}" ;;
     esac
   done
   check "$current: the router has no trigger for $event $action" listens "$event" "$action"
