@@ -4,8 +4,15 @@
 # Lets every filter say `include "text";`.
 jq() { command jq -L "$LIB" "$@"; }
 
-# The App's writes start workflows, such as CI, and only it can write a marker. Labels need neither.
+# The App's writes start workflows, such as CI, and only it or `inspan run` can write a marker. Labels need neither.
 as_bot() { GH_TOKEN=$BOT_TOKEN "$@"; }
+
+# A local run holds no token of the App's, and must still know the App's comments for the bot's.
+find_app() {
+  [ -n "${RUN_BY:-}" ] || return 0
+  RECORDED_APP=$(recorded_app) || annotate warning "The records could not be read, so the App counts as the bot only if workflows.botLogin names it."
+  export RECORDED_APP
+}
 
 # mark MARKER prints the opening of a post. `inspan run` posts under a person's login, so it adds a line for `is_ours`.
 mark() {

@@ -5,8 +5,8 @@
 # load_issue [NUMBER] fetches what the functions below read. Each comment and the issue get a `writer`.
 load_issue() {
   local number=${1:-$NUMBER}
-  api "issues/$number" --jq '[.]' | mark_writers | jq '.[0]' >"$WORK/issue-$number.json"
-  list "issues/$number/comments" | mark_writers >"$WORK/comments-$number.json"
+  api "issues/$number" --jq '[.]' | mark_writers | jq 'include "text"; .[0] | attributed_issue' >"$WORK/issue-$number.json"
+  list "issues/$number/comments" | mark_writers | jq 'include "text"; map(attributed)' >"$WORK/comments-$number.json"
 }
 
 load_open_issue() {
@@ -22,7 +22,7 @@ issue() {
 
 # has_label LABEL [NUMBER]
 has_label() {
-  [ "$(issue "has_label(\"$1\")" "${2:-}")" = true ]
+  [ "$(jq --arg name "$1" 'include "text"; has_label($name)' "$WORK/issue-${2:-$NUMBER}.json")" = true ]
 }
 
 # markers NAME [NUMBER] prints the value of each such marker in the bot's comments, oldest first.
@@ -40,17 +40,45 @@ graphql() {
     --raw-field "owner=${GITHUB_REPOSITORY%/*}" --raw-field "name=${GITHUB_REPOSITORY#*/}"
 }
 
+# A writer's `inspan run` asks for the issue as its first `prepare` saw it. The time is GitHub's: a laptop's may be wrong.
+take_command_as_label() {
+  local since=$WORK/since-$GITHUB_RUN_ID
+  [ -s "$since" ] || issue '.updated_at | fromdate + 1 | todate' >"$since"
+  remember since "$(<"$since")"
+  remember labelling "$GITHUB_RUN_ID"
+  remember run-label "$1"
+}
+
+# still_asked LABEL tells `publish` whether the request that require_label found still stands.
+still_asked() {
+  has_label "$1" || [ "$(recall run-label)" = "$1" ]
+}
+
 # require_label LABEL goes on only if a writer put LABEL there: an issue form adds labels in its author's name.
-# Remembers when, as `since`, and that event's id, as `labelling`.
+# Remembers when, as `since`, and that event's id, as `labelling`. A local run needs no label, and adds none.
 require_label() {
   local event
-  has_label "$1" || idle "#$NUMBER does not carry the label $1"
+  if ! has_label "$1"; then
+    [ -n "${RUN_BY:-}" ] || idle "#$NUMBER does not carry the label $1"
+    take_command_as_label "$1"
+    return
+  fi
   event=$(list "issues/$NUMBER/events" |
-    jq --arg name "$1" 'map(select(.event == "labeled" and (.["label"].name | ascii_downcase) == $name) | .user = .actor)[-1:]' |
+    jq --arg name "$1" 'map(select(.event == "labeled" and (.["label"].name | ascii_downcase) == ($name | ascii_downcase)) | .user = .actor)[-1:]' |
     mark_writers | jq '.[0]')
   [ "$(jq .writer <<<"$event")" = true ] || idle "the label $1 was not added by someone with write access"
   remember since "$(jq -r .created_at <<<"$event")"
   remember labelling "$(jq -r .id <<<"$event")"
+}
+
+# body_edits NUMBER prints { at, user } for each edit. A person's first edit after `replace_body`'s notice is the bot's.
+body_edits() {
+  graphql edits "$1" issue.userContentEdits | jq -s --slurpfile comments "$WORK/comments-$1.json" 'include "text";
+    map({at: .editedAt, user: {login: .editor.login, type: .editor.__typename}}) | sort_by(.at)
+    | reduce ($comments[0][] | select(.user.run_by and [marker("rewrites")] != [])) as $notice (.;
+        (map(.user.login == $notice.user.run_by and .at >= $notice.created_at) | indices(true)[0]) as $edit
+        | if $edit then .[$edit].user = $notice.user else . end)
+    | .[]'
 }
 
 # outside_changes [NUMBER] counts the changes to title or body, at `since` or later, that no writer made. The bot's
@@ -61,7 +89,7 @@ outside_changes() {
   {
     # A feature can mention a number that no issue had when it was labelled.
     issue '{at: .created_at, user}' "$number"
-    graphql edits "$number" issue.userContentEdits | jq '{at: .editedAt, user: {login: .editor.login, type: .editor.__typename}}'
+    body_edits "$number"
     list "issues/$number/events" | jq '.[] | select(.event == "renamed") | {at: .created_at, user: .actor}'
   } | jq -s --arg since "$(recall since)" 'map(select(.at >= $since))' | mark_writers | jq 'map(select(.writer | not)) | length'
 }

@@ -1,10 +1,18 @@
 #!/usr/bin/env bash
-# Reading what the agent asked for, and ending the run. The agent never chooses which issue a request applies to.
+# Reading what the agent asked for, and applying it. The agent never chooses which issue a request applies to.
 
 # fail TEXT ends `publish` in red, with TEXT in the report.
 fail() {
   printf '%s\n' "$1" >"$WORK/failure"
   die "${1%%$'\n'*}"
+}
+
+# Prints why the run failed. inspan's own runtime adds its reason, which may quote a model, so it is shown as code.
+failure_text() {
+  cat "$WORK/failure" 2>/dev/null || echo "A step failed while the outcome was being applied."
+  [ "$RUNTIME" != gh-aw ] && [ -s "$WORK/agent/failure.txt" ] || return 0
+  echo
+  head -c 4000 "$WORK/agent/failure.txt" | jq -Rrs 'include "text"; visible(false) | harmless | "    " + split("\n")[]'
 }
 
 # require_passed DETECTION_PASSED
@@ -52,22 +60,23 @@ reply() {
 # open_issue LABEL files the agent's issue for a person to judge.
 open_issue() {
   said create_issue title >"$WORK/title"
-  said create_issue body >"$WORK/body"
+  {
+    [ -z "${RUN_BY:-}" ] || mark "filed: $ROUTE"
+    said create_issue body
+  } >"$WORK/body"
   jq -n --rawfile title "$WORK/title" --rawfile body "$WORK/body" --arg name "$1" \
     '{title: ($title | split("\n")[0][:250]), $body, labels: [$name, "review"]}' | as_bot api issues --input - --jq .html_url
 }
 
-# release_claim STATUS runs however `publish` or `report` ends. Each step is tried even if the one before it fails.
-release_claim() {
-  local status=$1
-  [ -n "$NUMBER" ] || exit "$status"
-  if [ "$status" = 0 ]; then
-    remove_labels "$NUMBER" bot-working
-  else
-    [ -s "$WORK/failure" ] || echo "A step failed while the outcome was being applied." >"$WORK/failure"
-    (on_failure) || true
-    (need_person) || true
-    comment "$ROUTE: failed" <<<"\`$ROUTE\` failed ([run]($GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID)). $(<"$WORK/failure")"
+# replace_body TEXT puts the agent's text in the loaded issue.
+replace_body() {
+  local opening
+  # An issue that `inspan run` filed keeps the two lines that say so.
+  opening=$(issue 'select(.user.run_by).body | split("\n")[:2][]')
+  if [ -n "${RUN_BY:-}" ]; then
+    opening=${opening:-$(mark "$ROUTE: rewritten")}
+    # The edit will bear a writer's name. This tells `outside_changes` that it is not theirs, and no outsider can delete it.
+    comment "rewrites: $GITHUB_RUN_ID" <<<"\`inspan run $ROUTE\` is replacing the body of this issue with a model's text."
   fi
-  exit "$status"
+  jq -Rs '{body: rtrimstr("\n")}' <<<"${opening:+$opening$'\n'}$1" | as_bot api "issues/$NUMBER" --method PATCH --input - --silent
 }

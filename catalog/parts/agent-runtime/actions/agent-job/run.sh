@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
 # The jobs around an agent. `prepare` decides whether it runs and writes its task; `publish` applies its outcome;
 # `report` runs in place of `publish` when threat detection has not passed, for whatever reason.
+# `release` runs in place of `publish` when a person stops a local run, or declines its outcome.
 # A route replaces the functions below in .github/actions/agent-ROUTE/route.sh.
-# usage: run.sh prepare|publish|report
+# usage: run.sh prepare | publish | report | release cancelled|declined
 set -euo pipefail
 LIB=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 WORK=$RUNNER_TEMP/agent-job
 NUMBER=${NUMBER:-}
 mkdir -p "$WORK/task"
-for file in ../route-lib/github.sh bot.sh issue.sh pull.sh task.sh outcome.sh change.sh; do
+for file in ../route-lib/github.sh bot.sh issue.sh pull.sh task.sh outcome.sh change.sh claim.sh record.sh budget.sh; do
   # shellcheck source=/dev/null
   source "$LIB/$file"
 done
@@ -36,27 +37,42 @@ publish() {
   esac
 }
 
-# Runs after a failure of the agent or of `publish`, before it is reported. `recall` may be empty here.
+# Runs before a failure or a spent budget is reported, after which a person must ask again. `recall` may be empty here.
 on_failure() { :; }
 
 route_script=$LIB/../agent-$ROUTE/route.sh
 # shellcheck source=/dev/null
 [ ! -f "$route_script" ] || source "$route_script"
 
-case $1 in
-  prepare) prepare ;;
+# Otherwise a cancelled step would reach its EXIT trap with the status of the last command, which may be 0.
+trap 'exit 130' INT
+trap 'exit 143' TERM HUP
+
+case $* in
+  prepare)
+    # A local run prepares twice.
+    rm -rf "$WORK"/{task/*,approval-checked,reserved,claimed}
+    trap 'end_prepare $?' EXIT
+    require_unclaimed
+    find_app
+    prepare
+    ;;
   publish)
+    [ -n "${STATE:-}" ] || [ "$AGENT_RESULT" != skipped ] || require_claim
     trap 'release_claim $?' EXIT
+    find_app
     read_outcome
     publish
     ;;
   report)
-    if [ -n "$NUMBER" ]; then
-      load_issue
-      has_label bot-working || idle "#$NUMBER is not claimed"
-    fi
+    require_claim
     trap 'release_claim $?' EXIT
+    [ "${PUBLISH_RESULT:-skipped}" = skipped ] || fail "The job that applies the outcome ended as \`$PUBLISH_RESULT\`."
     require_passed false
     ;;
-  *) die "usage: run.sh prepare|publish|report" ;;
+  "release cancelled" | "release declined")
+    trap '[ ! -d "$WORK/agent" ] || record_end "$2"' EXIT
+    undo_claim
+    ;;
+  *) die "usage: run.sh prepare | publish | report | release cancelled|declined" ;;
 esac

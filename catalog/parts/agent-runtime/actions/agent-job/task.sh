@@ -12,7 +12,7 @@ brief() {
 # Adds each { what, text, user, writer } on standard input as marked data.
 quote() {
   jq -r --arg tag "$TAG" 'include "text";
-    .writer as $writer
+    .body = .text | attributed | .writer as $writer
     | (if .user == null then "" elif .user | is_bot then " from=\"the bot\""
        else " from=\"\(.user.login)\" write-access=\"\($writer)\"" end) as $from
     | "<\($tag) what=\"\(.what)\"\($from)>\n\(.text // "" | visible($writer))\n</\($tag)>\n"' >>"$WORK/task/task.md"
@@ -26,11 +26,11 @@ quote_issue() {
 }
 
 # quote_comments NUMBER [LOGIN...]. Those accounts' comments are added too, and the agent then has no shell.
-# What the bot said in a conversation after `since` is left out: it may repeat an outsider's words that no writer saw.
+# The bot's conversation and failure reports after `since` are left out: they may repeat an outsider's words unseen.
 quote_comments() {
   [ $# = 1 ] || touch "$WORK/task/read-only"
   jq --arg since "$(recall since)" 'include "text";
-    def echoes: $ARGS.positional == [] and $since != "" and .created_at >= $since and ([marker("[a-z-]+-seen")] != []);
+    def echoes: $ARGS.positional == [] and $since != "" and .created_at >= $since and ([marker("[a-z-]+-seen"), (marker("[a-z-]+") | select(. == "failed"))] != []);
     .[] | select(.writer or ((.user | is_bot) and (echoes | not)) or (.user.login | IN($ARGS.positional[])))
     | {what: "comment", text: .body, user, writer}' "$WORK/comments-$1.json" --args "${@:2}" | quote
 }
@@ -46,8 +46,10 @@ quote_conversation() {
 # For a route that files issues under LABEL: pauses while MAX_WAITING of them wait, and lists the earlier ones.
 quote_earlier_issues() {
   local waiting
+  # The first filter only spares asking GitHub about every author.
   list "issues?state=all&labels=$1" |
-    jq 'include "text"; map(select(.pull_request == null and (.user | is_bot)))' >"$WORK/earlier.json"
+    jq 'include "text"; map(select(.pull_request == null and (.writer = true | is_ours)))' | mark_writers |
+    jq 'include "text"; map(attributed_issue | select(.user | is_bot))' >"$WORK/earlier.json"
   waiting=$(jq 'include "text";
     map(select(.state == "open" and ([has_label("implement", "feature", "direct", "future")] | any | not))) | length' "$WORK/earlier.json")
   [ "$waiting" -lt "${MAX_WAITING:-1}" ] || idle "$waiting earlier $1 issue(s) still wait for a person"
@@ -58,6 +60,7 @@ quote_earlier_issues() {
 # start_agent [COMMIT] claims the work and lets the agent run, on COMMIT or else the default branch. Call it last.
 start_agent() {
   local base
+  require_budget
   base=${1:-$(git rev-parse HEAD)}
   remember base "$base"
   echo "$base" >"$WORK/task/base"
@@ -69,11 +72,7 @@ start_agent() {
   fi
   [ ! -f "$WORK/task/read-only" ] || brief "You have no shell for this task. Call the safe outputs as tools."
   brief "${NUMBER:+The number for your safe output calls is $NUMBER. }This is the end of the task."
-  printf 'state=%s\nrun=true\n' "$STATE" >>"$GITHUB_OUTPUT"
-  if [ -n "$NUMBER" ]; then
-    remove_labels "$NUMBER" review
-    add_labels "$NUMBER" bot-working
-  fi
+  claim
 }
 
 # start_reviewer COMMIT is start_agent for a verdict on COMMIT. Its code could give that verdict if it ran, so the

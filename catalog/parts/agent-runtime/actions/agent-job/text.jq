@@ -1,18 +1,27 @@
-# Whether an account is ours. Other Apps are outsiders.
+# Whether an account is ours. Other Apps are outsiders. No real login has a space: see `attributed`.
 def is_bot:
   (.login // "" | ascii_downcase) as $login
-  | $login != "" and any("\(env.APP_SLUG)[bot]", env.BOT_LOGIN // ""; ascii_downcase == $login);
+  | $login != "" and any("\(env.APP_SLUG)[bot]", env.BOT_LOGIN // "", env.RECORDED_APP // "", "inspan run"; ascii_downcase == $login);
 
 # Whether the bot posted this { user, body, writer }, or `inspan run` did under a writer's login.
 def is_ours:
   (.user | is_bot)
   or (.writer == true and (.body // "" | test("\\A<!-- [^\\r\\n]* -->\\r?\\n<!-- inspan run -->(\\r?\\n|\\z)")));
 
+# Gives what `inspan run` posted to the bot, so that no rule takes a model's text for a writer's.
+def attributed:
+  if is_ours and (.user | is_bot | not)
+  then . + {user: {login: "inspan run", type: "Bot", run_by: .user.login}, writer: false}
+  else . end;
+
 def has_label($name): any(.labels[]; .name | ascii_downcase == ($name | ascii_downcase));
 
 # What follows `<!-- NAME: ` in something of ours. Only its first line counts, which is never a model's.
 def marker($name):
   select(is_ours) | .body // "" | capture("\\A<!-- \($name): (?<value>[^\\r\\n]*) -->").value;
+
+# An issue is the bot's if `inspan run` filed it, and stays its author's if that only rewrote it.
+def attributed_issue: if [marker("filed")] == [] then . else attributed end;
 
 # Text as a person on GitHub saw it. Only writers may pass on what the page does not show.
 def visible($writer):

@@ -42,7 +42,7 @@ publish_issue() {
       load_issue
       require_no_open_pull
       # If a person called it off meanwhile, keep the work where nothing will merge it.
-      { has_label implement && [ "$(issue .state)" = open ]; } || draft=true
+      { still_asked implement && [ "$(issue .state)" = open ]; } || draft=true
       propose_change "$draft" "" "$NUMBER"
       return
       ;;

@@ -16,13 +16,13 @@ publish_story() {
   local story
   story=$(said update_issue body)
   load_open_issue
-  if ! has_label refine || [ "$(body_digest)" != "$(recall body)" ]; then
+  if ! still_asked refine || [ "$(body_digest)" != "$(recall body)" ]; then
     hand_over "refine-seen: $(recall seen)" "The issue changed while I worked, so I have not replaced it. This is the story for the earlier text.
 
 $story"
     return
   fi
-  jq -Rs '{body: rtrimstr("\n")}' <<<"$story" | as_bot api "issues/$NUMBER" --method PATCH --input - --silent
+  replace_body "$story"
   add_labels "$NUMBER" refined
   remove_labels "$NUMBER" refine
 }

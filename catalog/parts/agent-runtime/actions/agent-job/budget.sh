@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# The two daily budgets. Outsiders have their own, so that they cannot use up what the team needs.
+
+# Prints whose budget pays for this event: team or outsiders.
+event_budget() {
+  local sender answer=writer
+  case ${GITHUB_EVENT_NAME:-} in
+    # Only write access starts these.
+    schedule | workflow_dispatch) ;;
+    *)
+      sender=$(jq -r 'include "text"; .sender // empty | select(is_bot | not).login' "$GITHUB_EVENT_PATH")
+      [ -z "$sender" ] || answer=$(role "$sender")
+      ;;
+  esac
+  if [ "$answer" = writer ]; then echo team; else echo outsiders; fi
+}
+
+# out_of_budget BUDGET SETTING ends `prepare`, and leaves the request where a person will see it.
+out_of_budget() {
+  local day text="Today's budget for agents, \`workflows.$2\`, is spent"
+  annotate warning "$text."
+  # The gate's schedule comes back to its pull request.
+  if [ -n "$NUMBER" ] && [ "$ROUTE" != merge-gate ]; then
+    # Outsiders get no comment, since nothing limits how many issues they open.
+    if [ "$1" = team ]; then
+      day=$(utc_day)
+      load_issue
+      has_marker budget-spent "$day" ||
+        comment "budget-spent: $day" <<<"$text, so \`$ROUTE\` has not started. Ask again after midnight UTC, or raise that setting."
+      on_failure
+    fi
+    need_person
+  fi
+  idle "no agent starts until midnight UTC"
+}
+
+# Goes on only if today's budget has room, and records the run, which counts as its whole cap until it has ended.
+# `start_agent` calls it. A route calls it earlier if it uses something up first, such as one of a number of attempts.
+require_budget() {
+  local budget=local setting=maxDailyCost cap=$DAILY_CAP record
+  [ -z "$(recall run-budget)" ] || return 0
+  [ -n "${RUN_BY:-}" ] || budget=$(event_budget)
+  remember run-started "$(jq -nr 'now | todate')"
+  remember run-budget "$budget"
+  [ "$budget" != local ] || return 0
+  [ "$budget" = team ] || setting=maxOutsiderDailyCost cap=$OUTSIDER_DAILY_CAP
+
+  record=$(new_record running)
+  touch "$WORK/reserved"
+  change_records "reserve(\$new; $cap)" "$record" ||
+    die "The records in $RECORDS could not be read or written, so today's spending is unknown and no agent starts."
+  if ! jq -se --argjson new "$record" 'include "record"; any(is_run($new))' "$WORK/runs.jsonl" >/dev/null; then
+    rm "$WORK/reserved"
+    out_of_budget "$budget" "$setting"
+  fi
+}

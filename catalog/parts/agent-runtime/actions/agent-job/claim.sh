@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# The label `bot-working`: putting it on, and taking it off however the run ends.
+
+# Prints which of `bot-working` and `review` are on now.
+claim_labels() {
+  api "issues/$NUMBER" | jq -r 'include "text"; [("bot-working", "review") as $name | select(has_label($name)) | $name] | join(" ")'
+}
+
+# On Actions, runs on one issue wait in a queue. A local run is in no queue, so it stops instead.
+require_unclaimed() {
+  [ -n "${RUN_BY:-}" ] && [ -n "$NUMBER" ] || return 0
+  LABELS_BEFORE=$(claim_labels)
+  [[ $LABELS_BEFORE != *bot-working* ]] ||
+    die "Another run is working on #$NUMBER. Wait for it to end. If it has died, remove its label: gh issue edit $NUMBER --remove-label bot-working"
+}
+
+# The state goes out first, so that a run which is killed halfway can still be released.
+claim() {
+  require_unclaimed
+  [ -z "$NUMBER" ] || [ "${DRY_RUN:-}" = true ] || remember run-claim "${LABELS_BEFORE:-none}"
+  echo "state=$STATE" >>"$GITHUB_OUTPUT"
+  touch "$WORK/claimed"
+  if [ -n "$NUMBER" ]; then
+    remove_labels "$NUMBER" review
+    add_labels "$NUMBER" bot-working
+  fi
+}
+
+# Puts the labels back as this local run found them, unless someone else has claimed the issue since.
+undo_claim() {
+  local taken
+  [ -n "$(recall run-claim)" ] || return 0
+  taken=$(list "issues/$NUMBER/events" | jq --arg started "$(recall run-started)" '
+    map(select(.event == "labeled" and (.["label"].name | ascii_downcase) == "bot-working"))[-1]
+    | .created_at >= $started and (.actor.login // "" | ascii_downcase) != (env.RUN_BY | ascii_downcase)') || taken=false
+  [ "$taken" = false ] || return 0
+  remove_labels "$NUMBER" bot-working
+  [ "$(recall run-claim)" != review ] || add_labels "$NUMBER" review
+}
+
+# For a job that was not told whether `prepare` claimed anything. If GitHub does not say, it may have.
+require_claim() {
+  local labels
+  [ -n "$NUMBER" ] || return 0
+  labels=$(claim_labels) || return 0
+  [[ $labels != *bot-working* ]] || return 0
+  record_end failed
+  idle "#$NUMBER is not claimed"
+}
+
+# report_failure TEXT. Each step is tried even if the one before it fails.
+report_failure() {
+  local where="[run](${GITHUB_SERVER_URL:-}/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID)"
+  [ -z "${RUN_BY:-}" ] || where="\`inspan run\`"
+  (remove_labels "$NUMBER" bot-working) || set -- "$1"$'\n\n'"I could not remove the label \`bot-working\`, so please do."
+  (add_labels "$NUMBER" review) || true
+  # The App's token may be what failed.
+  (BOT_TOKEN=${BOT_TOKEN:-$GH_TOKEN} comment "$ROUTE: failed" <<<"\`$ROUTE\` failed ($where). $1") || true
+}
+
+# release_claim STATUS runs however `publish` or `report` ends.
+release_claim() {
+  local status=$1
+  if [ "$status" != 0 ]; then
+    if [ -n "$NUMBER" ]; then
+      (on_failure) || true
+      report_failure "$(failure_text)"
+    fi
+    record_end failed
+  else
+    if [ -n "$NUMBER" ] && ! (remove_labels "$NUMBER" bot-working); then
+      status=1
+      report_failure "The outcome was applied, and then GitHub refused to release the issue."
+    fi
+    record_end succeeded
+  fi
+  exit "$status"
+}
+
+# end_prepare STATUS runs however `prepare` ends. The agent starts only if all of it has passed.
+end_prepare() {
+  local -x AGENT_RESULT=skipped
+  if [ ! -f "$WORK/claimed" ]; then
+    [ ! -f "$WORK/reserved" ] || record_end failed
+  elif [ "$1" = 0 ]; then
+    echo run=true >>"$GITHUB_OUTPUT"
+  elif [ -n "${RUN_BY:-}" ]; then
+    undo_claim
+  else
+    echo "A step failed before the agent could start." >"$WORK/failure"
+    release_claim "$1"
+  fi
+  exit "$1"
+}

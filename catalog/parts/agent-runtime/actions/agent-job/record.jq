@@ -1,0 +1,66 @@
+# A run's record, and what the records of one day add up to.
+
+def given: if . == "" then null else . end;
+def number_or_null: (tonumber? // null);
+def rounded($places): pow(10; $places) as $scale | . * $scale | round / $scale;
+
+def blank($status; $started; $budget): {
+  version: 1,
+  run: env.GITHUB_RUN_ID,
+  attempt: (env.GITHUB_RUN_ATTEMPT | number_or_null // 1),
+  route: env.ROUTE,
+  number: (env.NUMBER | number_or_null),
+  runtime: env.RUNTIME,
+  by: (env.RUN_BY // "" | given // (env.APP_SLUG // "" | given | if . then "\(.)[bot]" else . end)),
+  budget: ($budget | given),
+  cap: (env.RUN_CAP | number_or_null),
+  started: ($started | given),
+  ended: null, minutes: null,
+  status: $status, outcome: null,
+  model: env.MODEL,
+  input_tokens: null, output_tokens: null, cache_read_tokens: null, cache_write_tokens: null, requests: null, cost: null
+};
+
+# What can be believed of one agent_usage.json.
+def figures:
+  def amount: (numbers | select(. >= 0 and . < 1e12)) // null;
+  (.ai_credits | amount) as $cents
+  | (.primary_model | (strings | select(test("\\A[A-Za-z0-9_./:@+-]{1,100}\\z"))) // env.MODEL) as $model
+  | {input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, requests} | map_values(amount | if . then floor else . end)
+  | .model = $model
+  | .cost = (
+      if $cents > 0 then $cents / 100
+      elif .input_tokens and .output_tokens
+      then (.input_tokens * (env.INPUT_PRICE | tonumber) + .output_tokens * (env.OUTPUT_PRICE | tonumber)) / 1e6
+      else $cents end
+      | if . then rounded(6) else . end)
+  # Nothing but zeros means that nobody counted, unless inspan's own relay saw the run fail that early.
+  | select(.cost > 0 or .input_tokens > 0 or (env.RUNTIME != "gh-aw" and env.AGENT_RESULT != "success"))
+  # gh-aw stops a run near its cap. One made-up figure must not use up the day.
+  | select(env.RUNTIME != "gh-aw" or .cost <= 2 * (env.RUN_CAP | tonumber));
+
+def ended($outcome; $usage):
+  . + {ended: (now | todate), outcome: (($outcome | select(test("\\A[a-z_ ]{1,200}\\z"))) // null)}
+  + if .status == "not_started" then {cost: 0} else [$usage[] | figures] | max_by(.cost) end;
+
+# Whether this is the record of $new's agent. A later attempt may repeat only `publish`, with the same figures.
+def is_run($new):
+  .run == $new.run and (
+    .attempt == $new.attempt
+    or ($new.ended != null and (.ended == null or (.input_tokens > 0 and .input_tokens == $new.input_tokens and .cost == $new.cost))));
+
+def spent($budget): map(select(.budget == $budget) | .cost // .cap) | add // 0 | rounded(6);
+
+# Adds $new to the day if its budget has room.
+def reserve($new; $cap):
+  if any(is_run($new)) or spent($new.budget) >= $cap then . else . + [$new] end;
+
+def timed: .minutes = (((.ended | fromdate) - (.started | fromdate)) / 60 | rounded(1));
+
+# Completes the record that `reserve` added. A local run has none yet, and nor has an agent that was run again.
+def finish($new):
+  (map(is_run($new)) | indices(true)[-1]) as $at
+  | if $at == null then . + [$new | select(.started) | if .runtime == "local" then timed else . end]
+    elif .[$at].attempt != $new.attempt then .[$at] |= $new + {started, ended: (.ended // $new.ended), minutes, budget, by}
+    elif .[$at].ended == null then .[$at] |= ($new + {started, budget, by} | timed)
+    else . end;
