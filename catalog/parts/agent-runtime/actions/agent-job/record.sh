@@ -66,7 +66,7 @@ change_records() {
     [ "$heads" != "$seen" ] || failures=$((failures + 1))
     seen=$heads
     [ "$failures" -lt 5 ] || { cat "$WORK/records.log" >&2 && return 1; }
-    sleep "$failures.$((RANDOM % 10))"
+    sleep "$((failures * ${RETRY_SECONDS:-1})).$((RANDOM % 4))"
   done
 }
 
