@@ -158,10 +158,14 @@ test("inspan run", async (t) => {
     await first.answer([]).green("release declined");
     assert.deepEqual([jobs.labels(issue), jobs.said(issue), jobs.record(first).status], [["review"], [], "declined"]);
 
+    const failed = (await local("refine", issue).prepare()).answer([]);
+    await failed.green("release failed");
+    assert.deepEqual([jobs.labels(issue), jobs.said(issue), jobs.record(failed).status], [["review"], [], "failed"]);
+
     await second.prepare();
     jobs.unlabel(issue, "bot-working");
     jobs.label(issue, "bot-working", "maintainer");
     await second.green("release cancelled");
-    assert.deepEqual([jobs.labels(issue), jobs.records().at(-1)], [["bot-working"], jobs.record(first)]);
+    assert.deepEqual([jobs.labels(issue), jobs.records().at(-1)], [["bot-working"], jobs.record(failed)]);
   });
 });

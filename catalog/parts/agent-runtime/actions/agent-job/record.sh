@@ -4,10 +4,10 @@
 
 RECORDS=refs/inspan/runs
 
-# A repository of its own, since the job's clone is shallow and may be partial.
+# A repository of its own, since the job's clone is shallow and may be partial. The App's token may only read.
 records_git() {
-  git --git-dir="$WORK/records.git" -c credential.helper= -c 'credential.helper=!gh auth git-credential' \
-    -c user.name=inspan -c user.email=inspan@users.noreply.github.com -c http.lowSpeedLimit=1 -c http.lowSpeedTime=20 "$@"
+  BOT_TOKEN=$GH_TOKEN bot_git --git-dir="$WORK/records.git" -c user.name=inspan -c user.email=inspan@users.noreply.github.com \
+    -c http.lowSpeedLimit=1 -c http.lowSpeedTime=20 "$@"
 }
 
 # utc_day [DAYS_AGO]
@@ -18,7 +18,7 @@ fetch_records() {
   local day patterns=()
   for day in "$@"; do patterns+=("+$RECORDS/$day*:$RECORDS/$day*"); done
   git init --quiet --bare --template= "$WORK/records.git" &&
-    records_git fetch --quiet --prune --no-tags "$(git remote get-url origin)" "${patterns[@]}"
+    records_git fetch --quiet --prune --no-tags "$(git config remote.origin.url)" "${patterns[@]}"
 }
 
 records_head() { records_git for-each-ref --format='%(objectname)' "$RECORDS/$1"; }
@@ -35,12 +35,8 @@ push_records() {
   parent=$(records_head "$1") &&
     blob=$(records_git hash-object -w --stdin <"$WORK/runs.jsonl") &&
     tree=$(printf '100644 blob %s\truns.jsonl\n' "$blob" | records_git mktree) &&
-    commit=$(records_git commit-tree "$tree" ${parent:+-p "$parent"} -m "Record run $GITHUB_RUN_ID") || return 1
-  if [ "${DRY_RUN:-}" = true ]; then
-    echo "git push $RECORDS/$1" >>"$SKIPPED_WRITES"
-  else
-    records_git push --quiet --no-verify --no-signed "$(git remote get-url origin)" "$commit:$RECORDS/$1"
-  fi
+    commit=$(records_git commit-tree "$tree" ${parent:+-p "$parent"} -m "Record run $GITHUB_RUN_ID") &&
+    records_git push --quiet "$(git config remote.origin.url)" "$commit:$RECORDS/$1"
 }
 
 # try_records FILTER RECORD is one attempt of change_records.
@@ -65,7 +61,7 @@ change_records() {
     heads=$(records_head "")
     [ "$heads" != "$seen" ] || failures=$((failures + 1))
     seen=$heads
-    [ "$failures" -lt 5 ] || { cat "$WORK/records.log" >&2 && return 1; }
+    [ "$failures" -lt 3 ] || { cat "$WORK/records.log" >&2 && return 1; }
     sleep "$((failures * ${RETRY_SECONDS:-1})).$((RANDOM % 4))"
   done
 }
@@ -99,7 +95,7 @@ record_end() {
 # Prints the App's login from its newest record. A person's machine has no other way to learn it.
 recorded_app() {
   local days day
-  days=$(records_git ls-remote "$(git remote get-url origin)" "$RECORDS/*" | sed 's|.*/||' | sort | tail -n 60) || return 1
+  days=$(records_git ls-remote "$(git config remote.origin.url)" "$RECORDS/*" | sed 's|.*/||' | sort | tail -n 60) || return 1
   [ -n "$days" ] || return 0
   # shellcheck disable=SC2086
   fetch_records $days || return 1

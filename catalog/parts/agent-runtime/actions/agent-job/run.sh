@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # The jobs around an agent. `prepare` decides whether it runs and writes its task; `publish` applies its outcome;
 # `report` runs in place of `publish` when threat detection has not passed, for whatever reason.
-# `release` runs in place of `publish` when a person stops a local run, or declines its outcome.
+# `release` runs in place of `publish` when a local run is stopped or fails, or the person declines its outcome.
 # A route replaces the functions below in .github/actions/agent-ROUTE/route.sh.
-# usage: run.sh prepare | publish | report | release cancelled|declined
+# usage: run.sh prepare | publish | report | release cancelled|declined|failed
 set -euo pipefail
 LIB=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 WORK=$RUNNER_TEMP/agent-job
@@ -70,9 +70,9 @@ case $* in
     [ "${PUBLISH_RESULT:-skipped}" = skipped ] || fail "The job that applies the outcome ended as \`$PUBLISH_RESULT\`."
     require_passed false
     ;;
-  "release cancelled" | "release declined")
+  "release cancelled" | "release declined" | "release failed")
     trap '[ ! -d "$WORK/agent" ] || record_end "$2"' EXIT
     undo_claim
     ;;
-  *) die "usage: run.sh prepare | publish | report | release cancelled|declined" ;;
+  *) die "usage: run.sh prepare | publish | report | release cancelled|declined|failed" ;;
 esac
