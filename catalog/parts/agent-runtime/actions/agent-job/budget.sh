@@ -37,13 +37,16 @@ out_of_budget() {
 # Goes on only if today's budget has room, and records the run, which counts as its whole cap until it has ended.
 # `start_agent` calls it. A route calls it earlier if it uses something up first, such as one of a number of attempts.
 require_budget() {
-  local budget=local setting=maxDailyCost cap=$DAILY_CAP record
+  local budget=local setting cap record
   [ -z "$(recall run-budget)" ] || return 0
   [ -n "${RUN_BY:-}" ] || budget=$(event_budget)
   remember run-started "$(jq -nr 'now | todate')"
   remember run-budget "$budget"
-  [ "$budget" != local ] || return 0
-  [ "$budget" = team ] || setting=maxOutsiderDailyCost cap=$OUTSIDER_DAILY_CAP
+  case $budget in
+    local) return 0 ;;
+    team) setting=maxDailyCost cap=$DAILY_CAP ;;
+    outsiders) setting=maxOutsiderDailyCost cap=$OUTSIDER_DAILY_CAP ;;
+  esac
 
   record=$(new_record running)
   touch "$WORK/reserved"
