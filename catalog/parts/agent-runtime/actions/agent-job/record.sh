@@ -99,5 +99,5 @@ recorded_app() {
   [ -n "$days" ] || return 0
   # shellcheck disable=SC2086
   fetch_records $days || return 1
-  for day in $days; do read_records "$day"; done | jq -sr 'map(select(.runtime != "local").by | strings)[-1] // ""'
+  for day in $days; do read_records "$day"; done | jq -sr 'map(.by | strings | select(endswith("[bot]")))[-1] // ""'
 }
