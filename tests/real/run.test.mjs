@@ -33,7 +33,7 @@ for (const OpenCode of VERSIONS) {
 
     scene.steps = [
       { tool: "read", input: file("/tmp/gh-aw/task/task.md") },
-      (turn) => turn.skill("pc-plan-story"),
+      { tool: "skill", input: { [OpenCode === OpenCode1 ? "name" : "id"]: "pc-plan-story" } },
       { tool: OpenCode === OpenCode1 ? "bash" : "shell", input: { command: "echo ran-$((1 + 1))", description: "run" } },
       outcome("update_issue", { operation: "replace" }),
       outcome("update_issue", { body: `<!-- hidden -->\n${STORY}`, operation: "replace" }),
@@ -44,7 +44,7 @@ for (const OpenCode of VERSIONS) {
     assert.match(skill, /Change no file/);
     assert.doesNotMatch(shell, /ran-2/);
     assert.match(empty, /at least one of/);
-    assert.equal(scene.get(`issues/${issue}`).body, STORY);
+    assert.equal(scene.get(`issues/${issue}`).body, `<!-- refine: rewritten -->\n<!-- inspan run -->\n${STORY}`);
     assert.deepEqual(scene.labels(issue), ["refined"]);
     assert.match(refined.stdout, /update_issue[^]*As a buyer[^]*Spent: 7 requests[^]*Published to .*issues\/1/);
 
@@ -72,7 +72,7 @@ const tell = (text) => [outcome("add_comment", { body: text })];
 const change = (text) => (turn) => turn.shell(`echo ${text} >src/app.txt`);
 
 test("a dry run of a gh-aw worker shows the outcome and writes nothing", async (t) => {
-  const scene = await Runtime.start(t, "implement");
+  const scene = await Runtime.start(t, "implement", { pushed: false });
   const settings = ["runtime=gh-aw", `gateway=${GATEWAY}`, "model=demo-1"];
   scene.repo.inspan("update", "--no-compile", ...settings.flatMap((setting) => ["--set", `workflows.${setting}`]));
   const worker = ".github/workflows/agent-implement.md";

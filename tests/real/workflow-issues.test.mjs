@@ -8,7 +8,7 @@ import { Scene, say } from "./support/scene.mjs";
 const build = ({ write }) => write("src/app.txt", "two\n") ?? [say.pull("Fix the total")];
 
 test("refine", async (t) => {
-  const scene = await Scene.start(t, "refine", { ownScanners: "true", maxDailyCost: "1000" });
+  const scene = await Scene.start(t, "refine", { ownScanners: "true" });
 
   await t.test("starts for no bot, no bystander, and no label that an outsider's form added", async () => {
     const issue = scene.issue("writer", "Vague.");
@@ -79,7 +79,7 @@ test("refine", async (t) => {
 });
 
 test("implement and direct", async (t) => {
-  const scene = await Scene.start(t, "implement,direct", { maxDailyCost: "1000" });
+  const scene = await Scene.start(t, "implement,direct");
   function labelled(login, label = "implement") {
     const issue = scene.issue(login, "Fix the total.");
     scene.label(issue, label);

@@ -113,10 +113,12 @@ test("daily budgets", async (t) => {
 
   await t.test("leave the gate's pull request to its schedule", async () => {
     spend("team");
-    const pull = jobs.pull({ "src/app.txt": "two\n" });
-    jobs.ci(pull);
-    const run = jobs.run("merge-gate", pull, { CI_NAME: "App: CI", MAX_REPAIRS: "2", MERGE_METHOD: "squash" });
-    assert.match(await run.green("prepare"), /maxDailyCost/);
-    assert.deepEqual([run.started, jobs.labels(pull), jobs.said(pull)], [false, [], []]);
+    for (const test of ["success", "failure"]) {
+      const pull = jobs.pull({ "src/app.txt": `${test}\n` });
+      jobs.ci(pull, { jobs: { test } });
+      const run = jobs.run("merge-gate", pull, { CI_NAME: "App: CI", MAX_REPAIRS: "2", MERGE_METHOD: "squash" });
+      assert.match(await run.green("prepare"), /maxDailyCost/);
+      assert.deepEqual([run.started, jobs.labels(pull), jobs.said(pull)], [false, [], []]);
+    }
   });
 });

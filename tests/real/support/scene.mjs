@@ -14,7 +14,8 @@ export class Scene {
   // `settings` are keys below `workflows`.
   static async start(t, routes, settings = {}) {
     const repo = installRoutes(t, routes, { "src/app.txt": "one\n", ".gitignore": "build/\n" });
-    for (const [key, value] of Object.entries(settings)) repo.inspan("config", "set", `workflows.${key}`, value);
+    // The scripted agent leaves no figures, so each of its runs counts as a whole cap.
+    for (const [key, value] of Object.entries({ maxDailyCost: "1000", ...settings })) repo.inspan("config", "set", `workflows.${key}`, value);
     return new Scene(await Actions.start(t, repo));
   }
 

@@ -77,7 +77,7 @@ read_usage() {
   local file left=8
   while ((left--)) && IFS= read -rd '' file; do
     jq -Rsc 'fromjson? | objects' "$file"
-  done < <(find "$WORK/usage" "$WORK/agent" -type f -name agent_usage.json -size -64k -print0 2>/dev/null)
+  done < <(find "$WORK/agent" -type f -name agent_usage.json -size -64k -print0 2>/dev/null)
 }
 
 # record_end STATUS completes this run's record. It only warns, since the outcome may have been applied.

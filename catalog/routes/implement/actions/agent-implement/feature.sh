@@ -95,7 +95,7 @@ prepare_feature() {
   remember kind finish
   remember built "$built"
   remember skipped "${skipped# }"
-  brief "Kind: finish of a feature. Built: $built. Skipped: ${skipped:-none}. \`git diff $(git rev-parse HEAD)...HEAD\` shows the whole change."
+  brief "Kind: finish of a feature. Built: $built. Skipped: ${skipped:-none}. \`git diff --text $(git rev-parse HEAD)...HEAD\` shows the whole change."
   quote_issue
   start_agent "$(recall head)"
 }

@@ -124,6 +124,7 @@ prepare_repair() {
   [ "$attempts" -lt "$MAX_REPAIRS" ] || block "CI is failing, and the repairs that I may try ($MAX_REPAIRS) are used up."
   brief_gate repair
   quote_failed_jobs
+  require_budget
   # Counted before it starts, so that a crash counts too.
   comment "merge-gate-repair: $1" <<<"CI failed on $1. Trying a repair ($((attempts + 1)) of $MAX_REPAIRS)."
   start_agent "$1"
