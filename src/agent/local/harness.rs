@@ -15,7 +15,7 @@ pub fn lend(repo: &Repo, installation: &Installation, workspace: &Path) -> Resul
     // The lock is untrusted, and could name a personal file such as `.env`.
     let shared = git::names(repo, &["ls-files", "--cached", "--others", "--exclude-standard", "-z"]);
     let (clone, settings) = (Tree::new(workspace), RepoPath::fixed(settings::PATH));
-    let mut rules = Vec::new();
+    let mut lent = Vec::new();
     for path in lock.files.keys().chain(lock.shared.keys()).chain([&settings]) {
         // Either side's links are followed, and refused if they lead out. Git's own files would change the patch.
         let (Ok(from), Ok(to)) = (tree.real_path(path), clone.real_path(path)) else { continue };
@@ -24,9 +24,12 @@ pub fn lend(repo: &Repo, installation: &Installation, workspace: &Path) -> Resul
         }
         if let Ok(Some(content)) = tree.read(&from) {
             scratch::write(&to.under(workspace), content)?;
-            rules.push(as_pattern(&to) + "\n");
+            lent.push(to);
         }
     }
-    scratch::write(&workspace.join(".git/info/exclude"), rules.concat())?;
-    Ok(rules.len())
+    let rules: String = lent.iter().map(|path| as_pattern(path) + "\n").collect();
+    scratch::write(&workspace.join(".git/info/exclude"), rules)?;
+    // A `!` in a .gitignore outranks those rules, so workspace.sh gets the list too.
+    scratch::write(&workspace.join(".git/info/lent"), lent.iter().map(|path| format!("{path}\0")).collect::<String>())?;
+    Ok(lent.len())
 }

@@ -71,6 +71,8 @@ capture() {
   export GIT_DIR=$private/git GIT_WORK_TREE=$PWD GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
   { printf '.\0' && git ls-files --stage -z | sed -zn 's/^160000 [^\t]*\t/:(exclude,literal)/p'; } |
     git add --all --pathspec-from-file=- --pathspec-file-nul
+  # What `inspan run` has lent the agent is no part of its change.
+  [ ! -s "$GIT_DIR/info/lent" ] || git --literal-pathspecs reset --quiet --pathspec-from-file="$GIT_DIR/info/lent" --pathspec-file-nul
   git diff-index --cached --patch --binary HEAD >"$private/change.patch"
   readable_diff diff-index --cached HEAD >"$private/change.diff"
   # Threat detection reads every aw-*.patch.
