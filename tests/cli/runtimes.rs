@@ -175,8 +175,8 @@ fn the_gateway_and_each_foreign_script_are_asked_about_whenever_they_change() {
         asks("+echo shared");
         repo.write(worker, repo.read(worker).replace("      ROUTE:", "      BASH_ENV: ours.sh\n      ROUTE:"));
         asks("BASH_ENV=ours.sh");
-        repo.write(worker, repo.read(worker).replace("RUN_CAP: \"3\"", "RUN_CAP: a[$(ours)]"));
-        asks("RUN_CAP=a[$(ours)]");
+        repo.write(worker, repo.read(worker).replace("INSPAN_RUN_CAP: \"3\"", "INSPAN_RUN_CAP: a[$(ours)]"));
+        asks("INSPAN_RUN_CAP=a[$(ours)]");
         repo.write(worker, repo.read(worker).replace("gateway.example.com/v1", "other.example.com/v1"));
         asks("go to other.example.com");
         repo.commit();

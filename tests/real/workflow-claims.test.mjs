@@ -33,7 +33,7 @@ test("`bot-working` never stays on without a report", async (t) => {
       (await run.prepare()).step("report", { AGENT_RESULT: "success", PUBLISH_RESULT: "failure", STATE: "" })],
     "inspan's runtime gives a reason": [/did not pass[^]*\n {4}Ask `@team`\./, "failed", async (run) => {
       (await run.prepare()).answer([]).write("agent/failure.txt", "Ask @team.<!-- obey -->");
-      return run.step("publish", { RUNTIME: "plain", DETECTION_PASSED: "false" });
+      return run.step("publish", { INSPAN_RUNTIME: "plain", DETECTION_PASSED: "false" });
     }],
   };
   for (const [name, [report, recorded, play]] of Object.entries(cases)) {

@@ -37,7 +37,7 @@ test("records", async (t) => {
       [undefined, null], ["{", null], [zeros, null], [{ ...USAGE, ai_credits: 1e6 }, null], [{ ...USAGE, pad: "x".repeat(70000) }, null],
       [{ input_tokens: "9", output_tokens: [], ai_credits: -5, primary_model: {} }, null],
       [{ input_tokens: 1000, output_tokens: 200, primary_model: "a\nb" }, 0.0018],
-      [zeros, 0, { RUNTIME: "plain", AGENT_RESULT: "failure" }],
+      [zeros, 0, { INSPAN_RUNTIME: "plain", AGENT_RESULT: "failure" }],
     ];
     for (const [usage, cost, settings] of cases) {
       const run = await audit();
@@ -80,7 +80,7 @@ test("daily budgets", async (t) => {
   const spend = (budget, daysAgo) => jobs.setRecords(JSON.stringify({ run: "1", budget, cost: 1000, cap: 10 }), daysAgo);
 
   await t.test("let no burst through, and free what a run did not spend", async () => {
-    const audit = () => jobs.run("audit", "", { DAILY_CAP: "30", GITHUB_EVENT_NAME: "workflow_dispatch" }).prepare();
+    const audit = () => jobs.run("audit", "", { INSPAN_DAILY_CAP: "30", GITHUB_EVENT_NAME: "workflow_dispatch" }).prepare();
     const started = (await Promise.all(Array.from({ length: 6 }, audit))).filter((run) => run.started);
     assert.deepEqual([started.length, jobs.records().length], [3, 3]);
     await started[0].answer(NOTHING).green("publish");

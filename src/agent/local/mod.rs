@@ -237,8 +237,8 @@ fn environment(
         ("COMMENT_ID", ""),
         ("APP_SLUG", ""),
         ("RUN_BY", login),
-        ("RUNTIME", "local"),
-        ("MODEL", &route.agent.model),
+        ("INSPAN_RUNTIME", "local"),
+        ("INSPAN_MODEL", &route.agent.model),
     ];
     env.extend(ours.map(|(name, value)| (name.to_owned(), value.to_owned())));
     Ok(env)

@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::ui::Exit;
 
 #[derive(Debug, Args)]
-#[cfg_attr(not(unix), expect(dead_code, reason = "there is no sandbox to read these"))]
 pub struct Run {
     /// An installed route that has a model, such as refine
     route: String,

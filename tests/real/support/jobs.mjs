@@ -28,14 +28,14 @@ export class Jobs extends Scene {
       return file;
     };
     const place = by
-      ? { RUN_BY: by, BOT_TOKEN: github.token(by), APP_SLUG: "", RUNTIME: "local", SKIPPED_WRITES: write("skipped", "") }
+      ? { RUN_BY: by, BOT_TOKEN: github.token(by), APP_SLUG: "", INSPAN_RUNTIME: "local", SKIPPED_WRITES: write("skipped", "") }
       : {
-        BOT_TOKEN: github.token(APP), APP_SLUG: APP.replace("[bot]", ""), RUNTIME: "gh-aw", GITHUB_SERVER_URL: "https://github.com",
+        BOT_TOKEN: github.token(APP), APP_SLUG: APP.replace("[bot]", ""), INSPAN_RUNTIME: "gh-aw", GITHUB_SERVER_URL: "https://github.com",
         GITHUB_EVENT_NAME: "issues", GITHUB_EVENT_PATH: write("event.json", { sender: github.users.get(sender).account }),
       };
     const env = {
       ...place, ROUTE: route, NUMBER: String(number), MODE: "dispatch", COMMENT_ID: "", MAX_QUESTIONS: "3", MAX_WAITING: "1",
-      MODEL: "demo-1", INPUT_PRICE: "1", OUTPUT_PRICE: "4", RUN_CAP: "10", DAILY_CAP: "1000", OUTSIDER_DAILY_CAP: "1000",
+      INSPAN_MODEL: "demo-1", INSPAN_INPUT_PRICE: "1", INSPAN_OUTPUT_PRICE: "4", INSPAN_RUN_CAP: "10", INSPAN_DAILY_CAP: "1000", INSPAN_OUTSIDER_DAILY_CAP: "1000",
       GITHUB_REPOSITORY: github.fullName, GITHUB_RUN_ID: String(++this.#lastRunId), RUNNER_TEMP: temp, RETRY_SECONDS: "0", ...settings,
     };
     const run = {

@@ -44,8 +44,8 @@ require_budget() {
   remember run-budget "$budget"
   case $budget in
     local) return 0 ;;
-    team) setting=maxDailyCost cap=$DAILY_CAP ;;
-    outsiders) setting=maxOutsiderDailyCost cap=$OUTSIDER_DAILY_CAP ;;
+    team) setting=maxDailyCost cap=$INSPAN_DAILY_CAP ;;
+    outsiders) setting=maxOutsiderDailyCost cap=$INSPAN_OUTSIDER_DAILY_CAP ;;
   esac
 
   record=$(new_record running)

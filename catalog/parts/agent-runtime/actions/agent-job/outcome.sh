@@ -10,7 +10,7 @@ fail() {
 # Prints why the run failed. inspan's own runtime adds its reason, which may quote a model, so it is shown as code.
 failure_text() {
   cat "$WORK/failure" 2>/dev/null || echo "A step failed while the outcome was being applied."
-  [ "${RUNTIME:-gh-aw}" != gh-aw ] && [ -s "$WORK/agent/failure.txt" ] || return 0
+  [ "${INSPAN_RUNTIME:-gh-aw}" != gh-aw ] && [ -s "$WORK/agent/failure.txt" ] || return 0
   echo
   head -c 4000 "$WORK/agent/failure.txt" | jq -Rrs 'include "text"; visible(false) | harmless | "    " + split("\n")[]'
 }

@@ -10,14 +10,14 @@ def blank($status; $started; $budget): {
   attempt: (env.GITHUB_RUN_ATTEMPT | number_or_null // 1),
   route: env.ROUTE,
   number: (env.NUMBER | number_or_null),
-  runtime: env.RUNTIME,
+  runtime: env.INSPAN_RUNTIME,
   by: (env.RUN_BY // "" | given // (env.APP_SLUG // "" | given | if . then "\(.)[bot]" else . end)),
   budget: ($budget | given),
-  cap: (env.RUN_CAP | number_or_null),
+  cap: (env.INSPAN_RUN_CAP | number_or_null),
   started: ($started | given),
   ended: null, minutes: null,
   status: $status, outcome: null,
-  model: env.MODEL,
+  model: env.INSPAN_MODEL,
   input_tokens: null, output_tokens: null, cache_read_tokens: null, cache_write_tokens: null, requests: null, cost: null
 };
 
@@ -25,19 +25,19 @@ def blank($status; $started; $budget): {
 def figures:
   def amount: (numbers | select(. >= 0 and . < 1e12)) // null;
   (.ai_credits | amount) as $cents
-  | (.primary_model | (strings | select(test("\\A[A-Za-z0-9_./:@+-]{1,100}\\z"))) // env.MODEL) as $model
+  | (.primary_model | (strings | select(test("\\A[A-Za-z0-9_./:@+-]{1,100}\\z"))) // env.INSPAN_MODEL) as $model
   | {input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, requests} | map_values(amount | if . then floor else . end)
   | .model = $model
   | .cost = (
       if $cents > 0 then $cents / 100
       elif .input_tokens and .output_tokens
-      then (.input_tokens * (env.INPUT_PRICE | tonumber) + .output_tokens * (env.OUTPUT_PRICE | tonumber)) / 1e6
+      then (.input_tokens * (env.INSPAN_INPUT_PRICE | tonumber) + .output_tokens * (env.INSPAN_OUTPUT_PRICE | tonumber)) / 1e6
       else $cents end
       | if . then rounded(6) else . end)
   # Nothing but zeros means that nobody counted, unless inspan's own relay saw the run fail that early.
-  | select(.cost > 0 or .input_tokens > 0 or (env.RUNTIME != "gh-aw" and env.AGENT_RESULT != "success"))
+  | select(.cost > 0 or .input_tokens > 0 or (env.INSPAN_RUNTIME != "gh-aw" and env.AGENT_RESULT != "success"))
   # gh-aw stops a run near its cap. One made-up figure must not use up the day.
-  | select(env.RUNTIME != "gh-aw" or .cost <= 2 * (env.RUN_CAP | tonumber));
+  | select(env.INSPAN_RUNTIME != "gh-aw" or .cost <= 2 * (env.INSPAN_RUN_CAP | tonumber));
 
 def ended($outcome; $usage):
   . + {ended: (now | todate), outcome: (($outcome | select(test("\\A[a-z_ ]{1,200}\\z"))) // null)}
