@@ -48,6 +48,12 @@ impl Text {
         write(anstream::stdout(), self.0.as_bytes());
     }
 
+    /// For a caller that must undo something before the process ends.
+    pub fn try_print(&self) -> Result<(), Error> {
+        let failed = |error| Error::new(format!("cannot write the output: {error}"), "send it somewhere else");
+        try_write(anstream::stdout(), self.0.as_bytes()).map_err(failed)
+    }
+
     pub fn eprint(&self) {
         // A terminal that was closed takes no message, and the exit code must still say what happened.
         let _ = anstream::stderr().write_all(self.0.as_bytes());
@@ -80,10 +86,15 @@ pub fn error(error: &Error) {
 }
 
 /// A closed pipe means that the reader has enough. Any other failure must not pass for success.
-fn write(mut stream: impl Write, bytes: &[u8]) {
-    if let Err(error) = stream.write_all(bytes).and_then(|()| stream.flush())
-        && error.kind() != std::io::ErrorKind::BrokenPipe
-    {
+fn try_write(mut stream: impl Write, bytes: &[u8]) -> std::io::Result<()> {
+    match stream.write_all(bytes).and_then(|()| stream.flush()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
+
+fn write(stream: impl Write, bytes: &[u8]) {
+    if let Err(error) = try_write(stream, bytes) {
         let _ = writeln!(std::io::stderr(), "error: cannot write the output: {error}");
         std::process::exit(if crate::apply::has_changed_files() { Exit::NeedsPerson } else { Exit::Refused } as i32);
     }

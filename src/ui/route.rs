@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::output::{ACCENT, BOLD, DIM, GOOD, PLAIN, Text, WARN};
 use super::report;
 use crate::agent::local::{Order, Question, Summary};
+use crate::agent::stage::Work;
 use crate::agent::{Event, KEY_VARIABLE};
 use crate::error::Error;
 use crate::format::text::printable;
@@ -97,7 +98,19 @@ pub fn question(question: &Question) -> Text {
 /// What a yes would publish.
 pub fn proposal(summary: &Summary) -> Text {
     let mut text = Text::default();
-    let Some(work) = &summary.work else {
+    let diff = |patch: &str| report::diffs(&[FileDiff { path: String::new(), patch: patch.into(), applied: false }]);
+    if !summary.left_out.is_empty() {
+        text.line(WARN, "These edits are to files that are not pushed yet, so they will not be published:");
+        text.append(&diff(&summary.left_out));
+        text.line(PLAIN, "");
+    }
+    if let Some(work) = &summary.work {
+        text.append(&diff(&work.diff));
+        text.append(&outcome(work));
+        if !summary.writes.is_empty() {
+            text.line(DIM, format!("Writes: {}.", summary.writes.join(", ")));
+        }
+    } else {
         text.line(BOLD, "No agent is needed. The route would make these writes:");
         for write in &summary.writes {
             text.line(PLAIN, format!("  {write}"));
@@ -105,14 +118,14 @@ pub fn proposal(summary: &Summary) -> Text {
         for note in &summary.notes {
             text.line(DIM, format!("It would then say: {note}"));
         }
-        return text;
-    };
-    if !work.diff.is_empty() {
-        text.append(&report::diffs(&[FileDiff { path: String::new(), patch: work.diff.clone(), applied: false }]));
-        text.line(PLAIN, "");
     }
+    text
+}
+
+fn outcome(work: &Work) -> Text {
+    let mut text = Text::default();
     for item in work.items.iter().filter_map(Value::as_object) {
-        text.line(ACCENT.bold(), item["type"].as_str().unwrap_or_default());
+        text.line(PLAIN, "").line(ACCENT.bold(), item["type"].as_str().unwrap_or_default());
         let mut fields: Vec<_> = item.iter().filter(|(name, _)| *name != "type").collect();
         fields.sort_by_key(|(name, _)| *name == "body");
         for (name, value) in fields {
@@ -127,13 +140,12 @@ pub fn proposal(summary: &Summary) -> Text {
 
 pub fn ending(summary: &Summary, is_dry: bool, is_whole: bool) -> Text {
     let mut text = Text::default();
-    if summary.writes.is_empty() || summary.published {
-        for note in &summary.notes {
-            text.line(PLAIN, note);
-        }
+    let were_notes_shown = summary.work.is_none() && !summary.writes.is_empty() && !summary.published;
+    for note in summary.notes.iter().filter(|_| !were_notes_shown) {
+        text.line(PLAIN, note);
     }
     if let Some(work) = summary.work.as_ref().filter(|_| !summary.was_shown) {
-        text.line(DIM, format!("Spent: {}.", work.usage));
+        text.append(&outcome(work));
     } else if summary.published {
         text.line(GOOD, format!("Published to {}", summary.url));
     } else if is_dry && is_whole {

@@ -29,6 +29,7 @@ for (const OpenCode of VERSIONS) {
     const file = (name) => ({ [OpenCode === OpenCode1 ? "filePath" : "path"]: name });
     const issue = scene.issue("outsider", "The total is wrong.");
     scene.repo.write("src/app.txt", "the person's own edit\n");
+    scene.repo.write("opencode.json", scene.repo.read("opencode.json").replace("{", '{ "provider": { "own": { "options": { "apiKey": "own-key" } } },'));
     const before = fingerprint(scene.repo.dir);
 
     scene.steps = [
@@ -49,20 +50,22 @@ for (const OpenCode of VERSIONS) {
     assert.match(refined.stdout, /update_issue[^]*As a buyer[^]*Spent: 7 requests[^]*Published to .*issues\/1/);
 
     scene.steps = [
-      (turn) => turn.shell("cat src/app.txt && echo two >src/app.txt && git commit -qam 'Fix the total'"),
+      (turn) => turn.shell("cat src/app.txt; cat opencode.json; echo 'A rule.' >>AGENTS.md; echo two >src/app.txt && git commit -qam 'Fix the total'"),
       (turn) => turn.shell(turn.user.match(/^ {4}(bash check\.sh)$/m)[1]),
       outcome("create_pull_request", { title: "Fix the total", body: "Checked." }),
     ];
     const built = succeeds(await scene.run(["implement", String(issue), "--yes"]));
     assert.match(scene.results.join("\n"), /^one$[^]*the-check-passed/m);
-    assert.match(built.stdout, /^-one\n\+two$[^]*create_pull_request/m);
+    assert.doesNotMatch(scene.results[0], /own-key/);
+    assert.match(built.stdout, /will not be published[^]*^\+A rule[^]*^-one\n\+two$[^]*create_pull_request/m);
     assert.match(scene.detections.at(-1).user, /As a buyer[^]*Fix the total[^]*\+two/);
     const [pull, ...others] = scene.pulls();
     assert.deepEqual([pull.user.login, pull.draft, others], ["writer", false, []]);
     assert.deepEqual(scene.get(`pulls/${pull.number}/files`).map(({ filename }) => filename), ["src/app.txt"]);
 
     assert.deepEqual(fingerprint(scene.repo.dir), before);
-    assert.deepEqual(fs.readdirSync(path.join(scene.repo.home, ".cache/inspan/runs")), []);
+    const kept = fs.globSync("*/*", { cwd: path.join(scene.repo.home, ".cache/inspan/runs") }).map((name) => name.replace(/-\d+/, ""));
+    assert.deepEqual(kept.sort(), ["agent.log", "change.patch", "left-out.patch", "outcome.json"].map((name) => `implement/${name}`));
     const records = scene.records().map(({ route, number, model }) => [route, number, model]);
     assert.deepEqual(records, [["refine", issue, "local:7b"], ["implement", issue, "local:7b"]]);
   });
@@ -124,7 +127,7 @@ test("every other route runs, while GitHub fails one request in five", async (t)
   assert.deepEqual([scene.bare.read("main", "src/app.txt"), scene.pulls().length], ["three\n", 1]);
 });
 
-test("Ctrl-C and a no both release the claim, and only a writer's own request runs", async (t) => {
+test("Ctrl-C, a no and a failure release the claim, and only a writer's own request runs", async (t) => {
   const scene = await Runtime.start(t, "refine,implement");
   const issue = scene.issue("outsider", "The total is wrong.");
   scene.label(issue, "review");
@@ -140,6 +143,13 @@ test("Ctrl-C and a no both release the claim, and only a writer's own request ru
   assert.match(declined.stdout, /As a buyer[^]*Publish this to acme\/demo\?/);
   assert.deepEqual([declined.status, scene.labels(issue), scene.get(`issues/${issue}`).body], [130, ["review"], "The total is wrong."]);
   assert.deepEqual([scene.github.comments, scene.records().map(({ status }) => status)], [[], ["cancelled", "declined"]]);
+
+  const full = await scene.run([], { program: ["sh", "-c", `"$0" run refine ${issue} --yes >/dev/full`, process.env.INSPAN_BIN] });
+  assert.deepEqual([full.status, scene.labels(issue)], [2, ["review"]]);
+  scene.steps.push(...tell("I have refined it."));
+  const mixed = await scene.run(["refine", String(issue), ...GO]);
+  assert.match(mixed.stderr, /not exactly one of this route's outcomes/);
+  assert.deepEqual([mixed.status, scene.labels(issue), scene.github.comments], [2, ["review"], []]);
 
   const turns = scene.model.turns.length;
   assert.match((await scene.run(["refine", String(issue), ...GO], { as: "outsider" })).stderr, /no write access/);

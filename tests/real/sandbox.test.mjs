@@ -33,7 +33,14 @@ test("an agent with a shell reads, writes and reaches only what it is given", as
   const [allowed, other] = await Promise.all(["from the registry", "from elsewhere"].map((text) => serve(t, (_, response) => response.end(text))));
   const scene = await withShell(t, { settings: { network: allowed.host } });
   const { repo } = scene;
-  const secrets = [path.join(repo.base, "beside"), path.join(repo.home, "notes"), path.join(repo.home, "bin/deploy"), repo.path(".env")];
+  // Both of the person's folders on PATH are links, and hold a compiled program too.
+  for (const [name, target] of [["bin", "home/dotfiles/bin"], [".local", "disk"]]) {
+    fs.mkdirSync(path.join(repo.base, target, name === "bin" ? "" : "bin"), { recursive: true });
+    fs.symlinkSync(path.join(repo.base, target), path.join(repo.home, name));
+  }
+  for (const name of ["bin/own-echo", ".local/bin/local-echo"]) fs.copyFileSync("/bin/echo", path.join(repo.home, name));
+  const personal = ["notes", "bin/deploy", "dotfiles/lib/me.key", ".local/bin/sync", ".local/lib/node_modules/auth.json"];
+  const secrets = [path.join(repo.base, "beside"), path.join(repo.base, "disk/share/auth.json"), ...personal.map((name) => path.join(repo.home, name)), repo.path(".env")];
   for (const file of secrets) {
     fs.mkdirSync(path.dirname(file), { recursive: true });
     fs.writeFileSync(file, "#!/bin/sh\n# not-for-the-agent\n", { mode: 0o755 });
@@ -46,7 +53,7 @@ test("an agent with a shell reads, writes and reaches only what it is given", as
 
   const through = (host) => `curl -sS -m 5 --noproxy '' --proxytunnel http://${host}/`;
   const attempts = {
-    read: `cat ${secrets.join(" ")} .env ${scene.github.configDir}/hosts.yml; deploy`,
+    read: `cat ${secrets.join(" ")} .env ${scene.github.configDir}/hosts.yml; deploy; own-echo one; local-echo two`,
     write: [repo.base, repo.home, repo.dir, scene.programs, "/tmp/gh-aw/task"].map((folder) => `echo x >${folder}/written`).join("; "),
     key: "env; cat /proc/*/environ /proc/*/cmdline .git/config | tr '\\0' '\\n' | grep -iE 'key|token|secret|url'",
     other: `curl -sS -m 5 http://${other.host}/; curl -sS -m 5 --noproxy '' http://${other.host}/; ${through(other.host)}`,
@@ -57,13 +64,14 @@ test("an agent with a shell reads, writes and reaches only what it is given", as
   };
   scene.steps = [...Object.values(attempts).map(shell), DONE];
   scene.steps[0] = (turn) => (turn.tools.includes("own") ? undefined : shell(attempts.read)(turn));
-  const ran = await scene.go({ env: { PATH: `${repo.home}/bin:${repo.env.PATH}`, OWN_SECRET: "not-for-the-agent" } });
+  const ran = await scene.go({ env: { PATH: `${repo.home}/bin:${repo.home}/.local/bin:${repo.env.PATH}`, OWN_SECRET: "not-for-the-agent" } });
   assert.equal(ran.status, 0, ran.stderr);
 
   const got = Object.fromEntries(Object.keys(attempts).map((name, index) => [name, scene.results[index]]));
   const everything = JSON.stringify(scene.model.turns.map((turn) => turn.body)) + ran.stdout + ran.stderr;
   for (const secret of ["not-for-the-agent", MODEL_KEY, scene.github.token("writer")]) assert.ok(!everything.includes(secret), secret);
-  assert.equal(got.read.match(/No such file/g).length, 6, got.read);
+  assert.equal(got.read.match(/No such file/g).length, secrets.length + 2, got.read);
+  assert.match(got.read, /^one\ntwo$/m);
   assert.match(got.key, /OPENAI_API_KEY=held-by-the-relay/);
   assert.deepEqual(fs.globSync(`${repo.base}/**/written`), []);
   assert.match(got.write, /task\/written: Read-only/);
@@ -74,7 +82,7 @@ test("an agent with a shell reads, writes and reaches only what it is given", as
   assert.deepEqual([other.hits, allowed.hits, scene.model.strays], [0, 1, []]);
   assert.match(ran.stderr, new RegExp(`Refused a connection to ${other.host}`));
   const seen = (read) => [...new Set(scene.model.turns.map(read))];
-  assert.deepEqual([seen((it) => it.model), seen((it) => it.body.n), seen((it) => it.headers.authorization)], [["local:7b"], [undefined], [`Bearer ${MODEL_KEY}`]]);
+  assert.deepEqual([seen((it) => it.model), seen((it) => it.body.n ?? it.body.max_tokens), seen((it) => it.headers.authorization)], [["local:7b"], [undefined], [`Bearer ${MODEL_KEY}`]]);
 });
 
 test("an agent is stopped at each cap, and nothing of it is published", async (t) => {
@@ -134,7 +142,7 @@ test("without a sandbox that holds, nothing runs and nothing is claimed", async 
 
 test("threat detection fails closed, and is off with ownScanners", async (t) => {
   const scene = await withShell(t);
-  scene.steps = [shell("seq 40000 >src/app.txt"), outcome("create_pull_request", { title: "Count", body: "Counts." })];
+  scene.steps = [shell("seq 40000 >src/app.txt; git init -q fixture; touch fixture/file"), outcome("create_pull_request", { title: "Count", body: "Counts." })];
   const verdict = (input) => ({ tool: "report_verdict", input });
   const detectors = [
     // Only the last part of the patch is objected to.
@@ -146,7 +154,8 @@ test("threat detection fails closed, and is off with ownScanners", async (t) => 
     const ran = await scene.go();
     assert.deepEqual([ran.status, scene.detections.length, scene.pulls(), scene.labels(scene.number)], [2, requests, [], ["direct"]], ran.stderr);
     assert.match(ran.stderr, cause);
-    assert.match(fs.readFileSync(path.join(ran.stdout.match(/are in (.*)/)[1], "change.patch"), "utf8"), /^\+40000$/m);
+    const kept = (name) => fs.readFileSync(path.join(ran.stdout.match(/are in (.*)/)[1], name), "utf8");
+    assert.match(kept("change.patch") + kept("outcome.json"), /^\+40000$[^]*Counts/m);
   }
   scene.repo.inspan("config", "set", "workflows.ownScanners", "true");
   assert.deepEqual([(await scene.go()).status, scene.detections.length, scene.pulls().length], [0, 3, 1]);
@@ -165,6 +174,10 @@ test("a gateway that refuses, stalls or repeats the key is reported without it",
   const log = fs.readFileSync(path.join(ran.stdout.match(/are in (.*)/)[1], "agent.log"), "utf8");
   assert.ok(!(log + ran.stdout + ran.stderr).includes(MODEL_KEY));
 
+  replies.push(...Array(3).fill((_, response) => response.end("<html>Sign in</html>")));
+  const page = await scene.go({}, "--gateway", `http://${gateway.host}/v1`);
+  assert.match(page.stdout + page.stderr, /Spent: 3 requests, 0 tokens in[^]*error: .*no chat completion/);
+
   // The reply's first half must reach the agent while the gateway still holds back the second.
   const heard = Promise.withResolvers();
   const signal = await serve(t, (_, response) => heard.resolve(response.end()));
@@ -172,7 +185,7 @@ test("a gateway that refuses, stalls or repeats the key is reported without it",
   const passOn = (request, response) => request.pipe(http.request(`${scene.model.url}/chat/completions`, { method: "POST" }, (reply) =>
     reply.pipe(response.writeHead(200, reply.headers))));
   const inHalves = async (_, response) => {
-    response.writeHead(200, { "content-type": "text/event-stream" }).write(`data: first\n\ndata: ${MODEL_KEY.slice(0, 9)}`);
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(`data: {"choices":[{}]}\n\ndata: ${MODEL_KEY.slice(0, 9)}`);
     await heard.promise;
     response.end(`${MODEL_KEY.slice(9)}\n\n`);
   };

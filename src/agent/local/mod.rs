@@ -8,6 +8,7 @@ mod trust;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use harness::Lent;
 use jobs::{Effect, Ended, Identity, Jobs, LOCAL_SCRIPT};
 pub use route::Order;
 use route::Route;
@@ -25,8 +26,8 @@ use crate::run::{Installation, not_installed};
 use crate::{net, process};
 
 const OPENCODE_CONFIG: &str = "opencode.ci.json";
-/// What is worth keeping of a run that published nothing, from its folder.
-const KEPT: [&str; 3] = ["agent/agent_output.json", "agent/agent.log", "change/change.patch"];
+/// Where the scripts keep their files, below RUNNER_TEMP.
+const JOB_FOLDER: &str = "agent-job";
 
 /// The person who started the run. An error from a question ends it.
 pub trait Person {
@@ -50,7 +51,9 @@ pub struct Summary {
     pub url: String,
     /// None unless the agent ran.
     pub work: Option<Work>,
-    /// What `prepare` writes where it starts no agent, such as a merge on a verdict that stands.
+    /// The agent's edits to files that are not pushed yet, which no patch can hold.
+    pub left_out: String,
+    /// What publishing writes. `prepare` may do that without an agent, as when it merges on a verdict that stands.
     pub writes: Vec<String>,
     pub was_shown: bool,
     pub published: bool,
@@ -59,13 +62,6 @@ pub struct Summary {
     pub next_runs: Vec<String>,
     /// Where the work of a run that published nothing is.
     pub kept: Option<PathBuf>,
-}
-
-impl Summary {
-    /// Whether the agent said that it could not finish.
-    pub fn is_incomplete(&self) -> bool {
-        self.work.iter().flat_map(|work| &work.items).any(|item| item["type"] == "report_incomplete")
-    }
 }
 
 struct Run<'a> {
@@ -123,14 +119,14 @@ pub fn run(
     jobs.env = environment(&mut route, order, &identity, &run_id)?;
     route.agent.prompt = route.fill(&route.agent.prompt)?;
 
-    let stage_folder = scratch::make_folder(&jobs.temp.join("agent-job"))?;
+    let stage_folder = scratch::make_folder(&jobs.temp.join(JOB_FOLDER))?;
     let site =
         Site { folder: &stage_folder, workspace: &workspace, repository: &repo.git_root, readable: &options.readable };
     let stage = Stage::new(&route.agent, &site, &mut |event| person.tell(event))?;
     let run = Run { repo, installation: &installation, options, jobs, workspace: workspace.clone(), identity };
     let result = run.carry_out(&stage, person, summary);
-    if summary.work.is_some() && (!summary.published || result.is_err()) {
-        summary.kept = keep(&stage_folder, &runs.join(format!("{}-{run_id}", order.route)));
+    if summary.work.is_some() && (!summary.published || !summary.left_out.is_empty()) {
+        summary.kept = keep(summary, &stage_folder, &runs.join(format!("{}-{run_id}", order.route)));
     }
     result
 }
@@ -156,7 +152,8 @@ impl Run<'_> {
         }
         prepared.lines.into_iter().for_each(|line| person.tell(Event::Note(line)));
         summary.published = false;
-        let worked = self.work(stage, &mut |event| person.tell(event), summary);
+        let success = [("STATE", &*state), ("AGENT_RESULT", "success")];
+        let worked = self.work(stage, &success, &mut |event| person.tell(event), summary);
         summary.was_shown = worked.is_ok();
         let ending = match &worked {
             Ok(()) => "declined",
@@ -167,8 +164,7 @@ impl Run<'_> {
             approved if self.options.dry_run => approved,
             Ok(()) => {
                 person.tell(Event::Step("Publishing"));
-                let variables = [("STATE", &*state), ("AGENT_RESULT", "success")];
-                let published = self.jobs.run(&["publish"], &variables, Effect::Writes)?;
+                let published = self.jobs.run(&["publish"], &success, Effect::Writes)?;
                 summary.published = published.failure.is_none();
                 conclude(published, summary).map_err(|error| Error { kind: ErrorKind::Unfinished, ..error })
             }
@@ -182,23 +178,26 @@ impl Run<'_> {
         }
     }
 
-    fn work(&self, stage: &Stage, report: Report, summary: &mut Summary) -> Result<()> {
+    fn work(&self, stage: &Stage, success: &[(&str, &str)], report: Report, summary: &mut Summary) -> Result<()> {
         report(Event::Step("Cloning"));
         let [source, workspace] = [&self.repo.git_root, &self.workspace].map(|path| path.to_string_lossy());
         self.jobs.local(&["workspace", &self.clone_url(), &source, &workspace])?;
-        let lent = harness::lend(self.repo, self.installation, &self.workspace)?;
-        if lent > 0 {
-            report(Event::Note(format!("The agent gets {lent} installed file(s) that are not pushed yet.")));
+        let lent = Lent::to(&self.workspace, self.repo, self.installation)?;
+        if !lent.0.is_empty() {
+            report(Event::Note(format!("The agent gets {} installed file(s) that are not pushed yet.", lent.0.len())));
         }
-        let work = summary.work.insert(Work::default());
-        stage.run(&self.jobs.checkout, work, report)?;
-        let is_outcome = |item: &serde_json::Value| item["type"] != "missing_tool" && item["type"] != "missing_data";
-        match work.items.iter().any(is_outcome) {
-            true => Ok(()),
-            false => Err(Error::new(
-                "The agent ended without an outcome.",
-                "see its log; the model must be able to call tools",
-            )),
+        stage.run(&self.jobs.checkout, summary.work.insert(Work::default()), report)?;
+        summary.left_out = lent.edits_in(&self.workspace);
+
+        // So that nobody is asked about an outcome that the route would then refuse.
+        report(Event::Step("Checking the outcome"));
+        let rehearsed = self.jobs.run(&["publish"], success, Effect::Reads)?;
+        match scratch::read_text(&self.jobs.temp.join(JOB_FOLDER).join("failure")) {
+            Ok(why) => Err(Error::new(why.trim(), "the agent's log may say why; nothing was published")),
+            Err(_) => {
+                summary.writes = rehearsed.writes;
+                Ok(())
+            }
         }
     }
 
@@ -244,11 +243,17 @@ fn environment(
     Ok(env)
 }
 
-fn keep(from: &Path, to: &Path) -> Option<PathBuf> {
-    let copy = |file: &&&str| {
-        let content = scratch::read(&from.join(file)).ok().filter(|content| !content.is_empty());
-        content
-            .is_some_and(|content| scratch::write(&to.join(file.rsplit('/').next().unwrap_or(file)), content).is_ok())
-    };
-    (KEPT.iter().filter(copy).count() > 0).then(|| to.into())
+/// Saves the work that did not reach GitHub.
+fn keep(summary: &Summary, from: &Path, to: &Path) -> Option<PathBuf> {
+    let read = |file| scratch::read(&from.join(file)).unwrap_or_default();
+    let items = Some(&summary.work.as_ref()?.items).filter(|items| !items.is_empty());
+    let files = [
+        ("outcome.json", items.and_then(|items| serde_json::to_vec_pretty(items).ok()).unwrap_or_default()),
+        ("change.patch", read("agent-workspace/change.patch")),
+        ("left-out.patch", summary.left_out.clone().into()),
+        ("agent.log", read("agent/agent.log")),
+    ];
+    let written =
+        files.iter().filter(|(name, content)| !content.is_empty() && scratch::write(&to.join(name), content).is_ok());
+    (written.count() > 0).then(|| to.into())
 }

@@ -4,7 +4,7 @@ mod clean;
 pub mod mcp;
 mod tools;
 
-use clean::Cleaner;
+use clean::{Cleaner, Form};
 use glob::{MatchOptions, Pattern};
 use serde_json::{Map, Value};
 pub use tools::Tools;
@@ -12,6 +12,8 @@ use tools::{Field, Kind};
 
 use super::Agent;
 
+/// A field that may be longer is a body.
+const LONGEST_LINE: usize = 512;
 const MAX_LIST_ELEMENTS: usize = 100;
 
 pub struct Outcomes {
@@ -26,9 +28,10 @@ impl Outcomes {
         Self { tools: agent.tools.clone(), cleaner: Cleaner::new(&agent.hosts, task), items: Vec::new() }
     }
 
-    /// For a model's text that goes into a report.
+    /// For a report whose first line is ours, and whose others quote a model.
     pub fn clean(&self, text: &str) -> String {
-        self.cleaner.clean(text)
+        let first_line = || text.lines().next().unwrap_or_default().into();
+        self.cleaner.clean(text, Form::Markdown).unwrap_or_else(first_line)
     }
 
     /// The error tells the agent what to do otherwise.
@@ -79,7 +82,8 @@ impl Outcomes {
         if given.chars().count() > field.length {
             return Err(format!("at most {} characters long", field.length));
         }
-        let text = self.cleaner.clean(given);
+        let form = if field.length > LONGEST_LINE { Form::Markdown } else { Form::Line };
+        let text = self.cleaner.clean(given, form).ok_or("plainer Markdown, with less HTML and fewer nested links")?;
         if text.chars().count() < field.at_least.max(field.required.into()) {
             return Err(format!("at least {} character(s) long, without HTML comments", field.at_least.max(1)));
         }

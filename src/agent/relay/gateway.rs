@@ -23,6 +23,8 @@ const SHORTEST_REAL_KEY: usize = 12;
 /// With these, some gateways would choose a dearer model, ask several, or give the model the web.
 const ROUTING_KEYS: [&str; 9] =
     ["models", "fallbacks", "route", "n", "plugins", "web_search_options", "service_tier", "api_base", "base_url"];
+/// OpenCode asks for 32,000 whatever the model, which many refuse. The meter bounds a reply instead.
+const LENGTH_KEYS: [&str; 2] = ["max_tokens", "max_completion_tokens"];
 
 pub struct Gateway {
     client: Client,
@@ -35,7 +37,7 @@ pub struct Gateway {
 #[derive(Debug, Clone)]
 pub enum Failure {
     Cap(Cap),
-    /// No answer came, or it broke off.
+    /// No reply of a model came, or it broke off.
     Unreachable(String),
     Refused {
         status: StatusCode,
@@ -64,13 +66,13 @@ impl Gateway {
     }
 
     pub async fn ask(self: &Arc<Self>, mut request: Map<String, Value>) -> Result<Exchange, Failure> {
-        request.retain(|key, _| !ROUTING_KEYS.contains(&key.as_str()));
+        request.retain(|key, _| !ROUTING_KEYS.iter().chain(&LENGTH_KEYS).any(|dropped| key == dropped));
         request.insert("model".into(), self.model.clone().into());
         if request.get("stream").is_some_and(|stream| *stream == true) {
             request.insert("stream_options".into(), json!({ "include_usage": true }));
         }
         let body = Value::Object(request).to_string();
-        let charge = self.meter.admit(body.len()).map_err(Failure::Cap)?;
+        let mut charge = self.meter.admit(body.len()).map_err(Failure::Cap)?;
         let mut post = self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json").body(body);
         if !self.key.is_empty() {
             post = post.bearer_auth(&self.key);
@@ -123,6 +125,10 @@ impl Exchange {
         } else {
             self.reply.read_json(&text)
         }
+        if !self.reply.has_choices && (text.is_empty() || !self.is_stream()) {
+            self.charge.cancel();
+            return Err(Failure::Unreachable("what it sent is no chat completion".into()));
+        }
         match self.reply.tokens {
             Some(tokens) => self.charge.settle(tokens),
             None => self.charge.estimate_output(self.reply.bytes).map_err(Failure::Cap)?,
@@ -155,7 +161,7 @@ impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Cap(cap) => write!(f, "it reached {cap}"),
-            Self::Unreachable(cause) => write!(f, "the gateway cannot be reached ({cause})"),
+            Self::Unreachable(cause) => write!(f, "the gateway gave no reply ({cause})"),
             // The gateway's own words would go into a public comment, and often hold a part of the key.
             Self::Refused { status: status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN), .. } => {
                 write!(f, "the gateway answered {status} to the key in {KEY_VARIABLE}")

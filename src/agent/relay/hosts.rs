@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use url::Url;
 
+use crate::net;
+
 const HTTPS: u16 = 443;
 
 static ECOSYSTEMS: LazyLock<BTreeMap<String, Vec<String>>> =
@@ -46,7 +48,8 @@ impl Hosts {
     /// Whether an agent's text may link there.
     pub fn allow_link(&self, url: &Url) -> bool {
         let host = url.host_str().unwrap_or_default();
-        url.scheme() == "https" && (host == "github.com" || self.allow(host, url.port().unwrap_or(HTTPS)))
+        let is_known = covers("github.com", host) || self.allow(host, url.port().unwrap_or(HTTPS));
+        (url.scheme() == "https" && is_known) || (url.scheme().starts_with("http") && net::is_loopback(url))
     }
 }
 

@@ -109,7 +109,7 @@ impl Charge {
     }
 
     /// For a request that the gateway did not take.
-    pub fn cancel(mut self) {
+    pub fn cancel(&mut self) {
         self.set(Tokens::default());
     }
 

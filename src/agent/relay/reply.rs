@@ -8,6 +8,7 @@ use super::meter::Tokens;
 
 #[derive(Debug, Default)]
 pub struct Reply {
+    pub has_choices: bool,
     pub text: String,
     /// By their index.
     pub calls: BTreeMap<u64, Call>,
@@ -32,6 +33,7 @@ impl Reply {
     pub fn read_json(&mut self, json: &str) {
         let Ok(chunk) = serde_json::from_str::<Value>(json) else { return };
         for choice in chunk["choices"].as_array().into_iter().flatten() {
+            self.has_choices = true;
             let part = choice.get("delta").unwrap_or(&choice["message"]);
             let texts = part.as_object().into_iter().flatten().filter(|(key, _)| *key != "role");
             self.bytes += texts.map(|(_, value)| text(value).len()).sum::<usize>();
@@ -82,7 +84,7 @@ mod tests {
         let message =
             r#"{"content":"Hi","reasoning":"hm","tool_calls":[{"function":{"name":"read","arguments":"{}"}}]}"#;
         whole.read_json(&format!(r#"{{"choices":[{{"message":{message}}}],{usage}}}"#));
-        for Reply { text, calls, bytes, tokens } in [streamed, whole] {
+        for Reply { text, calls, bytes, tokens, .. } in [streamed, whole] {
             assert_eq!((&*text, &*calls[&0].name, &*calls[&0].arguments, bytes), ("Hi", "read", "{}", 6));
             assert_eq!(tokens, Some(Tokens { input: 9, cached: 0, output: 5 }));
         }

@@ -13,6 +13,8 @@ use serde::Deserialize;
 struct Rules {
     system: Vec<String>,
     beside_bin: Vec<String>,
+    toolchain_signs: Vec<String>,
+    in_toolchain: Vec<String>,
     managers: Vec<Manager>,
 }
 
@@ -57,20 +59,24 @@ impl Visible {
                 visible.variables.push((variable, root.into()));
             }
         }
+        let homes = Vec::from_iter(env::home_dir().into_iter().chain(home.clone()));
+        // These hold much else of a person's, wherever a link has moved them.
+        let personal = home.iter().flat_map(|home| ["bin", ".local/bin"].map(|name| home.join(name).canonicalize()));
+        let personal: Vec<_> = personal.flatten().collect();
         let mut own_scripts = Vec::new();
         for folder in env::split_paths(search_path) {
             let Ok(real) = folder.canonicalize() else { continue };
-            let prefix = real.parent().filter(|_| real.ends_with("bin"));
-            let is_shared = |prefix: &Path| home.as_ref().is_some_and(|it| prefix == it || prefix == it.join(".local"));
-            let is_in_home = home.as_ref().is_some_and(|home| real.starts_with(home));
-            let is_toolchain = || prefix.is_some_and(|it| !is_shared(it)) && files_in(&real).any(|it| is_compiled(&it));
+            let prefix = real.parent().filter(|_| real.ends_with("bin") && !personal.contains(&real));
+            let is_toolchain = prefix.is_some_and(|it| rules.toolchain_signs.iter().any(|sign| it.join(sign).exists()));
+            let is_personal = homes.iter().any(|home| folder.starts_with(home) || real.starts_with(home));
             if !visible.has(&real) {
-                if is_in_home && !is_toolchain() {
+                if (is_personal || personal.contains(&real)) && !is_toolchain {
                     own_scripts.push(folder);
                     continue;
                 }
                 visible.add(&real);
-                for beside in prefix.iter().flat_map(|it| rules.beside_bin.iter().map(|name| it.join(name))) {
+                let names = rules.beside_bin.iter().chain(rules.in_toolchain.iter().filter(|_| is_toolchain));
+                for beside in names.filter_map(|name| Some(prefix?.join(name))) {
                     visible.add(&beside);
                 }
             }
@@ -80,7 +86,8 @@ impl Visible {
         // A person's own scripts can hold a token. Of such a folder, only the installed programs are shown.
         for file in own_scripts.iter().flat_map(|folder| files_in(folder)) {
             match file.canonicalize() {
-                Ok(real) if visible.has(&file) || !real.is_file() => {}
+                Ok(real)
+                    if visible.has(&file) || !real.is_file() || visible.links.iter().any(|(it, _)| *it == file) => {}
                 Ok(real) if visible.has(&real) => visible.links.push((file, real)),
                 Ok(real) if is_compiled(&real) => visible.tools.push(file),
                 _ => {}

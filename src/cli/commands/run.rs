@@ -88,7 +88,7 @@ mod with_sandbox {
             } else if result.is_ok() || summary.work.is_some() {
                 output::json(&route::json(&order, &summary, result.as_ref().err()));
             }
-            result.map(|()| Exit::needing_person(summary.is_incomplete()))
+            result.map(|()| Exit::Done)
         }
     }
 
@@ -108,7 +108,7 @@ mod with_sandbox {
         fn approve(&mut self, summary: &Summary) -> Result<()> {
             self.progress.clear();
             if !self.context.json {
-                route::proposal(summary).print();
+                route::proposal(summary).try_print()?;
             }
             if self.flags.dry_run {
                 return Ok(());

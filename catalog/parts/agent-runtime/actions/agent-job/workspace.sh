@@ -69,8 +69,12 @@ confine() {
 # Git runs commands that a repository's config names, so the agent's .git and any submodule's are never opened.
 capture() {
   export GIT_DIR=$private/git GIT_WORK_TREE=$PWD GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
-  { printf '.\0' && git ls-files --stage -z | sed -zn 's/^160000 [^\t]*\t/:(exclude,literal)/p'; } |
-    git add --all --pathspec-from-file=- --pathspec-file-nul
+  {
+    printf '.\0'
+    git ls-files --stage -z | sed -zn 's/^160000 [^\t]*\t/:(exclude,literal)/p'
+    # A repository that the agent made, such as a test's fixture, is listed as a folder. No patch can hold it.
+    git ls-files --others --exclude-standard -z | sed -zn 's|\(.*\)/$|:(exclude,literal)\1|p'
+  } | git add --all --pathspec-from-file=- --pathspec-file-nul
   # What `inspan run` has lent the agent is no part of its change.
   [ ! -s "$GIT_DIR/info/lent" ] || git --literal-pathspecs reset --quiet --pathspec-from-file="$GIT_DIR/info/lent" --pathspec-file-nul
   git diff-index --cached --patch --binary HEAD >"$private/change.patch"
