@@ -56,7 +56,8 @@ impl OpenCode {
             (KEY_VARIABLE, PLACEHOLDER.into()),
             // The plugin for the tiers then leaves every agent on this model.
             ("GITHUB_ACTIONS", "true".into()),
-            // OpenCode 1 asks npm for a package when it starts. Refused, it would wait a minute to ask again.
+            // OpenCode 1 asks npm for a package when it starts. Unanswered, it would wait a minute to ask again.
+            ("npm_config_offline", (!agent.hosts.allow("registry.npmjs.org", 443)).to_string()),
             ("npm_config_fetch_retries", "0".into()),
         ];
         let downloads = [

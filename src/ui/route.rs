@@ -107,8 +107,10 @@ pub fn proposal(summary: &Summary) -> Text {
     if let Some(work) = &summary.work {
         text.append(&diff(&work.diff));
         text.append(&outcome(work));
-        if !summary.writes.is_empty() {
-            text.line(DIM, format!("Writes: {}.", summary.writes.join(", ")));
+        let is_routine = |write: &&str| write.contains("/labels") || write.contains("refs/inspan/");
+        let writes: Vec<_> = summary.writes.iter().map(String::as_str).filter(|write| !is_routine(write)).collect();
+        if !writes.is_empty() {
+            text.line(DIM, format!("Writes, besides labels and the run's record: {}.", writes.join(", ")));
         }
     } else {
         text.line(BOLD, "No agent is needed. The route would make these writes:");

@@ -44,6 +44,7 @@ for (const OpenCode of VERSIONS) {
     assert.match(task, /The total is wrong/);
     assert.match(skill, /Change no file/);
     assert.doesNotMatch(shell, /ran-2/);
+    assert.doesNotMatch(refined.stderr, /Refused/);
     assert.match(empty, /at least one of/);
     assert.equal(scene.get(`issues/${issue}`).body, `<!-- refine: rewritten -->\n<!-- inspan run -->\n${STORY}`);
     assert.deepEqual(scene.labels(issue), ["refined"]);
