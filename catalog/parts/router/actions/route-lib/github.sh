@@ -4,6 +4,9 @@
 set -euo pipefail
 shopt -s inherit_errexit
 
+# jq 1.6 reads a date an hour late under daylight saving.
+export TZ=UTC
+
 ROUTE_LIB=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=/dev/null
 source "$ROUTE_LIB/retry.sh"
