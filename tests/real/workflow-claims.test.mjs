@@ -64,6 +64,18 @@ test("`bot-working` never stays on without a report", async (t) => {
     assert.deepEqual([jobs.labels(issue), jobs.said(issue)], [["refine"], []]);
   });
 
+  await t.test("and a route's own EXIT trap runs beside ours", async () => {
+    jobs.actions.repo.write(".github/actions/agent-traps/route.sh",
+      "prepare() { trap 'echo tidied' EXIT; start_agent; }\npublish() { trap 'echo tidied' EXIT; reply traps add_comment body; }\n");
+    for (const [items, status, labels] of [[[say.comment("Here.")], "succeeded", []], [[say.story("A story.")], "failed", ["review"]]]) {
+      const issue = jobs.issue("writer", "Do it.");
+      const run = jobs.run("traps", issue);
+      assert.match(await run.green("prepare"), /tidied/);
+      assert.match((await run.answer(items).step("publish")).log, /tidied/);
+      assert.deepEqual([run.started, jobs.labels(issue), jobs.said(issue).length, jobs.record(run).status], [true, labels, 1, status]);
+    }
+  });
+
   await t.test("and a route's own label may have any case or quote", async () => {
     const label = 'Say "Go"';
     jobs.actions.repo.write(".github/actions/agent-own/route.sh", `prepare() { load_issue; require_label 'SAY "go"'; start_agent; }\n`);

@@ -19,7 +19,7 @@ claim() {
   require_unclaimed
   [ -z "$NUMBER" ] || [ "${DRY_RUN:-}" = true ] || remember run-claim "${LABELS_BEFORE:-none}"
   echo "state=$STATE" >>"$GITHUB_OUTPUT"
-  touch "$WORK/claimed"
+  echo "$STATE" >"$WORK/claimed"
   if [ -n "$NUMBER" ]; then
     remove_labels "$NUMBER" review
     add_labels "$NUMBER" bot-working
@@ -80,6 +80,7 @@ release_claim() {
 # end_prepare STATUS runs however `prepare` ends. The agent starts only if all of it has passed.
 end_prepare() {
   local -x AGENT_RESULT=skipped
+  [ ! -f "$WORK/claimed" ] || STATE=$(<"$WORK/claimed")
   if [ ! -f "$WORK/claimed" ]; then
     [ ! -f "$WORK/reserved" ] || record_end failed
   elif [ "$1" = 0 ]; then

@@ -44,9 +44,26 @@ route_script=$LIB/../agent-$ROUTE/route.sh
 # shellcheck source=/dev/null
 [ ! -f "$route_script" ] || source "$route_script"
 
+# run_route FUNCTION. In a subshell, a trap that the route sets cannot replace ours. Unlike a command, `wait` ends on a signal.
+run_route() {
+  (
+    trap 'exit 130' INT
+    trap 'exit 143' TERM HUP
+    "$1"
+  ) &
+  wait $!
+}
+
+# stop STATUS lets the route end first, so that it writes nothing after the claim is released.
+stop() {
+  kill %% 2>/dev/null || true
+  wait
+  exit "$1"
+}
+
 # Otherwise a cancelled step would reach its EXIT trap with the status of the last command, which may be 0.
-trap 'exit 130' INT
-trap 'exit 143' TERM HUP
+trap 'stop 130' INT
+trap 'stop 143' TERM HUP
 
 case $* in
   prepare)
@@ -55,14 +72,14 @@ case $* in
     trap 'end_prepare $?' EXIT
     require_unclaimed
     find_app
-    prepare
+    run_route prepare
     ;;
   publish)
     [ -n "${STATE:-}" ] || [ "$AGENT_RESULT" != skipped ] || require_claim
     trap 'release_claim $?' EXIT
     find_app
     read_outcome
-    publish
+    run_route publish
     ;;
   report)
     require_claim
