@@ -97,6 +97,12 @@ for (const [title, settings] of [["default settings", {}], ["unusual settings", 
       }
     });
 
+    await t.test("report a failure also when the App's token failed", () => {
+      for (const { publish, report = publish } of workers.map((file) => readWorker(file).head.jobs)) {
+        assert.deepEqual([publish.steps.at(-1).if, report.steps.at(-1).if], ["always()", "always()"]);
+      }
+    });
+
     await t.test("carry the settings as they were given", () => {
       const { head, prompt } = readWorker(repo.path(".github/workflows/agent-merge-gate.md"));
       const lock = YAML.parse(repo.read(".github/workflows/agent-merge-gate.lock.yml"));
