@@ -83,6 +83,26 @@ test("`bot-working` never stays on without a report", async (t) => {
   });
 });
 
+test("a re-run of `publish`", async (t) => {
+  const jobs = await Jobs.start(t, "all");
+  const { github } = jobs;
+  const posts = (number) => jobs.said(number).filter((text) => !text.includes(": failed -->"));
+  async function rerun(run, failing) {
+    const mend = github.fail(failing, 422);
+    assert.equal((await run.step("publish")).status, 1);
+    mend();
+    await run.green("publish", { GITHUB_RUN_ATTEMPT: "2" });
+  }
+
+  await t.test("opens the pull request of a push that had arrived", async () => {
+    const run = await jobs.run("implement", jobs.labelled("implement")).prepare();
+    run.answer([say.pull("Fix the total")]).write("change/change.patch", PATCH);
+    await rerun(run, "POST pulls");
+    const dates = jobs.bare.git(["log", "-1", "--format=%at %ct", jobs.pulls()[0].head.sha]);
+    assert.deepEqual(dates.trim().split(" ").map(Number), Array(2).fill(Date.parse(jobs.record(run).started) / 1000));
+  });
+});
+
 test("inspan run", async (t) => {
   const jobs = await Jobs.start(t, "all");
   const local = (route, number) => jobs.run(route, number, { by: "writer" });

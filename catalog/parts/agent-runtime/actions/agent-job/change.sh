@@ -14,6 +14,8 @@ push_change() {
   local message base tree commit expected author=${RUN_BY:-${APP_SLUG}[bot]}
   local -x GIT_INDEX_FILE=$WORK/index
   local -x GIT_{AUTHOR,COMMITTER}_NAME="$author" GIT_{AUTHOR,COMMITTER}_EMAIL="$author@users.noreply.github.com"
+  # A re-run must make the same commit, since the first push may have arrived.
+  local -x GIT_{AUTHOR,COMMITTER}_DATE="$(recall run-started)"
   message=$(cat)
   has_change || fail "The agent changed no file."
   base=$(recall base)
