@@ -101,6 +101,48 @@ test("a re-run of `publish`", async (t) => {
     const dates = jobs.bare.git(["log", "-1", "--format=%at %ct", jobs.pulls()[0].head.sha]);
     assert.deepEqual(dates.trim().split(" ").map(Number), Array(2).fill(Date.parse(jobs.record(run).started) / 1000));
   });
+
+  await t.test("posts its comment once, whoever else has posted the same", async () => {
+    const issue = jobs.labelled("direct");
+    const text = "<!-- direct: answer -->\nHere.\n";
+    const offset = github.clockOffsetMs;
+    github.clockOffsetMs = -60_000;
+    jobs.comment(issue, "demo-bot[bot]", text);
+    github.clockOffsetMs = offset;
+    const run = (await jobs.run("direct", issue).prepare()).answer([say.comment("Here.")]);
+    jobs.comment(issue, "outsider", text);
+    for (const attempt of ["2", "3"]) await run.green("publish", { GITHUB_RUN_ATTEMPT: attempt });
+    assert.deepEqual(posts(issue), [text, text, text]);
+  });
+
+  await t.test("opens one pull request, and files one issue though it was closed since", async () => {
+    const issue = jobs.labelled("direct");
+    const direct = await jobs.run("direct", issue).prepare();
+    direct.answer([say.pull("Do it")]).write("change/change.patch", PATCH);
+    await rerun(direct, "DELETE issues/:number/labels/direct");
+    assert.equal(posts(issue).length, 1);
+    const audit = (await jobs.run("audit").prepare()).answer([{ type: "create_issue", title: "Findings", body: "Look." }]);
+    await audit.green("publish");
+    jobs.edit(github.issues.at(-1).number, "writer", { state: "closed" });
+    await audit.green("publish", { GITHUB_RUN_ATTEMPT: "2" });
+    assert.equal(jobs.get("issues?state=all&labels=audit").length, 1);
+  });
+
+  await t.test("replies to a thread once", async () => {
+    const pull = jobs.pull({ "src/app.txt": "two\n" });
+    github.api("writer", "POST", `pulls/${pull}/reviews`, { event: "COMMENT", comments: [{ path: "src/app.txt", line: 1, body: "Why?" }] });
+    const [{ id }] = jobs.get(`pulls/${pull}/comments`);
+    const run = await jobs.run("apply-review", pull).prepare();
+    run.answer([{ type: "reply_to_pull_request_review_comment", comment_id: id, body: "So." }, say.comment("Answered.")]).write("change/change.patch", "");
+    await rerun(run, "POST issues/:number/comments");
+    assert.deepEqual([jobs.get(`pulls/${pull}/comments`).length, posts(pull).length], [2, 1]);
+  });
+
+  await t.test("does not take its own story for someone's change", async () => {
+    const issue = jobs.labelled("refine");
+    await rerun((await jobs.run("refine", issue).prepare()).answer([say.story("A story.")]), "POST issues/:number/labels");
+    assert.deepEqual([jobs.labels(issue), posts(issue)], [["refined"], []]);
+  });
 });
 
 test("inspan run", async (t) => {

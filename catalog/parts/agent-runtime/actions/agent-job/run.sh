@@ -79,6 +79,9 @@ case $* in
     trap 'release_claim $?' EXIT
     find_app
     read_outcome
+    # An earlier attempt may have posted part of the outcome. gh.sh looks for it.
+    [ "${GITHUB_RUN_ATTEMPT:-1}" = 1 ] || RERUN_SINCE=$(recall run-started)
+    export RERUN_SINCE
     run_route publish
     ;;
   report)

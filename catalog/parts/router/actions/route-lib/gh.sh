@@ -68,6 +68,12 @@ finish() {
   exit "$STATUS"
 }
 
+# succeed_with JSON, in place of GitHub's answer.
+succeed_with() {
+  jq -cr "$FILTER" <<<"$1"
+  exit
+}
+
 if [ "${1:-}" != api ]; then
   if [ "${DRY_RUN:-}" != true ] || command_only_reads "$@"; then exec gh "$@"; fi
   ! takes_input "$@" || cat >/dev/null
@@ -80,11 +86,12 @@ SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 if takes_input "$@"; then cat; fi >"$SCRATCH/input"
 
-UNSURE='' repeatable=true
+UNSURE='' POSTED='' repeatable=true
 if ! request_only_reads; then
   [ "${DRY_RUN:-}" != true ] || skip "$METHOD ${ENDPOINT#"repos/${GITHUB_REPOSITORY:-}/"}"
   # If GitHub cannot be read, the write still gets its one attempt.
   { plan_look && note_earlier 2>/dev/null; } || repeatable=false
+  [ -z "$POSTED" ] || succeed_with "$POSTED"
 fi
 
 for ((attempt = 1; ; attempt++)); do
@@ -99,10 +106,7 @@ for ((attempt = 1; ; attempt++)); do
   # Also after a refusal: "already exists" may mean that an earlier attempt arrived late.
   if [ -n "$UNSURE" ]; then
     result=$(find_result) || finish
-    if [ -n "$result" ]; then
-      jq -cr "$FILTER" <<<"$result"
-      exit
-    fi
+    [ -z "$result" ] || succeed_with "$result"
   fi
   [ "$FAILURE" != final ] || finish
 done

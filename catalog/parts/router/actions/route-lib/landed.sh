@@ -10,7 +10,7 @@ plan_look() {
   local repository='' target=''
   [[ ! $ENDPOINT =~ ^(repos/[^/]+/[^/]+)/([^?]+) ]] || repository=${BASH_REMATCH[1]} target=${BASH_REMATCH[2]}
   case "$METHOD $target" in
-    "POST issues" | "POST pulls") LOOK=(same_text "$repository/$target?per_page=50") ;;
+    "POST issues" | "POST pulls") LOOK=(same_text "$repository/$target?state=all&per_page=50") ;;
     "POST pulls/"*/replies) LOOK=(same_text "$repository/${target%/*/replies}?per_page=100" --paginate) ;;
     "POST "*/comments | "POST pulls/"*/reviews) LOOK=(same_text "$repository/$target?per_page=100" --paginate) ;;
     "POST actions/workflows/work-router.yml/dispatches") LOOK=(same_run "$repository/${target%/*}/runs?event=workflow_dispatch") ;;
@@ -25,9 +25,15 @@ plan_look() {
 }
 
 # Where the same thing may be there already, notes it, so that it is not taken for this write's result.
+# On a re-run, POSTED is the same post of ours since RERUN_SINCE, which an earlier attempt has made.
 note_earlier() {
+  local found
   EARLIER='[]'
-  [[ ${LOOK[0]:-} != same_@(text|run) ]] || EARLIER=$("${LOOK[@]}" | jq -cs 'map(.id)')
+  [[ ${LOOK[0]:-} == same_@(text|run) ]] || return 0
+  found=$("${LOOK[@]}") || return 1
+  EARLIER=$(jq -cs 'map(.id)' <<<"$found")
+  [ -z "${RERUN_SINCE:-}" ] || POSTED=$(jq -cs 'map(select((.created_at // .submitted_at) >= env.RERUN_SINCE
+    and (.user.login | IN("\(env.APP_SLUG)[bot]", "github-actions[bot]"))))[0] // empty' <<<"$found")
 }
 
 # Prints the write's result, if it is there.

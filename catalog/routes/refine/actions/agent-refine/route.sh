@@ -16,7 +16,9 @@ publish_story() {
   local story
   story=$(said update_issue body)
   load_open_issue
-  if ! still_asked refine || [ "$(body_digest)" != "$(recall body)" ]; then
+  if [ -n "${RERUN_SINCE:-}" ] && [ "$(issue .body)" = "$story" ]; then
+    : # The change is an earlier attempt's own.
+  elif ! still_asked refine || [ "$(body_digest)" != "$(recall body)" ]; then
     hand_over "refine-seen: $(recall seen)" "The issue changed while I worked, so I have not replaced it. This is the story for the earlier text.
 
 $story"
