@@ -53,9 +53,26 @@ test("`bot-working` never stays on without a report", async (t) => {
     const run = await jobs.run("refine", issue).prepare();
     const mend = github.fail("DELETE issues/:number/labels/bot-working", 403);
     const { status } = await run.answer([say.story("A story.")]).step("publish");
+    await run.step("report", { PUBLISH_RESULT: "failure", STATE: "" });
     mend();
     assert.deepEqual([status, jobs.labels(issue), jobs.record(run).status], [1, ["bot-working", "refined", "review"], "succeeded"]);
-    assert.match(jobs.said(issue).join(), /was applied[^]*could not remove the label/);
+    assert.deepEqual(jobs.said(issue).map((text) => /was applied[^]*could not remove the label/.test(text)), [true]);
+  });
+
+  await t.test("and the next job makes up for a report that failed, but repeats none", async () => {
+    for (const commentFails of [true, false]) {
+      for (const [job, next, settings] of [["prepare", "publish", { AGENT_RESULT: "skipped" }], ["publish", "report", { PUBLISH_RESULT: "failure", STATE: "" }]]) {
+        const issue = jobs.labelled("refine");
+        const run = jobs.run("refine", issue);
+        if (job === "prepare") github.fail("POST issues/:number/labels", 422, { times: 1, applied: true });
+        else (await run.prepare()).answer([]);
+        if (commentFails) github.fail("POST issues/:number/comments", 403, { times: 1 });
+        await run.step(job);
+        assert.equal(jobs.labels(issue).includes("bot-working"), commentFails && job === "prepare");
+        await run.step(next, settings);
+        assert.deepEqual([jobs.labels(issue), jobs.said(issue).length], [["refine", "review"], 1]);
+      }
+    }
   });
 
   await t.test("and nothing is reported where nothing was claimed", async () => {

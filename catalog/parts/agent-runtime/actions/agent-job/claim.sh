@@ -38,24 +38,39 @@ undo_claim() {
   [ "$(recall run-claim)" != review ] || add_labels "$NUMBER" review
 }
 
+run_link() {
+  local attempt=/attempts/${GITHUB_RUN_ATTEMPT:-1}
+  echo "[run](${GITHUB_SERVER_URL:-}/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID${attempt%/attempts/1})"
+}
+
+# Whether an earlier job of this attempt has reported. It may have had the App's token or only its own.
+is_reported() {
+  [ -z "${RUN_BY:-}" ] && list "issues/$NUMBER/comments" | jq -e --arg link "$(run_link)" \
+    'any(.user.type == "Bot" and (.body | startswith("<!-- \(env.ROUTE): failed -->") and contains($link)))' >/dev/null
+}
+
 # For a job that was not told whether `prepare` claimed anything. If GitHub does not say, it may have.
 require_claim() {
   local labels
   [ -n "$NUMBER" ] || return 0
   labels=$(claim_labels) || return 0
   [[ $labels != *bot-working* ]] || return 0
+  # `publish` may have released the claim, though its comment failed.
+  [ "${PUBLISH_RESULT:-skipped}" = skipped ] || is_reported || return 0
   record_end failed
   idle "#$NUMBER is not claimed"
 }
 
 # report_failure TEXT. Each step is tried even if the one before it fails.
 report_failure() {
-  local where="[run](${GITHUB_SERVER_URL:-}/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID)"
-  [ -z "${RUN_BY:-}" ] || where="\`inspan run\`"
-  (remove_labels "$NUMBER" bot-working) || set -- "$1"$'\n\n'"I could not remove the label \`bot-working\`, so please do."
-  (add_labels "$NUMBER" review) || true
+  local where="\`inspan run\`" reported=true
+  [ -n "${RUN_BY:-}" ] || where=$(run_link)
   # The App's token may be what failed.
-  (BOT_TOKEN=${BOT_TOKEN:-$GH_TOKEN} comment "$ROUTE: failed" <<<"\`$ROUTE\` failed ($where). $1") || true
+  is_reported || (BOT_TOKEN=${BOT_TOKEN:-$GH_TOKEN} comment "$ROUTE: failed" <<<"\`$ROUTE\` failed ($where). $1") || reported=false
+  (add_labels "$NUMBER" review) || true
+  # After `prepare`, the label is what tells the next job that a report is due.
+  [ "$reported" = true ] || [ -z "${IN_PREPARE:-}" ] || return 0
+  (remove_labels "$NUMBER" bot-working) || true
 }
 
 # release_claim STATUS runs however `publish` or `report` ends.
@@ -70,7 +85,7 @@ release_claim() {
   else
     if [ -n "$NUMBER" ] && ! (remove_labels "$NUMBER" bot-working); then
       status=1
-      report_failure "The outcome was applied, and then GitHub refused to release the issue."
+      report_failure "The outcome was applied, but I could not remove the label \`bot-working\`. If it is still on, please do."
     fi
     record_end succeeded
   fi
@@ -89,7 +104,7 @@ end_prepare() {
     undo_claim
   else
     echo "A step failed before the agent could start." >"$WORK/failure"
-    release_claim "$1"
+    IN_PREPARE=true release_claim "$1"
   fi
   exit "$1"
 }
