@@ -71,7 +71,13 @@ test("records", async (t) => {
     assert.match(await run.answer([say.comment("Here.")]).green("publish"), /::warning::This run could not be recorded/);
     const next = jobs.run("direct", second);
     assert.match((await next.step("prepare")).log, /::error::The records/);
-    assert.deepEqual([next.started, jobs.labels(first), jobs.labels(second)], [false, [], ["direct"]]);
+    assert.deepEqual([next.started, jobs.labels(first), jobs.labels(second)], [false, [], ["review"]]);
+    jobs.label(second, "direct");
+    await jobs.run("direct", second).step("prepare");
+    assert.deepEqual(jobs.said(second).map((text) => text.includes("git push origin --delete refs/inspan/runs/2")), [true]);
+    const third = jobs.labelled("direct");
+    await jobs.run("direct", third, { sender: "outsider" }).step("prepare");
+    assert.deepEqual([jobs.labels(third), jobs.said(third)], [["direct", "review"], []]);
   });
 });
 

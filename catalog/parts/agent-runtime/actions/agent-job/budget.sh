@@ -15,23 +15,37 @@ event_budget() {
   if [ "$answer" = writer ]; then echo team; else echo outsiders; fi
 }
 
-# out_of_budget BUDGET SETTING ends `prepare`, and leaves the request where a person will see it.
-out_of_budget() {
-  local day text="Today's budget for agents, \`workflows.$2\`, is spent"
-  annotate warning "$text."
+# turn_away BUDGET MARKER TEXT leaves a request that cannot start where a person will see it.
+turn_away() {
+  local day
   # The gate's schedule comes back to its pull request.
-  if [ -n "$NUMBER" ] && [ "$ROUTE" != merge-gate ]; then
-    # Outsiders get no comment, since nothing limits how many issues they open.
-    if [ "$1" = team ]; then
-      day=$(utc_day)
-      load_issue
-      has_marker budget-spent "$day" ||
-        comment "budget-spent: $day" <<<"$text, so \`$ROUTE\` has not started. Ask again after midnight UTC, or raise that setting."
-      on_failure
-    fi
-    need_person
+  [ -n "$NUMBER" ] && [ "$ROUTE" != merge-gate ] || return 0
+  # Outsiders get no comment, since nothing limits how many issues they open.
+  if [ "$1" = team ]; then
+    day=$(utc_day)
+    load_issue
+    has_marker "$2" "$day" || comment "$2: $day" <<<"$3"
+    on_failure
   fi
+  need_person
+}
+
+# out_of_budget BUDGET SETTING
+out_of_budget() {
+  local text="Today's budget for agents, \`workflows.$2\`, is spent"
+  annotate warning "$text."
+  turn_away "$1" budget-spent "$text, so \`$ROUTE\` has not started. Ask again after midnight UTC, or raise that setting."
   idle "no agent starts until midnight UTC"
+}
+
+# without_records BUDGET
+without_records() {
+  local text="The records in \`$RECORDS\` could not be read or written, so today's spending is unknown and \`$ROUTE\` has not started."
+  text+=" Check that the job has \`contents: write\` and may push there. If today's record is damaged, run"
+  text+=" \`git push origin --delete $RECORDS/$(utc_day)\`. Then ask again."
+  annotate error "$text"
+  turn_away "$1" records-failed "$text"
+  exit 1
 }
 
 # Goes on only if today's budget has room, and records the run, which counts as its whole cap until it has ended.
@@ -50,8 +64,7 @@ require_budget() {
 
   record=$(new_record running)
   touch "$WORK/reserved"
-  change_records "reserve(\$new; $cap)" "$record" ||
-    die "The records in $RECORDS could not be read or written, so today's spending is unknown and no agent starts."
+  change_records "reserve(\$new; $cap)" "$record" || without_records "$budget"
   if ! jq -se --argjson new "$record" 'include "record"; any(is_run($new))' "$WORK/runs.jsonl" >/dev/null; then
     rm "$WORK/reserved"
     out_of_budget "$budget" "$setting"
