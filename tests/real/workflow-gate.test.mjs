@@ -144,6 +144,8 @@ test("the merge gate", async (t) => {
     status("pending");
     await scene.gate(number, approve);
     assert.deepEqual([scene.merged(number), scene.labels(number)], [false, []]);
+    await staysOpen(number, /a check .* is pending/);
+    assert.equal(scene.botSaid(number).filter((text) => text.includes("preview: pending")).length, 1);
     status("success");
     const mend = github.fail("PUT pulls/:number/merge", 405, { message: 'Required status check "deploy" is expected.' });
     await staysOpen(number, /required check .* is pending/);

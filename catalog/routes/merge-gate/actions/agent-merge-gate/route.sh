@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Merges the bot's pull request when CI has passed and a verdict stands, both on its present head.
 # The model gives the verdict. Everything else is decided here, and checked again just before the merge.
-# The bot's comments keep the record: `merge-gate: merge SHA`, `hold SHA`, `no-ci SHA`, `waiting SHA`, and `merge-gate-repair: SHA`.
+# The bot's comments keep the record: `merge-gate: merge SHA`, `hold SHA`, `no-ci SHA`, `waiting SHA [required]`, and `merge-gate-repair: SHA`.
 # shellcheck source=/dev/null
 source "$(dirname "${BASH_SOURCE[0]}")/ci.sh"
 
@@ -44,10 +44,13 @@ $(sed -n '1,20s/^/    /p' <<<"$paths")"
 # The issues that the pull request was opened to close.
 closed_issues() { pull 'marker("agent-issues") | split(" ")[1:][] | select(test("^[0-9]+$"))'; }
 
+# checks_in STATES lists the checks in one of those states, given as jq strings.
+checks_in() { checks "map(select(.state | IN($1)))"'[:20][] | "    \(.name | gsub("[[:cntrl:]]"; " ")): \(.state)"'; }
+
 # A repair is for CI_NAME alone, so any other check that did not pass is a person's to judge.
 require_no_failed_check() {
   local failed
-  failed=$(checks 'map(select(.state | IN("failure", "cancelled")))[:20][] | "    \(.name | gsub("[[:cntrl:]]"; " ")): \(.state)"')
+  failed=$(checks_in '"failure", "cancelled"')
   [ -z "$failed" ] || block "\`$CI_NAME\` passed, but these checks did not. Remove the label \`review\` to let me look again.
 
 $failed"
@@ -57,12 +60,21 @@ refused() {
   block "CI and the review passed, but GitHub refused the merge: $MERGE_REPLY. Remove the label \`review\` to let me try again."
 }
 
-# wait_for_check SHA. Nothing is running, so the check may never report. That is said once.
+# say_waiting KEY TEXT. A check may never report, so the wait is said, once.
+say_waiting() { has_marker merge-gate "waiting $1" || comment "merge-gate: waiting $1" <<<"$2"; }
+
+# require_no_pending_check SHA
+require_no_pending_check() {
+  [ "$(checks checks_result)" != success ] || return 0
+  say_waiting "$1" "I will merge this once these checks have passed."$'\n\n'"$(checks_in '"pending"')"
+  idle "a check of #$NUMBER is pending, so a later run will merge it"
+}
+
+# wait_for_check SHA, when GitHub expects one that is not running.
 wait_for_check() {
   # GitHub also expects the checks again on a branch that must be up to date and is not.
   [ "$(pull .mergeable_state)" != behind ] || refused
-  has_marker merge-gate "waiting $1" ||
-    comment "merge-gate: waiting $1" <<<"I will merge this once its required checks have passed. GitHub says: $MERGE_REPLY"
+  say_waiting "$1 required" "I will merge this once its required checks have passed. GitHub says: $MERGE_REPLY"
   idle "a required check of #$NUMBER is pending"
 }
 
@@ -70,7 +82,7 @@ wait_for_check() {
 merge() {
   local issue
   require_no_failed_check
-  [ "$(checks checks_result)" = success ] || idle "a check of #$NUMBER is pending, so a later run will merge it"
+  require_no_pending_check "$1"
   # GitHub would let an administrator's login pass over branch protection.
   [[ -z ${RUN_BY:-} || $(pull .mergeable_state) != @(blocked|behind) ]] || idle "branch protection does not allow the merge of #$NUMBER yet"
   as_bot merge_pull "$NUMBER" "$1" "$MERGE_METHOD"
