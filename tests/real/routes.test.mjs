@@ -92,6 +92,8 @@ for (const [title, settings] of [["default settings", {}], ["unusual settings", 
         assert.deepEqual([head["max-ai-credits"], head["max-turns"]], [file.endsWith("triage.md") ? 100 : settings.maxRunCost ? 255 : 1000, 500]);
         if (pull) assert.deepEqual([pull["patch-format"], pull["allow-empty"]], ["am", true]);
         if (!detection) continue;
+        const credits = Math.min(400, head["max-ai-credits"]);
+        assert.deepEqual([detection["max-ai-credits"], head.jobs.prepare.steps.find((step) => step.run).env.INSPAN_DETECTION_CAP * 100], [credits, credits]);
         assert.ok((detection.retries + 1) * parseInt(detection["engine-timeout"]) < head.jobs.detection["timeout-minutes"]);
         assert.ok(detection.prompt.includes(`${detection.steps[0].with.path}/task.md`));
       }

@@ -23,7 +23,7 @@ test("records", async (t) => {
     assert.deepEqual(rest, {
       version: 1, run: "101", attempt: 1, route: "direct", number: issue, runtime: "gh-aw", by: "demo-bot[bot]", budget: "team", cap: 10,
       status: "succeeded", outcome: "add_comment", model: "demo-2", input_tokens: 1000, output_tokens: 200, cache_read_tokens: 400,
-      cache_write_tokens: 0, requests: null, cost: 0.125,
+      cache_write_tokens: 0, requests: null, cost: 0.125, detection_estimate: null,
     });
     assert.equal(minutes, Math.round((Date.parse(ended) - Date.parse(started)) / 6000) / 10);
     assert.deepEqual([...jobs.bare.refs().keys()], ["refs/heads/main", `refs/inspan/runs/${started.slice(0, 10)}`]);
@@ -93,6 +93,17 @@ test("daily budgets", async (t) => {
     assert.equal((await audit()).started, false);
     await started[1].step("report", { AGENT_RESULT: "skipped", STATE: "" });
     assert.deepEqual([jobs.record(started[1]).status, (await audit()).started], ["not_started", true]);
+  });
+
+  await t.test("count an estimate for gh-aw's threat detection", async () => {
+    const audit = (settings) => jobs.run("audit", "", { INSPAN_DETECTION_CAP: "4", ...settings }).prepare();
+    jobs.setRecords("");
+    for (const [cents, estimate, settings] of [[2, 0.4], [100, 1], [900, 4], [0, 4], [2, null, { INSPAN_RUNTIME: "plain" }]]) {
+      const run = await audit(settings);
+      await run.answer(NOTHING, { ai_credits: cents }).green("publish");
+      assert.deepEqual([jobs.record(run).cost, jobs.record(run).detection_estimate], [cents / 100 || null, estimate]);
+    }
+    assert.deepEqual([(await audit({ INSPAN_DAILY_CAP: "29.44" })).started, (await audit({ INSPAN_DAILY_CAP: "29.45" })).started], [false, true]);
   });
 
   await t.test("tell a writer once, and leave outsiders, local runs and the next day alone", async () => {

@@ -18,7 +18,9 @@ def blank($status; $started; $budget): {
   ended: null, minutes: null,
   status: $status, outcome: null,
   model: env.INSPAN_MODEL,
-  input_tokens: null, output_tokens: null, cache_read_tokens: null, cache_write_tokens: null, requests: null, cost: null
+  input_tokens: null, output_tokens: null, cache_read_tokens: null, cache_write_tokens: null, requests: null, cost: null,
+  # Only gh-aw leaves threat detection out of its figures.
+  detection_estimate: ((select(env.INSPAN_RUNTIME == "gh-aw") | env.INSPAN_DETECTION_CAP | number_or_null) // null)
 };
 
 # What can be believed of one agent_usage.json.
@@ -39,9 +41,16 @@ def figures:
   # gh-aw stops a run near its cap. One made-up figure must not use up the day.
   | select(env.INSPAN_RUNTIME != "gh-aw" or .cost <= 2 * (env.INSPAN_RUN_CAP | tonumber));
 
+# Detection reads what the agent read and wrote, so it is taken to cost as much, from a tenth of its cap to all of it.
+def estimate_detection:
+  .detection_estimate as $cap
+  | if $cap == null or .cost == null then .
+    else .detection_estimate = (if .status == "not_started" then 0 else [([.cost, $cap / 10] | max), $cap] | min | rounded(6) end) end;
+
 def ended($outcome; $usage):
   . + {ended: (now | todate), outcome: (($outcome | select(test("\\A[a-z_ ]{1,200}\\z"))) // null)}
-  + if .status == "not_started" then {cost: 0} else [$usage[] | figures] | max_by(.cost) end;
+  + if .status == "not_started" then {cost: 0} else [$usage[] | figures] | max_by(.cost) end
+  | estimate_detection;
 
 # Whether this is the record of $new's agent. A later attempt may repeat only `publish`, with the same figures.
 def is_run($new):
@@ -49,7 +58,8 @@ def is_run($new):
     .attempt == $new.attempt
     or ($new.ended != null and (.ended == null or (.input_tokens > 0 and .input_tokens == $new.input_tokens and .cost == $new.cost))));
 
-def spent($budget): map(select(.budget == $budget) | .cost // .cap) | add // 0 | rounded(6);
+def charge: (.cost // .cap) + .detection_estimate;
+def spent($budget): map(select(.budget == $budget) | charge) | add // 0 | rounded(6);
 
 # Adds $new to the day if its budget has room.
 def reserve($new; $cap):
