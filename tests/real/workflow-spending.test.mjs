@@ -128,6 +128,17 @@ test("daily budgets", async (t) => {
     assert.equal((await jobs.run("refine", issue).prepare()).started, true);
   });
 
+  await t.test("give one issue only a share of the outsiders' budget", async () => {
+    const [issue, other] = [jobs.labelled("refine", "outsider"), jobs.labelled("refine", "outsider")];
+    const starts = async (number, cap) =>
+      (await jobs.run("refine", number, { sender: "outsider", INSPAN_RUN_CAP: cap, INSPAN_OUTSIDER_DAILY_CAP: "20" }).prepare()).started;
+    for (const [cost, cap, started] of [[5, "14", true], [6, "14", false], [9, "1", true], [10, "1", false]]) {
+      jobs.setRecords(JSON.stringify({ run: "1", number: issue, budget: "outsiders", cost }));
+      assert.equal(await starts(issue, cap), started);
+    }
+    assert.equal(await starts(other, "1"), true);
+  });
+
   await t.test("leave the gate's pull request to its schedule", async () => {
     spend("team");
     for (const test of ["success", "failure"]) {

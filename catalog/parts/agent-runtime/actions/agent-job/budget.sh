@@ -33,6 +33,7 @@ turn_away() {
 # out_of_budget BUDGET SETTING
 out_of_budget() {
   local text="Today's budget for agents, \`workflows.$2\`, is spent"
+  [ "$1" = team ] || text+=", or this issue's share of it is"
   annotate warning "$text."
   turn_away "$1" budget-spent "$text, so \`$ROUTE\` has not started. Ask again after midnight UTC, or raise that setting."
   idle "no agent starts until midnight UTC"

@@ -61,9 +61,14 @@ def is_run($new):
 def charge: (.cost // .cap) + .detection_estimate;
 def spent($budget): map(select(.budget == $budget) | charge) | add // 0 | rounded(6);
 
+# One issue must not use up the outsiders' budget, not even if $new costs all that it may.
+def over_share($new; $cap):
+  (map(select(.number == $new.number)) | spent("outsiders")) as $used
+  | $new.budget == "outsiders" and $used > 0 and ($used >= $cap / 2 or $used + ($new | charge) >= $cap);
+
 # Adds $new to the day if its budget has room.
 def reserve($new; $cap):
-  if any(is_run($new)) or spent($new.budget) >= $cap then . else . + [$new] end;
+  if any(is_run($new)) or spent($new.budget) >= $cap or over_share($new; $cap) then . else . + [$new] end;
 
 def timed: .minutes = (((.ended | fromdate) - (.started | fromdate)) / 60 | rounded(1));
 
