@@ -197,3 +197,13 @@ test("a promotion is a merge commit, made only on green checks", async (t) => {
   assert.equal(fleet.bare.resolve("main^2"), head);
   assert.equal((await fleet.attempt("o", ["promote", "staging"])).status, 3);
 });
+
+test("loop.sh stops at once beside a library that is too old", async (t) => {
+  const fleet = await Fleet.start(t);
+  for (const file of ["route-lib/merging.sh", "loop/protocol.sh"]) {
+    fleet.repo.write(`.github/actions/${file}`, "");
+    await fleet.refused("worker-1", ["claim"], /older than this skill; run: inspan update --merge/);
+    fleet.repo.git("checkout", ".");
+  }
+  assert.deepEqual(fleet.github.requests, []);
+});

@@ -78,8 +78,12 @@ esac
 for program in gh jq; do
   command -v "$program" >/dev/null || refuse "this needs $program on the PATH"
 done
+# `inspan update` can update this skill and hold the workflow files back.
+actions=$here/../../../../.github/actions
+grep -qs '^merge_pull()' "$actions/route-lib/merging.sh" && grep -qs merging "$actions/loop/protocol.sh" ||
+  refuse "the scripts in .github/actions are missing or older than this skill; run: inspan update --merge"
 # shellcheck source=/dev/null
-source "$here/../../../../.github/actions/route-lib/github.sh"
+source "$actions/route-lib/github.sh"
 GITHUB_REPOSITORY=$(gh api 'repos/{owner}/{repo}' --jq .full_name)
 export GITHUB_REPOSITORY
 for file in ../../../../.github/actions/loop/protocol.sh work.sh review.sh fleet.sh; do
