@@ -54,16 +54,16 @@ run_route() {
   wait $!
 }
 
-# stop STATUS lets the route end first, so that it writes nothing after the claim is released.
-stop() {
+# stop_route STATUS lets the route end first, so that it writes nothing after the claim is released.
+stop_route() {
   kill %% 2>/dev/null || true
   wait
   exit "$1"
 }
 
 # Otherwise a cancelled step would reach its EXIT trap with the status of the last command, which may be 0.
-trap 'stop 130' INT
-trap 'stop 143' TERM HUP
+trap 'stop_route 130' INT
+trap 'stop_route 143' TERM HUP
 
 case $* in
   prepare)
