@@ -120,6 +120,16 @@ for (const [title, settings] of [["default settings", {}], ["unusual settings", 
   });
 }
 
+test("a saved gateway and model that gh-aw cannot use can be changed together, as the hint says", (t) => {
+  const repo = installRoutes(t, "refine");
+  for (const file of [".opencode/harness.json", ".opencode/harness-lock.json"]) {
+    repo.write(file, repo.read(file).replaceAll(GATEWAY, "https://gateway.example.com:8443/v1").replaceAll("demo-1", "demo:1"));
+  }
+  assert.throws(() => repo.inspan("config", "set", "workflows.model", "demo-2"), /inspan update --set workflows.gateway=URL --set workflows.model=ID/);
+  repo.inspan("update", "--set", `workflows.gateway=${GATEWAY}`, "--set", "workflows.model=demo-2");
+  assert.match(repo.read(".github/workflows/agent-refine.md"), /openai\/demo-2/);
+});
+
 test("the route matrix", async (t) => {
   const repo = installRoutes(t, "all");
   repo.commit();
