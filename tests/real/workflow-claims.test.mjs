@@ -113,7 +113,7 @@ test("a re-run of `publish`", async (t) => {
 
   await t.test("opens the pull request of a push that had arrived", async () => {
     const run = await jobs.run("implement", jobs.labelled("implement")).prepare();
-    run.answer([say.pull("Fix the total")]).write("change/change.patch", PATCH);
+    run.answer([say.pull("Fix the total")], { input_tokens: 5, ai_credits: 3 }).write("change/change.patch", PATCH);
     await rerun(run, "POST pulls");
     const dates = jobs.bare.git(["log", "-1", "--format=%at %ct", jobs.pulls()[0].head.sha]);
     assert.deepEqual(dates.trim().split(" ").map(Number), Array(2).fill(Date.parse(jobs.record(run).started) / 1000));

@@ -26,6 +26,7 @@ plan_look() {
 
 # Where the same thing may be there already, notes it, so that it is not taken for this write's result.
 # On a re-run, POSTED is the same post of ours since RERUN_SINCE, which an earlier attempt has made.
+# shellcheck disable=SC2034 # gh.sh reads POSTED.
 note_earlier() {
   local found
   EARLIER='[]'

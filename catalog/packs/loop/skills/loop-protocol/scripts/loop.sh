@@ -80,8 +80,9 @@ for program in gh jq; do
 done
 # `inspan update` can update this skill and hold the workflow files back.
 actions=$here/../../../../.github/actions
-grep -qs '^merge_pull()' "$actions/route-lib/merging.sh" && grep -qs merging "$actions/loop/protocol.sh" ||
+if ! grep -qs '^merge_pull()' "$actions/route-lib/merging.sh" || ! grep -qs merging "$actions/loop/protocol.sh"; then
   refuse "the scripts in .github/actions are missing or older than this skill; run: inspan update --merge"
+fi
 # shellcheck source=/dev/null
 source "$actions/route-lib/github.sh"
 GITHUB_REPOSITORY=$(gh api 'repos/{owner}/{repo}' --jq .full_name)
