@@ -158,7 +158,7 @@ test("the route matrix", async (t) => {
     failsAfter(replace(ROUTER, "agent-audit.lock", "agent-other.lock"), "call");
     failsAfter(replace(ROUTER, "  pull_request_review:", "  push:"), "trigger");
     failsAfter(replace(ROUTER, "[labeled, opened]", "[labeled]"), "trigger type");
-    failsAfter(replace(ROUTER, "17 5 * * 1", "17 5 * * 2"), "cron");
+    failsAfter(replace(ROUTER, /17 5 \* \* 1/g, "17 5 * * 2"), "cron");
   });
 });
 
