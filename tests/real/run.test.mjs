@@ -58,7 +58,7 @@ for (const OpenCode of VERSIONS) {
     const built = succeeds(await scene.run(["implement", String(issue), "--yes"]));
     assert.match(scene.results.join("\n"), /^one$[^]*the-check-passed/m);
     assert.doesNotMatch(scene.results[0], /own-key/);
-    assert.match(built.stdout, /will not be published[^]*^\+A rule[^]*^-one\n\+two$[^]*create_pull_request/m);
+    assert.match(built.stdout, /will not be published[^]*^\+A rule[^]*^-one\n\+two$[^]*create_pull_request[^]*^Opened #2$/m);
     assert.match(scene.detections.at(-1).user, /As a buyer[^]*Fix the total[^]*\+two/);
     const [pull, ...others] = scene.pulls();
     assert.deepEqual([pull.user.login, pull.draft, others], ["writer", false, []]);

@@ -47,6 +47,7 @@ open_pull() {
   pull=$(jq -n --rawfile title "$WORK/title" --rawfile body "$WORK/body" --arg head "$1" --arg base "$base" --argjson draft "$2" \
     '{title: ($title | split("\n")[0][:250]), $body, $head, $base, $draft}' | as_bot api pulls --input - --jq .number)
   hand_over "implement-pr: $pull" "Opened #$pull."
+  annotate notice "Opened #$pull"
 }
 
 # propose_change DRAFT NOTE [ISSUE...] pushes the patch to a new branch and opens its pull request.
