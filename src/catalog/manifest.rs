@@ -62,6 +62,11 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    /// Whether it is a route with a model.
+    pub fn has_agent(&self) -> bool {
+        self.route.as_ref().is_some_and(|route| route.get("workflow").is_none())
+    }
+
     /// The item's files that its rules take their text from.
     pub fn sources(&self) -> impl Iterator<Item = &String> {
         let texts = self.notice.iter().chain(&self.layout).map(|rule| &rule.path);

@@ -80,7 +80,7 @@ pub fn of_any_platform() -> impl Iterator<Item = Need> {
 
 /// What `inspan run` needs for the routes among `items`. All are optional, since routes also run on Actions.
 pub fn to_run_routes(items: &[Item]) -> impl Iterator<Item = Need> {
-    let has_routes = items.iter().any(|item| item.manifest.route.is_some());
+    let has_routes = items.iter().any(|item| item.manifest.has_agent());
     all().filter(move |need| has_routes && need.row.runs_routes).map(|need| Need { required: false, ..need })
 }
 

@@ -155,7 +155,7 @@ for (const OpenCode of VERSIONS) {
       repo.init("--repo", "github", "--routes", "implement", "--gateway", GATEWAY, "--model", "org/ci-model", "--tools", "codegraph", ...tiers);
       repo.inspan("add", "autopilot");
       repo.write(".opencode/opencode.json", `{ "$schema": "https://opencode.ai/config.json", "mcp": { "servers": { "newer": ${server("newer")} } } }`);
-      repo.write("opencode.ci.json", repo.read("opencode.ci.json").replace("{", `{ "mcp": { "kept": ${server("kept")} },`));
+      repo.write("opencode.ci.json", repo.read("opencode.ci.json").replace(GATEWAY, gateway.url).replace("{", `{ "mcp": { "kept": ${server("kept")} },`));
       repo.commit();
 
       const ghAw = await runWorker(t, { OpenCode, repo, gateway, forced, route: "implement", task: { base: repo.git("rev-parse", "HEAD") } });

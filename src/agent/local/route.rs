@@ -107,7 +107,7 @@ fn worker_path(installation: &Installation, name: &str) -> Result<RepoPath> {
         };
         return Err(Error::new(format!("the route `{name}` is not installed"), hint));
     };
-    if route.manifest.route.as_ref().is_some_and(|route| route.get("workflow").is_some()) {
+    if !route.manifest.has_agent() {
         let hint = format!("start it on Actions: `gh workflow run work-router.yml -f operation={name}`");
         return Err(Error::new(format!("the route `{name}` has no model"), hint));
     }
