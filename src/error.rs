@@ -24,6 +24,10 @@ pub enum ErrorKind {
     Unset,
     /// A file is there, and cannot be read.
     Unreadable,
+    /// A server stayed silent, so asking it again at once would only double the wait.
+    TimedOut,
+    /// A source answers, and no longer has what is pinned.
+    Gone,
     Cancelled,
     /// It failed after it had changed files.
     Unfinished,

@@ -89,7 +89,7 @@ pub fn explain(Failure { reason, error }: Failure) -> Error {
     Error { hint, ..error }
 }
 
-fn host() -> Result<String> {
+pub fn host() -> Result<String> {
     let host = variable("GH_HOST").map_or(PUBLIC_HOST.into(), |host| host.to_lowercase());
     let host = host.trim_start_matches("https://").trim_end_matches('/');
     if is_plain(host, ":") && !host.contains('/') {

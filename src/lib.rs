@@ -37,3 +37,4 @@ pub mod run;
 pub mod settings;
 pub mod source;
 pub mod ui;
+pub mod vendor;

@@ -137,6 +137,12 @@ mod imp {
         command.process_group(0)
     }
 
+    /// In its own group too. It has no terminal, so a prompt fails at once and does not stop it for ever.
+    pub fn in_own_session(command: &mut Command) -> &mut Command {
+        // SAFETY: setsid is async-signal-safe, and takes no pointer.
+        unsafe { command.pre_exec(|| if libc::setsid() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }) }
+    }
+
     /// Ends a child in its own group that has not been waited for, and all that it started.
     /// Where that takes another program, it goes to `_run`.
     pub fn end_group(child: &Child, _run: impl FnOnce(&mut Command)) {
@@ -195,6 +201,10 @@ mod imp {
     }
 
     pub fn in_own_group(command: &mut Command) -> &mut Command {
+        command
+    }
+
+    pub fn in_own_session(command: &mut Command) -> &mut Command {
         command
     }
 

@@ -25,6 +25,12 @@ pub struct Finished {
     pub stderr: Vec<u8>,
 }
 
+pub enum Ending {
+    Finished(Finished),
+    TimedOut(Duration),
+    Interrupted,
+}
+
 /// The limit for a program that should answer at once.
 pub fn quick_limit() -> Result<Duration> {
     match env::var(LIMIT_VARIABLE).map(|seconds| seconds.parse::<u32>()) {
@@ -47,16 +53,34 @@ pub fn search_path(git_root: &Path) -> OsString {
 
 /// What a quick program prints. None if it is missing, fails or takes too long.
 pub fn answer(command: &mut Command, input: &[u8]) -> Option<Vec<u8>> {
-    let limit = quick_limit().unwrap_or(LIMIT);
-    let finished = run(command, input, |command| {
-        let mut child = command.spawn()?;
-        let code = wait(&mut child, limit, || false)?;
-        if code.is_none() {
-            child.kill().and_then(|()| child.wait())?;
-        }
-        Ok(code)
-    });
+    let finished = in_foreground(command, input, quick_limit().unwrap_or(LIMIT));
     finished.ok().filter(|(finished, _)| finished.code == Some(0)).map(|(finished, _)| finished.stdout)
+}
+
+/// Runs a program that may ask the person something on their terminal.
+pub fn attended(command: &mut Command, limit: Duration) -> io::Result<Ending> {
+    let (finished, is_whole) = in_foreground(command, b"", limit)?;
+    Ok(if is_whole { Ending::Finished(finished) } else { Ending::TimedOut(limit) })
+}
+
+/// Runs a program without a terminal, until it has written nothing to its standard error for `patience`.
+pub fn while_it_reports(command: &mut Command, patience: Duration, limit: Duration) -> io::Result<Ending> {
+    let (guard, started) = (InterruptGuard::hold(), Instant::now());
+    let (finished, is_whole) = run(command, b"", |command, stderr| {
+        let (mut written, mut since) = (0, Instant::now());
+        wait_for_group(os::in_own_session(command).spawn()?, limit, || {
+            let now = stderr.metadata().map_or(0, |metadata| metadata.len());
+            if std::mem::replace(&mut written, now) != now {
+                since = Instant::now();
+            }
+            guard.was_interrupted() || since.elapsed() > patience
+        })
+    })?;
+    Ok(match is_whole {
+        true => Ending::Finished(finished),
+        false if guard.was_interrupted() => Ending::Interrupted,
+        false => Ending::TimedOut(started.elapsed()),
+    })
 }
 
 /// Runs a program that may start others. None if the limit or Ctrl-C ended them all.
@@ -75,15 +99,7 @@ pub fn watch(
     limit: Duration,
     gives_up: &mut dyn FnMut() -> bool,
 ) -> io::Result<(Finished, bool)> {
-    run(command, input, |command| {
-        let mut child = os::in_own_group(command).spawn()?;
-        let code = wait(&mut child, limit, gives_up)?;
-        if code.is_none() {
-            os::end_group(&child, |killer| drop(answer(killer, b"")));
-            child.wait()?;
-        }
-        Ok(code)
-    })
+    run(command, input, |command, _| wait_for_group(os::in_own_group(command).spawn()?, limit, gives_up))
 }
 
 /// Runs a program on this one's own input and output, for as long as whoever started this one allows.
@@ -109,16 +125,37 @@ pub fn hide_ci(gh: &mut Command) -> &mut Command {
 /// None where a signal ended the program.
 type ExitCode = Option<i32>;
 
+fn in_foreground(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<(Finished, bool)> {
+    run(command, input, |command, _| {
+        let mut child = command.spawn()?;
+        let code = wait(&mut child, limit, || false)?;
+        if code.is_none() {
+            child.kill().and_then(|()| child.wait())?;
+        }
+        Ok(code)
+    })
+}
+
+fn wait_for_group(mut child: Child, limit: Duration, gives_up: impl FnMut() -> bool) -> io::Result<Option<ExitCode>> {
+    let code = wait(&mut child, limit, gives_up)?;
+    if code.is_none() {
+        os::end_group(&child, |killer| drop(answer(killer, b"")));
+        child.wait()?;
+    }
+    Ok(code)
+}
+
+/// `start_and_wait` also gets the file that the standard error goes to.
 fn run(
     command: &mut Command,
     input: &[u8],
-    start_and_wait: impl FnOnce(&mut Command) -> io::Result<Option<ExitCode>>,
+    start_and_wait: impl FnOnce(&mut Command, &File) -> io::Result<Option<ExitCode>>,
 ) -> io::Result<(Finished, bool)> {
     // Files and not pipes, which a grandchild could hold open for ever.
     let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input).and_then(|()| stdin.rewind())?;
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    let ended = start_and_wait(command)?;
+    let ended = start_and_wait(command, &stderr)?;
     Ok((Finished { code: ended.flatten(), stdout: content_of(stdout)?, stderr: content_of(stderr)? }, ended.is_some()))
 }
 
@@ -129,7 +166,7 @@ fn wait(child: &mut Child, limit: Duration, mut gives_up: impl FnMut() -> bool) 
         if let Some(status) = child.try_wait()? {
             return Ok(Some(status.code()));
         }
-        std::thread::sleep((started.elapsed() / 8).min(LONGEST_PAUSE));
+        std::thread::sleep((started.elapsed() / 32).min(LONGEST_PAUSE));
     }
     Ok(None)
 }

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 const FLOORS: &[&[&str]] = &[
     &["error", "path", "format", "os", "interrupt", "parallel", "process", "net"],
     &["repo"],
-    &["ghaw", "lock", "legacy", "settings", "github", "source", "catalog"],
+    &["ghaw", "lock", "legacy", "settings", "github", "source", "vendor", "catalog"],
     &["render", "plan", "apply", "check"],
     &["run"],
     &["models", "adopt", "machine", "agent"],

@@ -171,7 +171,10 @@ impl Run {
                     && self.saved(step).is_ok_and(|saved| meaning_of(&step.path, saved.as_ref()) == meaning)
             };
             if now.as_ref().map(Stamp::of) == step.before {
-                continue;
+                // The run may have changed its mode alone.
+                if step.before == step.after && from_run(step) && self.saved(step).is_ok_and(|saved| saved == now) {
+                    tree.put(&step.path, self.saved(step)?)?;
+                }
             } else if step.is_in_place(now.as_ref()) && from_run(step) {
                 tree.put(&step.path, self.saved(step)?)?;
             } else if !is_reformatted() {

@@ -4,12 +4,10 @@ use super::placement::AGENTS;
 use super::target::{Sources, Target};
 use super::{Catalog, Item};
 use crate::error::Result;
+pub use crate::lock::vendored::{SKILL_FILE, SKILLS};
 use crate::path::RepoPath;
 use crate::settings::Settings;
 
-/// Holds the one copy of each skill.
-pub const SKILLS: &str = ".agents/skills";
-pub const SKILL_FILE: &str = "SKILL.md";
 /// No agent reads this folder by itself.
 pub const ENGINEERS: &str = ".agents/engineers";
 

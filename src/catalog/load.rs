@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::Catalog;
 use crate::error::Result;
 use crate::lock::{Lock, Pin};
-use crate::source::loaded::{LoadedLayers, MAX_LOCAL, Memo};
+use crate::source::address::Address;
+use crate::source::loaded::{LoadedLayers, MAX_LOCAL, Memo, Revision};
+use crate::source::snapshot::Snapshot;
 use crate::source::{self, Freshness};
 
 /// Clones share their content.
@@ -17,6 +19,11 @@ pub struct LoadedCatalogs {
 }
 
 impl LoadedCatalogs {
+    /// A source of skills, which clones fetch once too.
+    pub fn snapshot(&self, root: &Path, address: &Address, revision: Revision) -> Result<Arc<Snapshot>> {
+        self.layers.snapshot(root, address, revision)
+    }
+
     /// The layered catalog and its new pins.
     pub fn load(
         &self,

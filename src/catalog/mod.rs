@@ -178,6 +178,11 @@ impl Catalog {
         files
     }
 
+    /// The path of every file, in every layer.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.0.layers.iter().flat_map(|layer| layer.files.keys()).map(|path| path.trim_end_matches(TEMPLATE_SUFFIX))
+    }
+
     /// The harness's tiers by name. Each is a template for a subagent of the engineer `it`.
     pub fn tiers(&self) -> Result<Vec<(&str, File<'_>)>> {
         let files = self.files_of(&self.item(HARNESS)?).into_iter();

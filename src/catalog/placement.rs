@@ -59,6 +59,9 @@ pub fn placements<'a>(catalog: &'a Catalog, item: &Item<'a>) -> Result<Vec<Place
         if each.is_some() && named.is_none() {
             return Err(Error::new(format!("the catalog's {} has `each` without `to`", file.path), "fix the manifest"));
         }
+        if rules().any(|rule| rule.kind == Some(Kind::Vendored)) {
+            return Err(Error::new(format!("the catalog's {} cannot be `vendored`", file.path), "fix the manifest"));
+        }
         placements.push(Placement {
             file,
             home,

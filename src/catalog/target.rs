@@ -27,6 +27,8 @@ pub struct Target {
     pub nested_skills: bool,
     pub commands: Vec<RepoPath>,
     pub agents: Vec<RepoPath>,
+    /// The agents that it has built in, which a file of the same name would replace.
+    pub own_agents: Vec<String>,
     pub limits: Vec<String>,
     pub copies: BTreeMap<String, RepoPath>,
 }

@@ -9,13 +9,15 @@ use std::fmt::{self, Display};
 use std::num::NonZero;
 use std::sync::OnceLock;
 
-use read::Source;
 pub use read::agents::Agent;
 use read::saved::Saved;
+use read::{Source, WAIVER};
 pub use rules::RULES;
 use serde::Serialize;
 
+use crate::catalog::folders::SKILL_FILE;
 use crate::error::Result;
+use crate::format::text;
 use crate::path::RepoPath;
 use crate::repo::Tree;
 
@@ -104,6 +106,23 @@ pub fn check(tree: &Tree, compiled: CompiledFiles) -> Result<Vec<Finding>> {
 /// Like [`check`], for these agents and without the rules on the settings.
 pub fn check_for(tree: &Tree, agents: &[Agent], compiled: CompiledFiles) -> Vec<Finding> {
     findings_for(tree, || agents, compiled)
+}
+
+/// What these agents would find in a stranger's files, with nothing else around. No comment in them waives a finding.
+pub fn check_foreign<'a>(
+    files: impl Iterator<Item = (&'a RepoPath, &'a [u8])>,
+    agents: &[Agent],
+) -> Result<Vec<Finding>> {
+    let mut tree = Tree::empty();
+    for (path, content) in files.filter(|(path, content)| path.ends_with(SKILL_FILE) || !content.is_ascii()) {
+        // One byte that is no UTF-8 must not pass a text off as an image.
+        if text::decode(content).is_err() && (path.ends_with(".md") || content.contains(&0)) {
+            tree.write(path, content)?;
+        } else {
+            tree.write(path, String::from_utf8_lossy(content).replace(WAIVER, &WAIVER.to_uppercase()).as_bytes())?;
+        }
+    }
+    Ok(check_for(&tree, agents, CompiledFiles::Ignored))
 }
 
 /// `agents` runs beside the reading of the workflows.

@@ -43,9 +43,9 @@ enum Command {
     Workflows,
     /// List the routes, templates and packs
     List,
-    /// Install routes, templates or packs
+    /// Install routes, templates or packs, or skills from any repository
     Add(items::Add),
-    /// Remove routes, templates or packs
+    /// Remove routes, templates, packs or skills
     Remove(items::Remove),
     /// Run a route from this machine, with your own login and key
     Run(commands::run::Run),
@@ -89,6 +89,9 @@ pub fn main() -> ExitCode {
     crate::os::reserve_heap();
     let Cli { command, context } = Cli::parse();
     crate::source::remote::SHOW_PROGRESS.get_or_init(|| progress::download);
+    if context.can_ask() {
+        crate::source::git::MAY_PROMPT.get_or_init(|| progress::has_the_terminal);
+    }
     let result = command.map_or_else(|| init::bare(&context), |command| dispatch(command, &context));
     let exit = result.unwrap_or_else(|error| {
         let is_late = error.kind != ErrorKind::Unfinished && crate::apply::has_changed_files();

@@ -1,8 +1,10 @@
 //! The ownership table: what happens to one file, block or key.
 
+use std::sync::Arc;
+
 use super::merge::{Merged, merge};
 use super::{Action, Note, Resolution};
-use crate::format::{self, conflict};
+use crate::format::{self, conflict, text};
 use crate::lock::{Base, Kind};
 
 /// All content is normalized.
@@ -29,7 +31,10 @@ pub struct Decision {
 
 pub enum Effect {
     Nothing,
+    /// Normalized content, which takes the line endings of the file that it replaces.
     Write(Vec<u8>),
+    /// These very bytes.
+    Copy(Arc<[u8]>),
     Delete,
 }
 
@@ -112,6 +117,9 @@ fn bring_in(case: Case, wanted: &[u8]) -> Decision {
         (Some(_), None) => leave(Action::Keep, Some(Note::Own)),
         (Some(disk), Some(_)) if conflict::is_in(disk) => leave(Action::Conflict, Some(Note::Markers)),
         (Some(_), Some(_)) if !case.merge => leave(Action::Behind, Some(Note::Behind)),
+        (Some(_), Some(base)) if base.lacks_lines() && text::decode(wanted).is_ok() => {
+            leave(Action::Conflict, Some(Note::NoBase))
+        }
         (Some(disk), Some(base)) => match merge(&base.lines, disk, wanted) {
             Merged::Clean(merged) if !breaks(&merged) => write(Action::Merge, &merged, None),
             Merged::Clean(_) => leave(Action::Conflict, Some(Note::MergeWouldBreak)),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::decide::{Case, Decision, Effect, decide};
 use super::theirs::{self, Theirs};
-use super::{Action, Circumstances, Entry, Inputs, Note, Plan, wiring};
+use super::{Action, Circumstances, Entry, Inputs, Note, Plan, vendored, wiring};
 use crate::error::{Error, Result};
 use crate::format::text;
 use crate::ghaw;
@@ -134,7 +134,8 @@ fn decide_file<'a>(
     let by_setting =
         inputs.previous.is_some_and(|previous| previous.files.get(path).map(|file| &*file.content) != wanted);
     let case = Case { disk: disk.as_deref(), base, wanted, kind, ..inputs.case(path, by_setting) };
-    let decision = match decide(case) {
+    let copied = file.and_then(|file| file.copied);
+    let decision = match copied.map_or_else(|| decide(case), |copied| vendored::decide_copied(case, copied)) {
         Some(Decision { action: Action::Remove, .. }) if tree.is_link(path) => {
             Decision::leave(Action::Release, None, Some(Note::Released))
         }
@@ -226,9 +227,11 @@ fn stage(inputs: &Inputs, plan: &mut Plan, file: Pending) -> Result<()> {
     match (&decision.effect, &file.on_disk) {
         (Effect::Write(content), Some(replaced)) => plan.tree.write(path, &text::styled_like(content, replaced))?,
         (Effect::Write(content), None) => plan.tree.write(path, content)?,
+        (Effect::Copy(bytes), _) => plan.tree.write(path, bytes)?,
         (Effect::Delete, _) => plan.tree.remove(path)?,
         (Effect::Nothing, _) => {}
     }
+    vendored::stage_mode(&mut plan.tree, path, file.base, decision, file.on_disk.is_none())?;
     if file.takes_its_lock()
         && let Some(compiled) = ghaw::compiled_path(path).filter(|compiled| plan.tree.has(compiled))
     {

@@ -10,6 +10,7 @@ mod note;
 mod shared;
 pub mod stale;
 mod theirs;
+mod vendored;
 mod wiring;
 
 use std::collections::{BTreeMap, BTreeSet};

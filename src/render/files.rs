@@ -99,7 +99,7 @@ impl<'a> Renderer<'a, '_> {
                 "have it extend catalog/parts/agent-runtime/partials/worker.j2, or keep the runtime gh-aw",
             ));
         }
-        self.commands.extend(command.map(|command| (placement.below, command)));
+        self.commands.extend(command.map(|command| (placement.below.into(), command)));
         let Some(path) = path else { return Ok(()) };
         self.agents.extend(placement.name_in(AGENTS).map(|name| (name, path.clone())));
         let gives_way = |name: &str| self.catalog.item(name).is_ok_and(|item| item.kind.gives_way());
@@ -108,7 +108,11 @@ impl<'a> Renderer<'a, '_> {
         }
         let subject = self.subject(placement, &scope);
         let is_provisional = scope.it.get_attr("stands_in").is_ok_and(|flag| flag.is_true());
-        match self.wanted.files.insert(path.clone(), WantedFile { content, kind, item, is_provisional, subject }) {
+        match self
+            .wanted
+            .files
+            .insert(path.clone(), WantedFile { content, kind, item, is_provisional, subject, copied: None })
+        {
             Some(other) => Err(Error::new(
                 format!("`{}` and `{item}` both install {path}", other.item),
                 "install only one of them",

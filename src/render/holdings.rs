@@ -7,6 +7,7 @@ use crate::catalog::folders::{Folders, SKILL_FILE, SKILLS};
 use crate::error::Result;
 use crate::format::{text, yaml};
 use crate::lock::Lock;
+use crate::lock::vendored::Role;
 use crate::path::{RepoPath, is_within};
 use crate::repo::{Sharing, Tree};
 
@@ -15,6 +16,8 @@ pub struct Holdings {
     pub agents: BTreeMap<RepoPath, AgentFile>,
     /// Each main file, by the order of [`Folders::skills`]. Empty while no target needs to be told of any.
     pub skills: Vec<(RepoPath, Arc<[u8]>)>,
+    /// The plugins' agents and commands, before they are translated.
+    pub originals: BTreeMap<RepoPath, Arc<[u8]>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -37,7 +40,10 @@ impl Holdings {
     pub fn of(tree: &Tree, lock: &Lock, folders: &Folders) -> Result<Self> {
         let sharing = Sharing::of(tree);
         let skills = if folders.are_all_skills_read() { Vec::new() } else { skills(tree, lock, folders, &sharing)? };
-        Ok(Self { agents: agents(tree, lock, folders, &sharing)?, skills })
+        let names = lock.sides().flat_map(|side| side.skills.keys()).filter(|name| name.role != Role::Skill);
+        let originals =
+            names.filter_map(|name| Some((name.main_path(), tree.read(&name.main_path()).ok()??))).collect();
+        Ok(Self { agents: agents(tree, lock, folders, &sharing)?, skills, originals })
     }
 
     /// Where an installed agent of that name has been edited. It stays there when its folder changes with the targets.

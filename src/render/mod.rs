@@ -9,8 +9,10 @@ pub mod holdings;
 mod inventory;
 mod owned;
 mod parts;
+mod vendored;
 mod wanted;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use describe::Described;
@@ -31,11 +33,19 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::document::Key;
 use crate::ghaw::WORKFLOWS;
 use crate::lock::Kind;
+use crate::lock::vendored::Role;
 use crate::path::{RepoPath, is_within};
 use crate::settings::{self, Settings};
+use crate::vendor::Vendored;
 
 /// The items' files come first, then those that list them, then the targets' translations, then blocks and keys.
-pub fn render<'a>(catalog: &'a Catalog, settings: &Settings, facts: &Facts) -> Result<Wanted<'a>> {
+/// `vendored` is sorted by name.
+pub fn render<'a>(
+    catalog: &'a Catalog,
+    vendored: &'a [Vendored],
+    settings: &Settings,
+    facts: &Facts,
+) -> Result<Wanted<'a>> {
     let items = catalog.installed(settings)?;
     let folders = Folders::of(catalog, settings)?;
     let mut engine = engine_with(catalog, settings)?;
@@ -45,6 +55,7 @@ pub fn render<'a>(catalog: &'a Catalog, settings: &Settings, facts: &Facts) -> R
     engine.define("captured", &facts.findings.captured);
     engine.define("values", &facts.findings.values);
     engine.define("above", &facts.above);
+    engine.define("vendored", Vec::from_iter(vendored.iter().map(|it| it.name.folder())));
     items.iter().try_for_each(|item| engine.define_from(item))?;
     let described = items.iter().map(|item| Described::of(item, &engine)).collect::<Result<Vec<_>>>()?;
     let views: Vec<minijinja::Value> = described.iter().map(|item| Serde(item).into()).collect();
@@ -66,6 +77,7 @@ pub fn render<'a>(catalog: &'a Catalog, settings: &Settings, facts: &Facts) -> R
     let routes = items.iter().filter(|item| item.manifest.route.is_some()).copied().collect();
     let mut renderer = Renderer {
         catalog,
+        vendored,
         engine,
         facts,
         has_plain_workers: settings.has_plain_workers(),
@@ -143,6 +155,7 @@ fn refuse_unset(catalog: &Catalog, items: &[Item], settings: &Settings) -> Resul
 
 struct Renderer<'a, 's> {
     catalog: &'a Catalog,
+    vendored: &'a [Vendored],
     engine: Engine<'a>,
     facts: &'s Facts,
     has_plain_workers: bool,
@@ -152,7 +165,7 @@ struct Renderer<'a, 's> {
     /// With the excluded ones, for which the project answers.
     skills: BTreeSet<String>,
     /// By their files' names.
-    commands: BTreeMap<&'a str, Command>,
+    commands: BTreeMap<Cow<'a, str>, Command>,
     /// Where each of the catalog's agents is installed.
     agents: BTreeMap<&'a str, RepoPath>,
     /// The keys of the items to which a target or a tool gives way.
@@ -169,10 +182,13 @@ impl<'a> Renderer<'a, '_> {
         let files = self.files_of(items.iter().filter(|(item, _)| item.kind != ItemKind::Target))?;
         let (late, early): (Vec<_>, Vec<_>) = files.into_iter().partition(|(.., placement)| placement.late);
         self.add_files(&early)?;
+        self.add_vendored(Role::Agent)?;
         let agents = Agent::all(&self.agents, &self.wanted, &self.facts.holdings)?;
         self.engine.define("installed", Installed::of(&self.wanted, self.commands.values()));
         self.engine.define("engineers", Vec::from_iter(agents.iter().filter(|agent| agent.is_engineer())));
         self.add_files(&late)?;
+        self.add_vendored(Role::Skill)?;
+        self.add_vendored(Role::Command)?;
         inventory::subagents(&agents, self.catalog, &self.engine, self.facts)
     }
 

@@ -13,6 +13,7 @@ use crate::format::json_layout::Layout;
 use crate::lock::{self, Kind};
 use crate::path::{RepoPath, is_within};
 use crate::settings;
+use crate::vendor::Copied;
 
 #[derive(Debug, Default)]
 pub struct Wanted<'a> {
@@ -36,6 +37,8 @@ pub struct WantedFile<'a> {
     /// Made from a stand-in for its engineer, so it must not replace a file that has the real one's permissions.
     pub is_provisional: bool,
     pub subject: Option<Subject>,
+    /// Set for a file from another repository, of which `content` is the normalized form.
+    pub copied: Option<&'a Copied>,
 }
 
 /// The skill, command or subagent that a file gives to one agent.

@@ -35,6 +35,12 @@ pub fn last_change(repo: &Repo, path: &RepoPath) -> Option<String> {
     Some(ask(repo, &["rev-list", "-1", "HEAD", "--", path]).trim().to_owned()).filter(|id| !id.is_empty())
 }
 
+/// What `path` held in the last commits that changed it, as far as this clone has them.
+pub fn versions(repo: &Repo, path: &RepoPath) -> Vec<Vec<u8>> {
+    let commits = ask(repo, &["--literal-pathspecs", "rev-list", "--max-count=100", "HEAD", "--", path]);
+    files(repo, &Vec::from_iter(commits.lines().map(|commit| (commit, path)))).into_iter().flatten().collect()
+}
+
 /// The files that differ between `commit` and the one checked out now, and those that git is about to remove.
 pub fn changed_since(repo: &Repo, commit: Option<&str>) -> BTreeSet<String> {
     let diff = ["diff", "--name-only", "--no-renames", "--relative", "-z"];

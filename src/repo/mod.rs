@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use node::{Change, Mode, Node, could_name_a_path};
+pub use rules::Patterns;
 pub use sharing::{Sharing, Unshared};
 pub use tree::Tree;
 
@@ -105,7 +106,7 @@ fn real_folder(path: &Path) -> Result<PathBuf> {
     }
 }
 
-fn git_root_of(folder: &Path) -> Result<&Path> {
+pub fn git_root_of(folder: &Path) -> Result<&Path> {
     folder.ancestors().find(|folder| folder.join(".git/HEAD").exists() || folder.join(".git").is_file()).ok_or_else(
         || {
             Error::new(

@@ -28,6 +28,18 @@ pub enum Mode {
 }
 
 impl Mode {
+    pub fn with_executable(self, executable: bool) -> Self {
+        match self {
+            Self::New { .. } => Self::New { executable },
+            Self::Exact(bits) if executable && cfg!(unix) => Self::Exact(bits | (bits & 0o444) >> 2),
+            Self::Exact(bits) => Self::Exact(bits & !0o111),
+        }
+    }
+
+    pub fn is_executable(self) -> bool {
+        self.bits() & 0o100 != 0
+    }
+
     pub fn bits(self) -> u32 {
         match self {
             Self::New { executable: true } => 0o777,
@@ -47,6 +59,12 @@ impl Node {
             Self::File { bytes, .. } => Some(bytes),
             Self::Link(_) => None,
         }
+    }
+
+    /// Whether one was made executable, or the reverse. Nodes are equal by their content alone.
+    pub fn differs_in_mode(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::File { mode: one @ Mode::Exact(_), .. }, Self::File { mode: two @ Mode::Exact(_), .. })
+            if one.is_executable() != two.is_executable())
     }
 
     /// What is at `path` now, without following a link there. A folder counts as nothing.

@@ -250,6 +250,14 @@ impl Tree {
         Ok(())
     }
 
+    /// Stages a file's mode: executable for all who may read it, or for nobody.
+    pub fn set_executable(&mut self, path: &RepoPath, executable: bool) -> Result<()> {
+        if let (real, Entry::Node(Node::File { bytes, mode })) = self.resolve(path)? {
+            self.staged.insert(real, Some(Node::File { bytes, mode: mode.with_executable(executable) }));
+        }
+        Ok(())
+    }
+
     /// Stages the removal of a file, or of a link itself.
     pub fn remove(&mut self, path: &RepoPath) -> Result<()> {
         self.put(path, None)
@@ -274,7 +282,9 @@ impl Tree {
         let mut changes = Vec::new();
         for (path, after) in &self.staged {
             let before = self.on_disk(path)?;
-            if before != *after {
+            if before != *after
+                || before.as_ref().zip(after.as_ref()).is_some_and(|(old, new)| old.differs_in_mode(new))
+            {
                 changes.push(Change { path: path.clone(), before, after: after.clone() });
             }
         }

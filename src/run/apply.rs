@@ -13,7 +13,7 @@ impl Prepared {
     /// What `apply` would report, without writing.
     pub fn preview(self) -> Result<Outcome> {
         let locks = compile::review(&self.tree, &self.workers(), true)?;
-        let mut notices = Vec::from_iter(locks.into_iter().chain(self.exposure_notice()));
+        let mut notices = Vec::from_iter(locks.into_iter().chain(self.exposure_notice()).chain(self.notices.clone()));
         notices.extend(self.advice.iter().map(Notice::info));
         if self.rolls_back() {
             notices.push(Notice::info("An earlier run was interrupted. The next one that writes rolls it back first."));
@@ -24,7 +24,7 @@ impl Prepared {
     /// Fails as `Outdated`, having changed nothing, if a file is no longer as it was planned.
     pub fn apply(self, no_compile: bool) -> Result<Outcome> {
         let (repo, workers) = (&self.repo, self.workers());
-        let mut notices = Vec::from_iter(self.exposure_notice());
+        let mut notices = Vec::from_iter(self.exposure_notice().into_iter().chain(self.notices.clone()));
         let mut compiled = None;
         // An undo is recorded even with nothing left to write, or the next one would not step further back.
         let writes = !self.changes.is_empty() || self.request.is_undo();

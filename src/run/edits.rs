@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
+use super::vendored::installed_as;
 use crate::catalog::{Catalog, ItemKind};
 use crate::error::{Error, Result, suggest};
+use crate::lock::vendored::Name;
 use crate::settings::server::{self, Declared};
 use crate::settings::spec::{self, Spec, Specs};
 use crate::settings::{self, Settings, SettingsFile};
@@ -16,6 +18,7 @@ pub enum Edit {
     Typed(String, String),
     /// A route, template or pack.
     Add(String),
+    /// Also a skill from another repository, or all those of one source.
     Remove(String),
 }
 
@@ -146,7 +149,7 @@ fn add(file: &mut SettingsFile, catalog: &Catalog, name: &str) -> Result<()> {
     file.set(item.kind.plural(), &names.into())
 }
 
-/// Also takes out a name that the catalog no longer has.
+/// Also takes out a name that the catalog no longer has. An item comes before a skill of the same name.
 fn remove(file: &mut SettingsFile, catalog: &Catalog, name: &str) -> Result<()> {
     for kind in ItemKind::CHOSEN {
         let mut names = listed(file, kind)?;
@@ -154,7 +157,17 @@ fn remove(file: &mut SettingsFile, catalog: &Catalog, name: &str) -> Result<()> 
             return file.set(kind.plural(), &names.into());
         }
     }
-    catalog.choice(name).map(drop)
+    let mut skills = file.skills()?;
+    let named: Vec<_> = installed_as(&skills, name).into_iter().cloned().collect();
+    if named.is_empty() {
+        let known = skills.keys().map(Name::short);
+        return catalog
+            .choice(name)
+            .map(drop)
+            .map_err(|error| Error { hint: suggest(name, known, &error.hint), ..error });
+    }
+    skills.retain(|name, _| !named.contains(name));
+    file.set_skills(&skills)
 }
 
 fn listed(file: &SettingsFile, kind: ItemKind) -> Result<Vec<String>> {

@@ -1,17 +1,21 @@
 //! What git still knows of a lock that was deleted.
 
 use crate::format::text;
-use crate::lock::Lock;
+use crate::lock::{Base, Kind, Lock};
 use crate::repo::{Repo, Tree, git};
 use crate::settings::SettingsFile;
 
 /// An absent lock, with the last committed one's record of shared files and of untouched files. Nothing else tells
 /// inspan's key from an equal one of the project's.
 pub fn recover(repo: &Repo, tree: &Tree) -> Lock {
-    let Some(Lock { mut files, mut shared, .. }) = last_committed(repo) else { return Lock::default() };
-    files.retain(|path, base| tree.read(path).ok().flatten().is_some_and(|disk| base.matches(&text::normalize(&disk))));
+    let Some(Lock { files, mut shared, skills, .. }) = last_committed(repo) else { return Lock::default() };
+    let is_untouched =
+        |path, base: &Base| tree.read(path).ok().flatten().is_some_and(|disk| base.matches(&text::normalize(&disk)));
+    // No render would bring a vendored file's record back.
+    let files = files.iter().filter(|(path, base)| base.kind == Kind::Vendored || is_untouched(path, base));
+    let files = files.map(|(path, base)| (path.clone(), base.clone())).collect();
     shared.retain(|path, _| tree.has(path));
-    Lock { files, shared, ..Lock::default() }
+    Lock { files, shared, skills, ..Lock::default() }
 }
 
 fn last_committed(repo: &Repo) -> Option<Lock> {

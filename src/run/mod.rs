@@ -15,6 +15,7 @@ mod render;
 mod request;
 mod resolve;
 pub mod trial;
+pub mod vendored;
 mod vet;
 
 pub use compile::COMMAND as COMPILE_COMMAND;
@@ -24,6 +25,7 @@ pub use prepare::prepare;
 pub use request::{Configure, Intent, Request};
 pub use resolve::load_catalog;
 use serde::Serialize;
+use vendored::Arrival;
 
 use crate::apply::history::Run;
 use crate::error::{Error, ErrorKind, Result};
@@ -46,6 +48,10 @@ pub struct Prepared {
     pub tree: Tree,
     /// What is taken back first, if an earlier run was interrupted.
     pub rollback: Option<Vec<Entry>>,
+    /// The skills that come from other repositories in this run, or move to another commit.
+    pub arrivals: Vec<Arrival>,
+    /// What there is to say of those that do not.
+    notices: Vec<Notice>,
     /// Personal files that lose their ignore rule, from the top of the repository.
     exposed: Vec<String>,
     /// The release of gh-aw that the workers are for.
@@ -117,6 +123,17 @@ impl Prepared {
         self.rollback.as_ref().is_some_and(|entries| !entries.is_empty())
     }
 
+    /// Plans again where another run got there first.
+    pub fn apply_or_plan_again(self, no_compile: bool) -> Result<Outcome> {
+        let (repo, request) = (self.repo.clone(), self.request.clone());
+        let mut result = self.apply(no_compile);
+        for _ in 1..ATTEMPTS {
+            let Err(Error { kind: ErrorKind::Outdated, .. }) = result else { break };
+            result = prepare(&repo, request.clone()).and_then(|plan| plan.apply(no_compile));
+        }
+        result
+    }
+
     /// The name of the run in the history.
     pub fn command(&self) -> &str {
         &self.run.command
@@ -130,15 +147,7 @@ impl Prepared {
 
 /// Plans and applies, planning again when another run got there first.
 pub fn execute(repo: &Repo, request: impl Into<Request>, no_compile: bool) -> Result<Outcome> {
-    let request = request.into();
-    let attempt = || prepare(repo, request.clone())?.apply(no_compile);
-    for _ in 1..ATTEMPTS {
-        match attempt() {
-            Err(Error { kind: ErrorKind::Outdated, .. }) => {}
-            settled => return settled,
-        }
-    }
-    attempt()
+    prepare(repo, request)?.apply_or_plan_again(no_compile)
 }
 
 pub fn not_installed(repo: &Repo) -> Error {

@@ -1,8 +1,8 @@
 //! The third stage: what becomes of each file.
 
-use super::branches;
 use super::render::{Rendered, render};
 use super::resolve::Resolved;
+use super::{branches, vendored};
 use crate::error::Result;
 use crate::lock::Lock;
 use crate::plan::{self, Inputs, Plan};
@@ -37,7 +37,8 @@ fn plan_from(resolved: &Resolved, tree: &Tree, lock: &Lock) -> Result<(Plan, Fac
         let afterwards = may_change_facts.then(|| Facts::gather(repo, &plan.tree, &plan.lock, catalog, settings));
         let Some(afterwards) = afterwards.transpose()?.filter(|afterwards| *afterwards != planned_with) else { break };
         let next = plan_with(resolved, &afterwards, tree, lock)?;
-        may_change_facts = !next.lock.files.keys().eq(plan.lock.files.keys());
+        may_change_facts = !next.lock.files.keys().eq(plan.lock.files.keys())
+            || afterwards.holdings.originals != planned_with.holdings.originals;
         (plan, planned_with) = (next, afterwards);
     }
     let is_unmet = plan.entries.iter().any(|entry| entry.unmet);
@@ -52,5 +53,6 @@ fn plan_with(resolved: &Resolved, facts: &Facts, tree: &Tree, lock: &Lock) -> Re
     let inputs = Inputs { wanted: &wanted, previous: previous.as_ref(), lock, policy, circumstances };
     let mut plan = plan::plan(&inputs, tree.clone())?;
     plan.entries.extend(left_out);
+    plan.lock.skills = vendored::pins(&resolved.vendored, &plan.lock);
     Ok(plan)
 }

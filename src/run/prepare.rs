@@ -2,8 +2,9 @@
 
 use super::plan::plan;
 use super::resolve::{Saved, resolve};
+use super::vendored::Arrival;
 use super::vet::{commit, vet};
-use super::{Configure, Intent, Prepared, Request, UNDO_PREFIX, not_installed};
+use super::{Configure, Intent, Notice, Prepared, Request, UNDO_PREFIX, not_installed};
 use crate::apply::Reader;
 use crate::apply::history::{self, Run};
 use crate::error::{Error, ErrorKind, Result};
@@ -22,11 +23,13 @@ struct Staged {
     compiler: Option<String>,
     /// What was proposed, and the catalog's notices.
     advice: Vec<String>,
+    arrivals: Vec<Arrival>,
+    notices: Vec<Notice>,
 }
 
 impl Staged {
     fn new(entries: Vec<Entry>, tree: Tree) -> Self {
-        Self { entries, tree, compiler: None, advice: Vec::new() }
+        Self { entries, tree, compiler: None, advice: Vec::new(), arrivals: Vec::new(), notices: Vec::new() }
     }
 
     fn of_changes(tree: Tree) -> Result<Self> {
@@ -46,7 +49,7 @@ pub fn prepare(repo: &Repo, request: impl Into<Request>) -> Result<Prepared> {
         }
     }
     let mut run = Run::new(request.command(), None);
-    let Staged { mut entries, tree, compiler, advice } = match &request {
+    let Staged { mut entries, tree, compiler, advice, arrivals, notices } = match &request {
         Request::Undo => plan_undo(repo, tree, &mut run),
         Request::Personal { .. } => Staged::of_changes(tree),
         Request::Uninstall => plan_uninstall(repo, tree),
@@ -66,6 +69,8 @@ pub fn prepare(repo: &Repo, request: impl Into<Request>) -> Result<Prepared> {
         exposed: commit::exposed(&tree, &changes, &entries),
         compiler,
         advice,
+        arrivals,
+        notices,
         repo: repo.clone(),
         request,
         entries,
@@ -129,7 +134,7 @@ fn through_stages(repo: &Repo, request: &Configure, saved: Saved) -> Result<Stag
     }
     let compiler = resolved.settings.text(settings::COMPILER).map(String::from);
     advice.extend(notices);
-    Ok(Staged { entries, tree, compiler, advice })
+    Ok(Staged { entries, tree, compiler, advice, arrivals: resolved.arrivals, notices: resolved.notices })
 }
 
 fn plan_uninstall(repo: &Repo, tree: Tree) -> Result<Staged> {

@@ -21,7 +21,7 @@ pub struct Rendered<'a> {
 
 pub fn render<'a>(resolved: &'a Resolved, facts: &Facts, tree: &Tree, lock: &Lock) -> Result<Rendered<'a>> {
     let Resolved { catalog, settings, earlier, .. } = resolved;
-    let mut wanted = render::render(catalog, settings, facts)?;
+    let mut wanted = render::render(catalog, &resolved.vendored, settings, facts)?;
     let left_out = fit(&mut wanted, tree, lock)?;
     let previous = earlier.as_ref().map(|earlier| {
         let mut previous = render_earlier(resolved, earlier, facts, tree, lock).ok()?;
@@ -59,7 +59,7 @@ fn render_earlier<'a>(
         let Facts { findings, above, .. } = Facts::gather(repo, tree, lock, catalog, &settings)?;
         facts = Facts { findings, above, ..facts };
     }
-    let mut wanted = render::render(catalog, &settings, &facts)?;
+    let mut wanted = render::render(catalog, &resolved.vendored, &settings, &facts)?;
     wanted.files.retain(|_, file| !(lost_an_item && file.kind == Kind::Derived));
     Ok(wanted)
 }

@@ -1,6 +1,7 @@
 //! What a command asks for.
 
 use super::Edit;
+use super::vendored::SkillRequest;
 use crate::catalog::load::LoadedCatalogs;
 use crate::path::RepoPath;
 use crate::plan::{Policy, Resolution};
@@ -28,8 +29,9 @@ pub struct Configure {
     pub command: String,
     pub intent: Intent,
     pub edits: Vec<Edit>,
+    pub skills: SkillRequest,
     pub freshness: Freshness,
-    /// The catalogs that this request and its clones have loaded.
+    /// The catalogs and other sources that this request and its clones have loaded.
     pub loaded: LoadedCatalogs,
     pub allow_downgrade: bool,
     /// Whether it takes over an installation, whose settings are then not a person's choice of today.

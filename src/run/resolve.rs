@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::propose::propose;
-use super::{Configure, Intent, branches, ci, edits, lost_lock, not_installed};
+use super::vendored::{Arrival, Sources, Vendoring, Worked};
+use super::{Configure, Intent, Notice, branches, ci, edits, lost_lock, not_installed};
 use crate::catalog::{self, Catalog};
 use crate::error::Result;
 use crate::legacy;
@@ -15,6 +16,7 @@ use crate::render::{Wanted, render};
 use crate::repo::{Repo, Tree};
 use crate::settings::{self, Settings, SettingsFile};
 use crate::source::{self, Freshness};
+use crate::vendor::Vendored;
 
 /// The repository's own records, with what a merge of branches left in them settled.
 pub struct Saved {
@@ -56,6 +58,10 @@ pub struct Resolved<'a> {
     pub ci_names: Vec<ci::Touched>,
     /// A notice for each value that was proposed.
     pub proposed: Vec<String>,
+    /// What comes from other repositories, sorted by name.
+    pub vendored: Vec<Vendored>,
+    pub arrivals: Vec<Arrival>,
+    pub notices: Vec<Notice>,
 }
 
 pub fn resolve<'a>(repo: &'a Repo, request: &Configure, saved: Saved) -> Result<Resolved<'a>> {
@@ -99,7 +105,35 @@ pub fn resolve<'a>(repo: &'a Repo, request: &Configure, saved: Saved) -> Result<
     } else {
         None
     };
-    Ok(Resolved { repo, tree, lock, catalog, pins, file, settings, earlier, policy, circumstances, ci_names, proposed })
+    let sources = Sources { repo, loaded: &request.loaded, is_offline: request.freshness == Freshness::Offline };
+    let vendoring = Vendoring {
+        request: &request.skills,
+        sources,
+        tree: &tree,
+        lock: &lock,
+        catalog: &catalog,
+        settings: &settings,
+        policy: &policy,
+    };
+    let Worked { all: vendored, bases, arrivals, notices } = vendoring.work_out(&mut file)?;
+    lock.files.extend(bases);
+    Ok(Resolved {
+        repo,
+        tree,
+        lock,
+        catalog,
+        pins,
+        file,
+        settings,
+        earlier,
+        policy,
+        circumstances,
+        ci_names,
+        proposed,
+        vendored,
+        arrivals,
+        notices,
+    })
 }
 
 /// The catalog that the settings name, with its pins.
@@ -126,5 +160,5 @@ pub fn load_catalog(
 fn render_as_saved<'a>(repo: &Repo, catalog: &'a Catalog, file: &SettingsFile) -> Result<Wanted<'a>> {
     let items = catalog.installed(&file.settings(&catalog.core_specs())?)?;
     let settings = file.settings(&catalog.specs(&items))?;
-    render(catalog, &settings, &Facts::gather(repo, &Tree::empty(), &Lock::new(), catalog, &settings)?)
+    render(catalog, &[], &settings, &Facts::gather(repo, &Tree::empty(), &Lock::new(), catalog, &settings)?)
 }

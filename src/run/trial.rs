@@ -77,6 +77,7 @@ fn sample(spec: &Spec) -> Value {
         Type::Cron => "17 6 * * 1".into(),
         Type::Word | Type::Line | Type::Text => "sample".into(),
         Type::Words | Type::Lines | Type::Commands | Type::Paths => json!(["sample"]),
+        Type::Skills => Value::Null,
         Type::Servers => json!({ "sample": { "command": ["sample"], "env": ["SAMPLE"] } }),
     }
 }

@@ -48,16 +48,23 @@ impl SettingsFile {
         if self.raw(key)? == value {
             return Ok(());
         }
-        let place = Key::dotted(key);
+        self.set_at(&Vec::from_iter(key.split('.')), value)
+    }
+
+    /// Like `set`, for names that may hold a dot.
+    pub(super) fn set_at(&mut self, at: &[&str], value: &Value) -> Result<()> {
+        let place = Key { at: at.iter().map(ToString::to_string).collect(), element: None };
         let mut document = Document::new(&self.text);
         document.made = (1..place.at.len()).map(|depth| place.at[..depth].to_vec()).collect();
         let edited = if value.is_null() { document.remove(&place) } else { document.set(&place, value) };
         edited.and_then(|()| document.prune(|_| false)).map_err(in_settings)?;
         self.json = json::parse(&document.text).map_err(in_settings)?;
         // A key that is there twice would take its earlier value.
-        let again = value.is_null() && document.text != self.text;
+        let holds =
+            |json: &Value| at.iter().try_fold(json, |parent, name| parent.get(name)).is_some_and(|it| !it.is_null());
+        let again = value.is_null() && document.text != self.text && holds(&self.json);
         self.text = document.text;
-        if again { self.set(key, value) } else { Ok(()) }
+        if again { self.set_at(at, value) } else { Ok(()) }
     }
 
     /// The checked values of the settings in `specs`. Other keys are left alone.

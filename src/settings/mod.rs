@@ -4,6 +4,7 @@ mod file;
 pub mod schema;
 mod secrets;
 pub mod server;
+pub mod skills;
 pub mod spec;
 
 use std::collections::BTreeMap;
@@ -22,6 +23,7 @@ pub const CATALOGS: &str = "catalogs";
 pub const EXCLUDE: &str = "exclude";
 pub const TARGETS: &str = "targets";
 pub const MCP: &str = "mcp";
+pub const SKILLS: &str = "skills";
 pub const MERGE: &str = "update.merge";
 pub const BACKLOG: &str = "platform.backlog";
 pub const REPO: &str = "platform.repo";
@@ -99,7 +101,7 @@ impl Settings {
 
     /// What the lock records: the given values that can change a rendered file.
     pub fn applied(&self) -> Vec<Applied> {
-        let rendered = self.0.iter().filter(|(key, _)| ![CATALOGS, EXCLUDE, MERGE].contains(&key.as_str()));
+        let rendered = self.0.iter().filter(|(key, _)| ![CATALOGS, EXCLUDE, MERGE, SKILLS].contains(&key.as_str()));
         let given = rendered.map(|(key, setting)| Applied { key: key.clone(), value: setting.given.clone() });
         // To git, an entry added at the end would touch the value before it. So the list has a fixed end.
         given.chain([Applied { key: "version".into(), value: VERSION.into() }]).collect()

@@ -42,6 +42,10 @@ fn setting(spec: &Spec) -> Value {
                 "timeout": { "type": "integer", "minimum": 0 },
             },
         } }),
+        Type::Skills => json!({ "type": "object", "additionalProperties": {
+            "type": "object",
+            "additionalProperties": text(Type::Paths),
+        } }),
         kind if kind.is_list() => json!({ "type": "array", "items": text(kind) }),
         kind => text(kind),
     };

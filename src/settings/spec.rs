@@ -71,6 +71,7 @@ pub enum Type {
     Commands,
     Paths,
     Servers,
+    Skills,
 }
 
 impl Type {
@@ -100,7 +101,7 @@ impl Spec {
     pub fn value_of(&self, typed: &str) -> Value {
         let as_json = |typed: &str| json::parse(typed).ok().filter(|value| !value.is_null());
         match self.kind {
-            Type::Servers => as_json(typed).unwrap_or_else(|| typed.into()),
+            Type::Servers | Type::Skills => as_json(typed).unwrap_or_else(|| typed.into()),
             Type::Boolean | Type::Integer | Type::Number => {
                 as_json(&typed.to_lowercase()).unwrap_or_else(|| typed.into())
             }
@@ -129,6 +130,7 @@ impl Spec {
                 fault.map_or_else(|| Ok(value.clone()), |fault| Err(format!("valid: {fault}")))
             }
             (Type::Servers, _) => Err("an object with a member for each server".into()),
+            (Type::Skills, _) => super::skills::read(value).map(|_| value.clone()),
             (kind, Value::Array(elements)) if kind.is_list() => {
                 elements.iter().map(|element| self.check_text(element.as_str().ok_or("a list of strings")?)).collect()
             }

@@ -2,25 +2,56 @@
 
 use std::collections::HashMap;
 use std::fmt::{self, Debug};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use super::address::Address;
+use super::git;
 use super::layer::Layer;
-use crate::error::Result;
+use super::snapshot::Snapshot;
+use crate::error::{Error, Result};
 
 /// Bounds the memory where every repository has a catalog of its own.
 pub const MAX_LOCAL: usize = 16;
+const MAX_SNAPSHOTS: usize = 256;
 
 #[derive(Debug, Default)]
 pub struct LoadedLayers {
     local: Memo<PathBuf, Arc<Layer>>,
     remote: Memo<String, Fetched>,
+    /// By where it is, and which of its commits.
+    snapshots: Memo<(PathBuf, Address, Revision), Arc<Snapshot>>,
+}
+
+/// Which commit of a source. A folder has only what is there now.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Revision {
+    Newest,
+    /// The newest, with the commits that led to it.
+    NewestWithHistory,
+    Pinned(String),
+    /// Pinned, and only if no fetch is needed.
+    Cached(String),
 }
 
 /// A layer, and what its source stood for if that can move.
 pub type Fetched = (Arc<Layer>, Option<String>);
 
 impl LoadedLayers {
+    pub fn snapshot(&self, root: &Path, address: &Address, revision: Revision) -> Result<Arc<Snapshot>> {
+        let fetch = || match &revision {
+            Revision::Newest => git::newest(root, address, 1),
+            Revision::NewestWithHistory => git::newest(root, address, git::HISTORY),
+            Revision::Pinned(commit) => git::pinned(root, address, commit),
+            Revision::Cached(commit) => git::cached(address, commit).ok_or_else(|| not_cached(&address.to_string())),
+        };
+        let key = (if address.is_folder() { root.into() } else { PathBuf::new() }, address.clone(), revision.clone());
+        self.snapshots.get(key, MAX_SNAPSHOTS, || match address.is_folder() {
+            true => Snapshot::of_folder(root, address).map(Arc::new),
+            false => Snapshot::of_commit(address, fetch()?).map(Arc::new),
+        })
+    }
+
     pub(super) fn local(&self, path: PathBuf, load: impl FnOnce() -> Result<Layer>) -> Result<Arc<Layer>> {
         self.local.get(path, MAX_LOCAL, || load().map(Arc::new))
     }
@@ -28,6 +59,10 @@ impl LoadedLayers {
     pub(super) fn remote(&self, key: String, fetch: impl FnOnce() -> Result<Fetched>) -> Result<Fetched> {
         self.remote.get(key, usize::MAX, fetch)
     }
+}
+
+pub(super) fn not_cached(source: &str) -> Error {
+    Error::new(format!("`{source}` is not in the cache as pinned"), "run without `--offline`")
 }
 
 /// A failure is kept too, so that a server that is down is waited for once.

@@ -1,11 +1,15 @@
-//! Turns the address of a catalog into verified bytes, and a pin for the lock.
+//! Turns the address of a catalog or of skills into verified bytes, and a pin for the lock.
 
+pub mod address;
 pub mod archive;
-mod digest;
+pub mod digest;
 pub mod folder;
+pub mod git;
 pub mod layer;
 pub mod loaded;
+pub mod pasted;
 pub mod remote;
+pub mod snapshot;
 
 use std::path::Path;
 use std::sync::Arc;

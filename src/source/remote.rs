@@ -19,6 +19,10 @@ pub type Progress = Box<dyn FnMut(u64, Option<u64>)>;
 /// Set by whoever has a terminal: starts the display for the download of a source.
 pub static SHOW_PROGRESS: OnceLock<fn(&str) -> Progress> = OnceLock::new();
 
+pub(super) fn start_progress(source: &str) -> Progress {
+    SHOW_PROGRESS.get().map_or_else(|| Box::new(|_, _| {}) as Progress, |show| show(source))
+}
+
 #[derive(Clone, Copy)]
 pub struct Remote<'a> {
     /// As the settings have it. A URL, unless `repository` is set.
@@ -68,8 +72,7 @@ impl Remote<'_> {
             None => (self.source.to_owned(), Holds::Catalog),
         };
         let get = Get { token: github::token_for(&url), gzip: false, ..Get::new(&url, MAX_ARCHIVE_BYTES) };
-        let mut progress =
-            SHOW_PROGRESS.get().map_or_else(|| Box::new(|_, _| {}) as Progress, |show| show(self.source));
+        let mut progress = start_progress(self.source);
         let bytes = get.bytes_with_progress(&mut progress).map_err(|failure| {
             if holds == Holds::Repository || get.token.is_some() { github::explain(failure) } else { failure.error }
         })?;

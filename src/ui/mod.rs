@@ -8,6 +8,7 @@ pub mod report;
 #[cfg(unix)]
 pub mod route;
 pub mod screen;
+pub mod skills;
 pub mod wizard;
 
 use crate::error::{Error, ErrorKind};

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use anstyle::Style;
 use serde_json::{Value, json};
 
-use super::Exit;
 use super::output::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
+use super::{Exit, skills};
 use crate::plan::{Action, Entry};
 use crate::run::diff::FileDiff;
 use crate::run::{Intent, Outcome};
@@ -20,6 +20,9 @@ pub fn json(outcome: &Outcome) -> Value {
     let mut report = json!({
         "files": outcome.plan.entries, "applied": outcome.applied, "written": written, "notices": outcome.notices
     });
+    if !outcome.plan.arrivals.is_empty() {
+        report["skills"] = json!(outcome.plan.arrivals);
+    }
     if outcome.plan.rolls_back() {
         report["rollback"] = json!(outcome.plan.rollback);
     }
@@ -33,6 +36,13 @@ pub fn print(outcome: &Outcome, then: Option<&str>) -> Exit {
 
 /// `then` is the step to name when nothing more urgent waits.
 pub fn text(outcome: &Outcome, then: Option<&str>) -> Text {
+    let mut text = skills::arrivals(&outcome.plan.arrivals);
+    text.append(&plan_text(outcome, then));
+    text
+}
+
+/// Without the skills that come in, for a command that has shown them already.
+pub fn plan_text(outcome: &Outcome, then: Option<&str>) -> Text {
     let entries = &outcome.plan.entries;
     let mut text = Text::default();
     text.line(BOLD, summary(outcome));

@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub use actions::{GITHUB_EVENTS, events, listed, local_path, nested_jobs};
 pub use files::{SYNTAX, all_parsed, files_in, is_absent, parsed};
 pub use node::{ABSENT, Node, Value};
-pub use source::Source;
+pub use source::{Source, WAIVER};
 pub use worker::Worker;
 use worker::{engine_id, import_names};
 

@@ -13,7 +13,7 @@ use crate::path::RepoPath;
 use crate::repo::Tree;
 
 const MAX_FILE_BYTES: usize = 2 << 20;
-const WAIVER: &str = "inspan-ignore:";
+pub const WAIVER: &str = "inspan-ignore:";
 const COMMENT_MARKS: [&str; 4] = ["#", "//", "/*", "<!--"];
 /// How far below its key a word of a long value is looked for.
 const SEARCHED_LINES: usize = 1000;

@@ -6,6 +6,7 @@ use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
 use super::opencode::Harness;
+use crate::catalog::folders::SKILL_FILE;
 use crate::check::read::{Node, Project, SYNTAX, Source, files_in, listed};
 use crate::check::{CompiledFiles, Report, Rule};
 use crate::ghaw;
@@ -88,6 +89,7 @@ fn scan(source: &Source, report: &mut Report) {
         return;
     }
     let is_program = source.path.rsplit_once('.').is_some_and(|(_, ending)| listed(PROGRAM_ENDINGS, ending));
+    let is_reference = !is_program && source.path.contains("/skills/") && !source.path.ends_with(SKILL_FILE);
     for (text, number) in source.text.lines().zip(1..).filter(|(text, _)| !text.is_ascii()) {
         let line: Vec<_> = text.chars().collect();
         let is_right_to_left = line.iter().any(|&c| {
@@ -104,7 +106,7 @@ fn scan(source: &Source, report: &mut Report) {
             {
                 let message = format!("the line holds the invisible character U+{:04X}", u32::from(run[0]));
                 // Copied text often has a soft hyphen, or the selector of an emoji that was deleted.
-                let is_litter = matches!(run, ['\u{ad}' | '\u{fe0f}']);
+                let is_litter = matches!(run, ['\u{ad}' | '\u{fe0f}']) || (is_reference && is_stray(run));
                 report.add(HIDDEN_UNICODE.error_if(!is_litter), source, number, message);
                 if !is_litter {
                     break;
@@ -113,6 +115,11 @@ fn scan(source: &Source, report: &mut Report) {
             start += run.len();
         }
     }
+}
+
+/// What text that was copied from a web page often has. It neither spells anything nor reorders a line.
+fn is_stray(run: &[char]) -> bool {
+    run.len() <= 2 && run.iter().all(|c| matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}'))
 }
 
 /// Unicode's default-ignorable characters, and the annotation marks.

@@ -4,13 +4,15 @@ use clap::Args;
 use serde_json::json;
 
 use super::config::SetFlags;
+use super::skills::SourceFlags;
 use crate::catalog::ItemKind;
 use crate::cli::context::{Context, WriteFlags};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::run::{Configure, Edit, Installation, Intent};
 use crate::settings;
-use crate::ui::Exit;
+use crate::source::pasted::Pasted;
 use crate::ui::output::{self, BOLD, DIM, GOOD, PLAIN, Text};
+use crate::ui::{Exit, skills};
 
 #[derive(Debug, Default, Args)]
 pub struct GatewayFlags {
@@ -38,8 +40,8 @@ impl GatewayFlags {
 
 #[derive(Debug, Args)]
 pub struct Add {
-    /// Names from `inspan list`
-    #[arg(value_name = "NAME", value_delimiter = ',', required_unless_present = "template")]
+    /// Names from `inspan list`; or one source of skills: OWNER/REPO[/PATH][#REF], OWNER/REPO@SKILL, a URL or a ./folder
+    #[arg(value_name = "NAME", required_unless_present = "template")]
     names: Vec<String>,
     /// The same as naming the template
     #[arg(long, value_name = "NAME")]
@@ -50,20 +52,32 @@ pub struct Add {
     set: SetFlags,
     #[command(flatten)]
     write: WriteFlags,
+    #[command(flatten)]
+    source: SourceFlags,
 }
 
 impl Add {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let names = [self.names, self.template].concat();
+        let (sources, names): (Vec<_>, Vec<_>) = self.names.into_iter().partition(|name| Pasted::is_one(name));
+        let names: Vec<_> =
+            names.iter().flat_map(|list| list.split(',')).map(String::from).chain(self.template).collect();
+        let is_alone = sources.len() == 1 && names.is_empty();
+        if !is_alone && (!sources.is_empty() || self.source.are_given()) {
+            let hint = "for example `inspan add OWNER/REPO --skill NAME`; write a folder as ./NAME";
+            return Err(Error::new("skills are added from one source at a time, with no other name beside it", hint));
+        }
         let mut request = Configure::new(format!("add {}", names.join(" ")), Intent::Change);
         request.edits.extend(names.into_iter().map(Edit::Add).chain(self.gateway.edits()).chain(self.set.edits()?));
+        if let Some(source) = sources.first() {
+            return self.source.run(context, source, request, self.write);
+        }
         context.perform(&context.repo()?, request, self.write, Some("`inspan doctor` shows what else it needs"))
     }
 }
 
 #[derive(Debug, Args)]
 pub struct Remove {
-    /// Names from `inspan list`
+    /// Names from `inspan list`, or a source for all its skills
     #[arg(value_name = "NAME", value_delimiter = ',', required = true)]
     names: Vec<String>,
     #[command(flatten)]
@@ -79,7 +93,9 @@ impl Remove {
 }
 
 pub fn list(context: &Context) -> Result<Exit> {
-    let Installation { catalog, settings, .. } = Installation::of(&context.repo()?)?;
+    let Installation { catalog, settings, file, lock, .. } = Installation::of(&context.repo()?)?;
+    let skills = file.skills()?;
+    let commit_of = |name| lock.pin_of(name).map(|pin| pin.commit.as_str());
     let mut items = catalog.items()?;
     items.retain(|item| ItemKind::CHOSEN.contains(&item.kind));
     items.sort_by_key(|item| item.kind);
@@ -91,7 +107,10 @@ pub fn list(context: &Context) -> Result<Exit> {
             let installed = is_installed(item.kind, item.name);
             json!({ "name": item.name, "kind": item.kind, "installed": installed, "description": item.manifest.description })
         });
-        output::json(&json!({ "items": rows.collect::<Vec<_>>() }));
+        let skills = skills.iter().map(|(name, it)| {
+            json!({ "name": name, "kind": name.role, "source": it.source, "path": it.path, "commit": commit_of(name) })
+        });
+        output::json(&json!({ "items": rows.collect::<Vec<_>>(), "skills": skills.collect::<Vec<_>>() }));
         return Ok(Exit::Done);
     }
     let width = items.iter().map(|item| item.name.len()).max().unwrap_or_default();
@@ -104,6 +123,13 @@ pub fn list(context: &Context) -> Result<Exit> {
             text.span(PLAIN, format!("  {:width$}  ", item.name)).span(style, state);
             text.line(PLAIN, format!("  {}", item.manifest.description));
         }
+    }
+    if !skills.is_empty() {
+        text.line(BOLD, "from other repositories");
+    }
+    for (name, it) in &skills {
+        text.span(PLAIN, format!("  {name:width$}  ")).span(GOOD, "installed");
+        text.line(PLAIN, format!("  {}", skills::at(&it.source, commit_of(name))));
     }
     text.print();
     Ok(Exit::Done)

@@ -16,5 +16,6 @@ pub mod join;
 pub mod mcp;
 pub mod resolve;
 pub mod run;
+pub mod skills;
 pub mod steps;
 pub mod update;

@@ -54,6 +54,9 @@ struct PlanFlags {
     /// Reset every managed file that you edited; your versions go into the history
     #[arg(long, conflicts_with = "merge")]
     force: bool,
+    /// Move the pins of these skills from other repositories, or of all, to their newest commits
+    #[arg(long, value_name = "NAME", num_args = 0.., value_delimiter = ',', conflicts_with = "offline")]
+    latest: Option<Vec<String>>,
     #[command(flatten)]
     catalog: CatalogFlags,
 }
@@ -67,7 +70,10 @@ impl PlanFlags {
         } else {
             ""
         };
-        let mut request = Configure::new(format!("update{flag}"), Intent::Update);
+        let latest = self.latest.iter().flat_map(|names| ["--latest".into()].into_iter().chain(names.clone()));
+        let latest: String = latest.map(|word: String| format!(" {word}")).collect();
+        let mut request = Configure::new(format!("update{flag}{latest}"), Intent::Update);
+        request.skills.latest = self.latest.clone();
         request.loaded = loaded.clone();
         request.policy.merge = self.merge;
         request.policy.force = self.force;
@@ -151,7 +157,9 @@ impl Diff {
         let names_root = |path: &&PathBuf| repo.relative(path).is_ok_and(|path| path == ".");
         let only =
             self.path.as_ref().filter(|path| !names_root(path)).map(|path| typed_path(&repo, path)).transpose()?;
-        let mut outcome = self.plan.preview(&repo, &LoadedCatalogs::default())?;
+        let mut request = self.plan.request(&repo, &LoadedCatalogs::default())?;
+        request.skills.compares = only.is_some();
+        let mut outcome = run::prepare(&repo, request)?.preview()?;
         let diffs = outcome.plan.diffs(only.as_deref());
         if let Some(only) = &only {
             let mut entries = std::mem::take(&mut outcome.plan.entries);

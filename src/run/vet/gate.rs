@@ -68,7 +68,7 @@ pub fn install_alone(catalog: &Catalog, settings: &Settings, specs: &Specs, fact
         })
     });
     let facts = Facts { holdings: Default::default(), ..facts.clone() };
-    let wanted = render(catalog, &Settings::from_applied(&applied, specs), &facts)?;
+    let wanted = render(catalog, &[], &Settings::from_applied(&applied, specs), &facts)?;
     Ok(plan::plan_plainly(&wanted, &Lock::new(), &Circumstances::default(), Tree::empty())?.tree)
 }
 

@@ -2,6 +2,8 @@
 //!
 //! Every entry is an object on lines of its own, so that git merges changes to different entries.
 
+pub mod vendored;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use base64::Engine;
@@ -9,6 +11,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+use vendored::{Name, SkillPin};
 
 use crate::error::{Error, Problem, Result};
 use crate::format::document::Key;
@@ -28,6 +31,8 @@ pub struct Lock {
     /// The settings that last took effect in full. They tell what a setting changes from what a catalog does.
     #[serde(default)]
     pub settings: Vec<Applied>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub skills: BTreeMap<Name, SkillPin>,
     #[serde(default)]
     pub files: BTreeMap<RepoPath, Base>,
     #[serde(default)]
@@ -68,6 +73,8 @@ pub enum Kind {
     Workflow,
     Derived,
     Starter,
+    /// Managed, and copied from another repository. No catalog's file is of this kind.
+    Vendored,
 }
 
 impl Kind {
@@ -81,12 +88,12 @@ impl Kind {
 }
 
 /// What was installed: enough to recognise it, and to merge against it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Base {
     #[serde(default, skip_serializing_if = "Kind::is_managed")]
     pub kind: Kind,
     pub sha256: String,
-    /// The [`fingerprint`] of each line, joined.
+    /// The [`fingerprint`] of each line, joined. A vendored file has none while a commit can supply them.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub lines: String,
     /// It was edited when it left the installation. The entry stays so that it is managed again if it comes back.
@@ -95,6 +102,12 @@ pub struct Base {
     /// The project had the same file first, so it is never removed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub preexisting: bool,
+    /// For a vendored file, as its source has it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub executable: bool,
+    /// For a vendored file that an edit kept from following its pin, the commit that it is from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
 }
 
 /// inspan's parts of a file that belongs to the project.
@@ -142,9 +155,14 @@ pub fn lines_of(content: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 impl Base {
     pub fn of(content: &[u8], kind: Kind) -> Self {
-        let merges = kind != Kind::Starter && text::decode(content).is_ok();
+        let merges = !matches!(kind, Kind::Starter | Kind::Vendored) && text::decode(content).is_ok();
         let lines = if merges { lines_of(content).map(fingerprint).collect() } else { String::new() };
-        Self { kind, sha256: text::sha256(content), lines, released: false, preexisting: false }
+        Self { kind, sha256: text::sha256(content), lines, ..Self::default() }
+    }
+
+    /// Whether a merge would need what only the file's source can supply.
+    pub fn lacks_lines(&self) -> bool {
+        self.kind == Kind::Vendored && self.lines.is_empty() && !self.matches(b"")
     }
 
     pub fn matches(&self, content: &[u8]) -> bool {
@@ -176,7 +194,7 @@ impl Lock {
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         if let Ok(lock @ Self { version: VERSION, .. }) = serde_json::from_slice(bytes) {
-            return Ok(lock);
+            return lock.unfolded();
         }
         let text = text::decode(bytes).map_err(unreadable)?;
         if text::conflict_marker(text).is_none() {
@@ -188,14 +206,15 @@ impl Lock {
 
     fn parse(text: &str) -> Result<Self> {
         match json::parse(text).map_err(unreadable)?["version"].as_u64() {
-            Some(VERSION) => json::parse_as(text).map_err(unreadable),
+            Some(VERSION) => json::parse_as::<Self>(text).map_err(unreadable)?.unfolded(),
             Some(newer @ VERSION..) => Err(Error::newer_format(PATH, newer, VERSION)),
             _ => Err(unreadable(Problem { line: 1, cause: format!("`version` must be {VERSION}") })),
         }
     }
 
     pub fn stage(&self, tree: &mut Tree) -> Result<()> {
-        let json = json_layout::pretty(&serde_json::to_value(self).expect("a lock has only string keys"));
+        let json =
+            json_layout::pretty(&serde_json::to_value(self.clone().folded()).expect("a lock has only string keys"));
         let replaced = tree.read(&Self::path())?.unwrap_or_default();
         tree.write(&Self::path(), &text::styled_like(json.as_bytes(), &replaced))
     }

@@ -1,0 +1,159 @@
+//! `add SOURCE`: skills, and plugins' agents and commands, from another repository.
+
+use clap::Args;
+use serde_json::json;
+
+use crate::cli::context::{Context, WriteFlags};
+use crate::error::{Error, Result};
+use crate::lock::vendored::Name;
+use crate::repo::Repo;
+use crate::run::vendored::{Addition, Offering};
+use crate::run::{self, Configure, Intent};
+use crate::source::pasted::Pasted;
+use crate::ui::{Exit, output, report, skills};
+use crate::vendor::Plugin;
+
+const CHOOSING: [&str; 3] = ["skill", "plugin", "all"];
+
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "Skills from a source")]
+pub struct SourceFlags {
+    /// Show what the source has, and install nothing
+    #[arg(long, conflicts_with_all = CHOOSING)]
+    list: bool,
+    /// Install this skill; repeat it for more
+    #[arg(long, short, value_name = "NAME", value_delimiter = ',')]
+    skill: Vec<String>,
+    /// Install this plugin's skills, agents and commands; repeat it for more
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    plugin: Vec<String>,
+    /// Install all that `--list` shows
+    #[arg(long)]
+    all: bool,
+    /// Install the one chosen skill under another name
+    #[arg(long = "as", value_name = "NAME")]
+    rename: Option<String>,
+    /// List the skills in unusual folders too
+    #[arg(long)]
+    full_depth: bool,
+}
+
+impl SourceFlags {
+    pub fn are_given(&self) -> bool {
+        self.list || self.all || self.full_depth || self.rename.is_some() || self.skill.len() + self.plugin.len() > 0
+    }
+
+    pub fn run(&self, context: &Context, typed: &str, mut request: Configure, write: WriteFlags) -> Result<Exit> {
+        let repo = context.repo()?;
+        if !self.list && !repo.is_installed() {
+            return Err(run::not_installed(&repo));
+        }
+        let pasted = Pasted::parse(&repo, typed)?;
+        let offering = Offering::open(&repo, &request.loaded, &pasted, self.full_depth)?;
+        if self.list {
+            return Ok(list(context, &offering));
+        }
+        let mut others = Vec::new();
+        request.skills.add = self.choose(context, &repo, &request, &pasted, &offering, &mut others)?;
+        // The typed text is not recorded, since a query in it may have held a token.
+        request.command = format!("add {}", offering.snapshot.address);
+        let is_chosen = |plugin: &&Plugin| {
+            let has_chosen =
+                plugin.parts.iter().any(|(_, path)| request.skills.add.iter().any(|it| it.declared.place() == path));
+            has_chosen
+                || self.all
+                || self.plugin.iter().chain(&pasted.name).any(|name| plugin.name.eq_ignore_ascii_case(name))
+        };
+        let own = offering.found.plugins.iter().filter(is_chosen);
+        let plugins: Vec<_> = own.chain(others.iter().flat_map(|other| &other.found.plugins)).collect();
+        install(context, &repo, request, write, &plugins)
+    }
+
+    /// `others` gets the sources that a marketplace led on to.
+    fn choose(
+        &self,
+        context: &Context,
+        repo: &Repo,
+        request: &Configure,
+        pasted: &Pasted,
+        offering: &Offering,
+        others: &mut Vec<Offering>,
+    ) -> Result<Vec<Addition>> {
+        let (mut chosen, mut plugins) = (Vec::new(), Vec::new());
+        for typed in self.skill.iter().chain(&pasted.name) {
+            match offering.found.plugin(typed).filter(|_| offering.found.named(typed).is_none()) {
+                _ if typed == "*" => chosen.extend(offering.all()),
+                Some(plugin) => plugins.push(plugin),
+                None => chosen.push(offering.named(typed)?),
+            }
+        }
+        plugins.extend(self.plugin.iter().map(|typed| offering.plugin(typed)).collect::<Result<Vec<_>>>()?);
+        let is_asked = !chosen.is_empty() || !plugins.is_empty();
+        for plugin in plugins {
+            let (additions, other) = offering.of_plugin(repo, &request.loaded, plugin)?;
+            chosen.extend(additions);
+            others.extend(other);
+        }
+        let listed = offering.all();
+        if self.all || (!is_asked && listed.len() == 1) {
+            chosen.extend(listed);
+        } else if !is_asked {
+            context.require_terminal("`--skill NAME`, `--plugin NAME` or `--all`; `--list` shows what there is")?;
+            chosen = skills::pick(offering)?;
+        }
+        match (&self.rename, &mut chosen[..]) {
+            (None, _) => {}
+            (Some(name), [only]) => only.name = Name::new(only.name.role, name)?,
+            (Some(_), _) => {
+                return Err(Error::new("`--as` names one skill, and more are chosen", "choose one with `--skill`"));
+            }
+        }
+        Ok(chosen)
+    }
+}
+
+/// Shows what comes in before it writes. Only a person at a terminal is then asked: a script has named what it wants.
+pub fn install(
+    context: &Context,
+    repo: &Repo,
+    request: Configure,
+    write: WriteFlags,
+    plugins: &[&Plugin],
+) -> Result<Exit> {
+    debug_assert_eq!(request.intent, Intent::Change);
+    let plan = run::prepare(repo, request.clone())?;
+    if !context.json {
+        skills::arrivals(&plan.arrivals).print();
+        skills::left_out(plugins).print();
+    }
+    if !write.dry_run && !plan.arrivals.is_empty() && context.can_ask() {
+        context.confirm("Install?")?;
+    }
+    let outcome = if write.dry_run { plan.preview()? } else { plan.apply_or_plan_again(write.no_compile)? };
+    if context.json {
+        let mut report = report::json(&outcome);
+        report["plugins"] = json!(plugins);
+        output::json(&report);
+    } else {
+        let has_written = outcome.applied && !outcome.plan.changes.is_empty();
+        report::plan_text(&outcome, has_written.then_some("review the new files and commit them")).print();
+    }
+    Ok(Exit::needing_person(outcome.needs_person()))
+}
+
+fn list(context: &Context, offering: &Offering) -> Exit {
+    if !context.json {
+        skills::offered(offering).print();
+        return Exit::Done;
+    }
+    let (faulty, sound): (Vec<_>, Vec<_>) = offering.found.listed().partition(|offer| offer.fault.is_some());
+    let mut report = json!({ "source": offering.snapshot.address.to_string(), "commit": offering.snapshot.commit });
+    for role in crate::lock::vendored::Role::ALL {
+        report[role.plural()] = json!(Vec::from_iter(sound.iter().filter(|offer| offer.kind == role)));
+    }
+    report["broken"] = json!(faulty);
+    report["plugins"] = json!(offering.found.plugins);
+    report["warnings"] = json!(offering.found.warnings);
+    output::json(&report);
+    Exit::Done
+}

@@ -1,0 +1,57 @@
+//! What differs for a file from another repository: its mode is git's, and its source need not be at hand.
+
+use super::decide::{Case, Decision, Effect, decide};
+use super::{Action, Note};
+use crate::error::Result;
+use crate::format::conflict;
+use crate::lock::{Base, Kind};
+use crate::path::RepoPath;
+use crate::repo::Tree;
+use crate::vendor::{Copied, Origin};
+
+pub fn decide_copied(case: Case, copied: &Copied) -> Option<Decision> {
+    if copied.origin == Origin::Lock {
+        return Some(by_the_lock(case));
+    }
+    let (wanted, mut decision) = (case.wanted?, decide(case)?);
+    if let Some(base) = decision.base.as_mut().filter(|base| base.matches(wanted)) {
+        let kind = if copied.origin == Origin::Folder { Kind::Managed } else { Kind::Vendored };
+        let (executable, preexisting) = (copied.executable, base.preexisting);
+        *base = Base { kind: Kind::Vendored, executable, preexisting, ..Base::of(wanted, kind) };
+        if decision.action == Action::Unchanged && case.base.is_some_and(|old| old.executable != executable) {
+            decision.action = Action::Update;
+        }
+    }
+    // An edit that is merged keeps the line endings that it was made with.
+    if decision.action != Action::Merge && matches!(decision.effect, Effect::Write(_)) {
+        decision.effect = Effect::Copy(copied.bytes.clone());
+    }
+    Some(decision)
+}
+
+fn by_the_lock(Case { disk, base, .. }: Case) -> Decision {
+    let leave = |action, note| Decision::leave(action, base, note);
+    let is_behind = base.is_some_and(|base| base.from.is_some());
+    match disk {
+        None => leave(Action::Behind, Some(Note::NotFetched)),
+        Some(disk) if !is_behind && base.is_some_and(|base| base.matches(disk)) => leave(Action::Unchanged, None),
+        Some(disk) if !is_behind => leave(Action::Keep, conflict::is_in(disk).then_some(Note::Markers)),
+        Some(_) => leave(Action::Behind, Some(Note::Behind)),
+    }
+}
+
+/// A mode that a person changed stays, until the source changes it too.
+pub fn stage_mode(
+    tree: &mut Tree,
+    path: &RepoPath,
+    old: Option<&Base>,
+    decision: &Decision,
+    is_new: bool,
+) -> Result<()> {
+    let Some(new) = decision.base.as_ref().filter(|base| base.kind == Kind::Vendored) else { return Ok(()) };
+    let is_written = is_new && decision.action.writes();
+    if is_written || old.is_some_and(|old| old.executable != new.executable) {
+        tree.set_executable(path, new.executable)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! The setting `skills`: by source, the name of each skill here and its path there.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value};
+
+use super::{SKILLS, SettingsFile, spec};
+use crate::error::Result;
+use crate::format::json;
+use crate::lock::vendored::Name;
+use crate::path::RepoPath;
+
+/// The path of a skill that is the whole of its source.
+pub const TOP: &str = ".";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Declared {
+    pub source: String,
+    pub path: String,
+}
+
+pub type Skills = BTreeMap<Name, Declared>;
+
+impl Declared {
+    /// Its path as a source has it, where the top is empty.
+    pub fn place(&self) -> &str {
+        if self.path == TOP { "" } else { &self.path }
+    }
+}
+
+/// The error says what the value must be. It repeats no source, which may hold a credential.
+pub(super) fn read(value: &Value) -> Result<Skills, String> {
+    const SHAPE: &str = "an object of sources, each an object that gives a name its path there";
+    let mut all = Skills::new();
+    for (source, names) in value.as_object().ok_or(SHAPE)? {
+        for (name, path) in names.as_object().ok_or(SHAPE)? {
+            let name = Name::try_from(name.clone()).map_err(|error| format!("valid: {error}"))?;
+            let path = path.as_str().filter(|path| *path == TOP || RepoPath::new(*path).is_ok());
+            let path = path.ok_or_else(|| format!("valid: `{name}` needs a path inside its source"))?;
+            if all.insert(name.clone(), Declared { source: source.clone(), path: path.into() }).is_some() {
+                return Err(format!("valid: two sources give `{name}`"));
+            }
+        }
+    }
+    Ok(all)
+}
+
+impl SettingsFile {
+    pub fn skills(&self) -> Result<Skills> {
+        match self.raw(SKILLS)? {
+            Value::Null => Ok(Skills::new()),
+            // Checking it again gives the line.
+            value => read(value).or_else(|_| self.settings(&spec::core()).map(|_| Skills::new())),
+        }
+    }
+
+    /// Changes only the entries that differ, so that comments beside the others stay.
+    pub fn set_skills(&mut self, new: &Skills) -> Result<()> {
+        let old = self.skills()?;
+        if old == *new {
+            return Ok(());
+        }
+        // Each edit parses the file again, which hundreds of names must not.
+        if old.is_empty() || json::comments(&self.text).is_empty() {
+            let mut sources = Value::Object(Map::new());
+            new.iter().for_each(|(name, it)| sources[&it.source][name.to_string()] = it.path.as_str().into());
+            sources.sort_all_objects();
+            return self.set(SKILLS, if new.is_empty() { &Value::Null } else { &sources });
+        }
+        for (name, gone) in old.iter().filter(|(name, it)| new.get(name).is_none_or(|new| new.source != it.source)) {
+            self.set_at(&[SKILLS, &gone.source, &name.to_string()], &Value::Null)?;
+        }
+        let mut changed = new.iter().filter(|(name, it)| old.get(name) != Some(it));
+        changed
+            .try_for_each(|(name, it)| self.set_at(&[SKILLS, &it.source, &name.to_string()], &it.path.as_str().into()))
+    }
+}

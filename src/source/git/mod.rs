@@ -1,0 +1,69 @@
+//! Git repositories as sources. The person's own git fetches into a bare cache, and nothing is ever checked out.
+
+mod cache;
+mod program;
+mod store;
+
+use std::path::Path;
+
+use cache::Cache;
+pub use program::MAY_PROMPT;
+pub use store::{Commit, Store};
+
+use super::address::{Address, is_commit};
+use crate::error::{Error, ErrorKind, Result};
+
+/// How many commits are fetched where the way from a pin to the newest one matters.
+pub const HISTORY: usize = 100;
+
+/// A commit in the cache.
+pub struct Fetched {
+    pub store: Store,
+    pub commit: String,
+    pub is_tag: bool,
+}
+
+/// What the address stands for now, with `depth` commits. `root` is the repository that asks.
+pub fn newest(root: &Path, address: &Address, depth: usize) -> Result<Fetched> {
+    match address.reference.as_deref().filter(|name| is_commit(name)) {
+        Some(commit) => pinned(root, address, &commit.to_lowercase()),
+        None => Cache::open(root, address)?.fetch(address.reference.as_deref().unwrap_or("HEAD"), depth),
+    }
+}
+
+/// Without the network or a subprocess. `commit` may come from a lock, which is untrusted.
+pub fn cached(address: &Address, commit: &str) -> Option<Fetched> {
+    let store = Store::open(&cache::folder_for(address)?).ok().filter(|store| store.has_commit(commit))?;
+    Some(Fetched { store, commit: commit.into(), is_tag: false })
+}
+
+/// Fails as `Gone` where the source answers, and no longer has the commit.
+pub fn pinned(root: &Path, address: &Address, commit: &str) -> Result<Fetched> {
+    if !is_commit(commit) {
+        return Err(Error::new(format!("the lock pins no commit of {address}"), "run `inspan update --latest`"));
+    } else if let Some(fetched) = cached(address, commit) {
+        return Ok(fetched);
+    }
+    let cache = Cache::open(root, address)?;
+    match cache.fetch(commit, 1) {
+        Err(error) if error.kind == ErrorKind::Refused => {}
+        fetched => return fetched,
+    }
+    // Some servers give no commit by its id.
+    let reference = address.reference.as_deref().filter(|name| !is_commit(name));
+    let Fetched { store, .. } = cache.fetch(reference.unwrap_or("HEAD"), HISTORY)?;
+    if store.has_commit(commit) {
+        return Ok(Fetched { store, commit: commit.into(), is_tag: false });
+    }
+    let cause = format!("{} does not have the commit {}", address.place, short(commit));
+    Err(Error { kind: ErrorKind::Gone, ..Error::new(cause, "`inspan update --latest` moves a pin to the newest") })
+}
+
+/// The names of the source's branches and tags.
+pub fn references(root: &Path, address: &Address) -> Result<Vec<String>> {
+    Cache::open(root, address)?.references()
+}
+
+pub fn short(commit: &str) -> &str {
+    commit.get(..7).unwrap_or(commit)
+}

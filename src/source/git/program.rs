@@ -1,0 +1,128 @@
+//! Starts the person's git on a cache, with their credentials and proxy, and with no hook.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::text::printable;
+use crate::process::{self, Ending};
+use crate::repo::git_root_of;
+use crate::source::address::Address;
+use crate::source::remote::start_progress;
+
+/// Set by whoever has a terminal: whether git may ask for a password or a host key on it now.
+pub static MAY_PROMPT: OnceLock<fn() -> bool> = OnceLock::new();
+
+const LIMIT: Duration = Duration::from_secs(600);
+/// `user` lets the person's `insteadOf` lead to plain HTTP, and no redirect.
+const CONFIG: [&str; 8] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "protocol.ext.allow=never",
+    "protocol.http.allow=user",
+    "protocol.ftp.allow=never",
+    "fetch.unpackLimit=1",
+    "fetch.writeCommitGraph=false",
+    "fetch.prune=false",
+];
+/// Git sets these for a hook, and they would turn the fetch to the repository that runs it.
+const OF_ANOTHER_REPOSITORY: [&str; 8] = [
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_NAMESPACE",
+];
+
+pub struct Git<'a> {
+    program: PathBuf,
+    search_path: OsString,
+    address: &'a Address,
+    cache: PathBuf,
+}
+
+impl<'a> Git<'a> {
+    pub fn find(root: &Path, address: &'a Address, cache: &Path) -> Result<Self> {
+        let search_path = process::search_path(git_root_of(root).unwrap_or(root));
+        let missing = |_| Error::new(format!("fetching {address} takes git, which is not on the PATH"), "install git");
+        let program = which::which_in("git", Some(&search_path), cache).map_err(missing)?;
+        Ok(Self { program, search_path, address, cache: cache.into() })
+    }
+
+    pub fn fetch(&self, refspec: &str, depth: usize) -> Result<()> {
+        let options = ["--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--progress"];
+        let (depth, url) = (format!("--depth={depth}"), self.address.url());
+        self.reach(&[&["fetch", &depth], &options[..], &["--", &url, refspec]].concat()).map(drop)
+    }
+
+    pub fn list_references(&self) -> Result<String> {
+        self.reach(&["ls-remote", "--heads", "--tags", "--refs", "--", &self.address.url()])
+    }
+
+    /// Whether the cache holds all that its refs need.
+    pub fn is_sound(&self) -> bool {
+        process::answer(&mut self.command(&["rev-list", "--objects", "--all", "--quiet"]), b"").is_some()
+    }
+
+    /// Asks the person nothing at first, since only without a prompt does silence mean that a server hangs.
+    fn reach(&self, arguments: &[&str]) -> Result<String> {
+        let cannot_start = |error| Error::io("run", &self.program, &error);
+        let patience = process::quick_limit()?;
+        let mut unattended = self.command(arguments);
+        unattended.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
+        let progress = start_progress(&self.address.to_string());
+        let mut ending = process::while_it_reports(&mut unattended, patience, LIMIT).map_err(cannot_start)?;
+        drop(progress);
+        let has_failed = matches!(&ending, Ending::Finished(finished) if finished.code != Some(0));
+        if has_failed && MAY_PROMPT.get().is_some_and(|may| may()) {
+            ending = process::attended(&mut self.command(arguments), LIMIT).map_err(cannot_start)?;
+        }
+        let failure = |cause: &str, hint: &str| Error::new(format!("cannot fetch {}: {cause}", self.address), hint);
+        match ending {
+            Ending::Finished(finished) if finished.code == Some(0) => {
+                Ok(String::from_utf8_lossy(&finished.stdout).into())
+            }
+            Ending::Finished(finished) => Err(failure(&complaint(&finished.stderr), &self.advice())),
+            Ending::Interrupted => Err(Error::cancelled()),
+            Ending::TimedOut(after) => {
+                let hint = format!("try again; {} sets how long a server may be silent", process::LIMIT_VARIABLE);
+                Err(Error {
+                    kind: ErrorKind::TimedOut,
+                    ..failure(&format!("it timed out after {} s", after.as_secs()), &hint)
+                })
+            }
+        }
+    }
+
+    fn advice(&self) -> String {
+        let is_short_commit =
+            |name: &str| name.len() < 40 && name.len() > 6 && name.chars().all(|c| c.is_ascii_hexdigit());
+        match self.address.reference.as_deref().is_some_and(is_short_commit) {
+            true => "name a commit by all 40 digits of its id".into(),
+            false => format!("check the source, and that `git ls-remote {}` works", self.address.url()),
+        }
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(CONFIG.iter().flat_map(|setting| ["-c", setting])).arg("--bare").args(arguments);
+        command.current_dir(&self.cache).env("GIT_DIR", &self.cache).env("PATH", &self.search_path);
+        OF_ANOTHER_REPOSITORY.iter().for_each(|name| _ = command.env_remove(name));
+        command
+    }
+}
+
+/// The end of what git said, without its progress.
+fn complaint(stderr: &[u8]) -> String {
+    let text = String::from_utf8_lossy(stderr);
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.contains('\r'));
+    let mut last: Vec<_> = lines.rev().take(5).map(|line| printable(&line[..line.floor_char_boundary(300)])).collect();
+    last.reverse();
+    last.join("\n  ")
+}
