@@ -28,6 +28,8 @@ pub enum ErrorKind {
     TimedOut,
     /// A source answers, and no longer has what is pinned.
     Gone,
+    /// A tag no longer gives what is pinned.
+    Moved,
     Cancelled,
     /// It failed after it had changed files.
     Unfinished,

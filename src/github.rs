@@ -3,6 +3,7 @@
 use std::process::Command;
 use std::sync::LazyLock;
 
+use serde::Serialize;
 use serde_json::Value;
 use url::Url;
 
@@ -20,8 +21,23 @@ pub struct Repository<'a> {
     pub reference: Option<&'a str>,
 }
 
+/// What a release or a commit says of itself.
+#[derive(Debug, Clone, Serialize)]
+pub struct Note {
+    pub title: String,
+    pub text: String,
+}
+
 impl<'a> Repository<'a> {
-    pub fn parse(text: &'a str) -> Result<Self> {
+    /// None for a source of another kind.
+    pub fn named_by(source: &'a str) -> Option<Result<Self>> {
+        source
+            .split_once(':')
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("github"))
+            .map(|(_, name)| Self::parse(name))
+    }
+
+    fn parse(text: &'a str) -> Result<Self> {
         let (name, reference) = text.split_once('@').map_or((text, None), |(name, rest)| (name, Some(rest)));
         if name.matches('/').count() == 1 && is_plain(name, "") && reference.is_none_or(is_reference) {
             return Ok(Self { name, reference });
@@ -37,16 +53,32 @@ impl<'a> Repository<'a> {
             Some(commit) if commit.len() == 40 && hex::decode(commit).is_ok() => return Ok(None),
             Some(branch) => (format!("git/ref/heads/{branch}"), "/object/sha"),
         };
-        let (url, token) = (self.url(&endpoint)?, token());
-        let get = Get { accept: "application/vnd.github+json", token, ..Get::new(&url, MAX_ANSWER_BYTES) };
-        let answer = match get.bytes() {
+        let url = self.url(&endpoint)?;
+        let answer = match ask(&url) {
             Err(Failure { reason: Reason::Status(404), .. }) if self.reference.is_some() => return Ok(None),
             answer => answer.map_err(explain)?,
         };
-        let answer: Value = serde_json::from_slice(&answer).unwrap_or_default();
         let resolved = answer.pointer(pointer).and_then(Value::as_str).filter(|name| is_reference(name));
         let unexpected = || Error::new(format!("{url} names no tag or commit that inspan can use"), "check GH_HOST");
         Ok(Some(resolved.ok_or_else(unexpected)?.into()))
+    }
+
+    /// The releases, or for a branch the commits, after `from` and up to `to`. The newest is first.
+    pub fn notes_between(&self, from: &str, to: &str) -> Result<Vec<Note>> {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        if self.reference.is_some() {
+            let pinned =
+                is_reference(from).then_some(from).ok_or_else(|| Error::unpinned("the lock pins no commit"))?;
+            let answer = ask(&self.url(&format!("compare/{pinned}...{to}"))?).map_err(explain)?;
+            let subject =
+                |commit: &Value| text(&commit["commit"]["message"]).lines().next().unwrap_or_default().to_owned();
+            let commits = answer["commits"].as_array().into_iter().flatten().rev();
+            return Ok(commits.map(|commit| Note { title: subject(commit), text: String::new() }).collect());
+        }
+        let answer = ask(&self.url("releases?per_page=100")?).map_err(explain)?;
+        let releases = answer.as_array().into_iter().flatten().skip_while(|release| release["tag_name"] != to);
+        let releases = releases.take_while(|release| release["tag_name"] != from).filter(|it| it["prerelease"] != true);
+        Ok(releases.map(|release| Note { title: text(&release["tag_name"]), text: text(&release["body"]) }).collect())
     }
 
     /// Where the repository's files are, given what [`Self::resolve`] gave now or once.
@@ -59,6 +91,11 @@ impl<'a> Repository<'a> {
     fn url(&self, endpoint: &str) -> Result<String> {
         Ok(format!("{}/repos/{}/{endpoint}", api_of(&host()?), self.name))
     }
+}
+
+fn ask(url: &str) -> Result<Value, Failure> {
+    let get = Get { accept: "application/vnd.github+json", token: token(), ..Get::new(url, MAX_ANSWER_BYTES) };
+    Ok(serde_json::from_slice(&get.bytes()?).unwrap_or_default())
 }
 
 /// The user's token, if `url` is on their GitHub host. Nothing in a repository has a say in which host that is.

@@ -19,7 +19,7 @@ pub mod cli;
 pub mod error;
 pub mod format;
 pub mod ghaw;
-mod github;
+pub mod github;
 mod interrupt;
 mod legacy;
 pub mod lock;

@@ -9,7 +9,7 @@ use reqwest::blocking::{ClientBuilder, Response};
 use reqwest::header::{ACCEPT, HeaderMap, LOCATION, RETRY_AFTER};
 use url::{Host, Url};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 const MAX_REDIRECTS: usize = 8;
 const MAX_DURATION: Duration = Duration::from_secs(300);
@@ -106,13 +106,18 @@ impl<'a> Get<'a> {
     }
 
     fn unreachable(&self, error: reqwest::Error) -> Failure {
-        let cause = if error.is_timeout() { "it timed out".into() } else { root_cause(&error.without_url()) };
+        let is_silent = error.is_timeout();
+        let cause = if is_silent { "it timed out".into() } else { root_cause(&error.without_url()) };
         let hint = if cause.contains("certificate") {
             "add the server's CA to the system's trust store, or on Linux name it in SSL_CERT_FILE"
         } else {
             "check the network and HTTPS_PROXY, then try again"
         };
-        self.fail(&cause, hint)
+        let mut failure = self.fail(&cause, hint);
+        if is_silent {
+            failure.error.kind = ErrorKind::TimedOut;
+        }
+        failure
     }
 
     fn refused(&self, response: &Response) -> Failure {

@@ -58,7 +58,12 @@ impl Reader {
 
 /// Writes a file that is no part of a repository's history, such as a cache.
 pub fn write_untracked(path: &Path, bytes: &[u8]) -> Result<()> {
-    disk::put(path, &Node::new_file(bytes), None)
+    write_scratch(path, &Node::new_file(bytes))
+}
+
+/// Likewise with a mode of its own.
+pub fn write_scratch(path: &Path, node: &Node) -> Result<()> {
+    disk::put(path, node, None)
 }
 
 /// Likewise for a file that a person asked for, such as an exported catalog.

@@ -7,6 +7,7 @@ use super::Catalog;
 use crate::error::Result;
 use crate::lock::{Lock, Pin};
 use crate::source::address::Address;
+use crate::source::layer::Layer;
 use crate::source::loaded::{LoadedLayers, MAX_LOCAL, Memo, Revision};
 use crate::source::snapshot::Snapshot;
 use crate::source::{self, Freshness};
@@ -22,6 +23,12 @@ impl LoadedCatalogs {
     /// A source of skills, which clones fetch once too.
     pub fn snapshot(&self, root: &Path, address: &Address, revision: Revision) -> Result<Arc<Snapshot>> {
         self.layers.snapshot(root, address, revision)
+    }
+
+    /// One source of a catalog by itself, and its new pin.
+    pub fn layer(&self, root: &Path, source: &str, lock: &Lock, freshness: Freshness) -> Result<(Arc<Layer>, Pin)> {
+        let (mut layers, mut pins) = source::load(root, &[source], lock, freshness, &self.layers)?;
+        Ok((layers.remove(0), pins.remove(0)))
     }
 
     /// The layered catalog and its new pins.

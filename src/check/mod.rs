@@ -103,6 +103,11 @@ pub fn check(tree: &Tree, compiled: CompiledFiles) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
+/// The agents that the repository has chosen, as far as that is known without the network.
+pub fn agents_of(tree: &Tree) -> Result<Vec<Agent>> {
+    Report::of(|report| Agent::of_repository(&Saved::read(tree, report), report)).0
+}
+
 /// Like [`check`], for these agents and without the rules on the settings.
 pub fn check_for(tree: &Tree, agents: &[Agent], compiled: CompiledFiles) -> Vec<Finding> {
     findings_for(tree, || agents, compiled)

@@ -37,6 +37,8 @@ enum Command {
     Status(update::Status),
     /// Show what `update` would do, line by line
     Diff(update::Diff),
+    /// Show what is newer than the pins of your skills and catalogs
+    Outdated(commands::outdated::Outdated),
     /// Settle a file that is behind or in conflict
     Resolve(resolve::Resolve),
     /// Open the catalog screen
@@ -108,6 +110,7 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::Update(update) => update.run(context),
         Command::Status(status) => status.run(context),
         Command::Diff(diff) => diff.run(context),
+        Command::Outdated(outdated) => outdated.run(context),
         Command::Resolve(resolve) => resolve.run(context),
         Command::Workflows => screen::run(&context.repo()?, context.can_ask()),
         Command::List => items::list(context),

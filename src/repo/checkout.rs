@@ -27,6 +27,7 @@ pub struct Config {
     /// The rules of `info/exclude`, then those of the person's global file.
     pub personal_rules: Vec<Patterns>,
     pub folds_case: bool,
+    pub has_file_modes: bool,
     /// The address of `origin`, else of the first remote.
     pub remote: String,
     links_are_text: bool,
@@ -144,6 +145,7 @@ impl Checkout {
             personal_rules: rule_files.filter_map(|path| self.patterns_in(&path)).collect(),
             remote: file.string("remote.origin.url").or_else(first_remote).unwrap_or_default().to_string(),
             folds_case: flag("core.ignoreCase") == Some(true),
+            has_file_modes: flag("core.fileMode") != Some(false),
             links_are_text: flag("core.symlinks") == Some(false),
             is_sparse: flag("core.sparseCheckout") == Some(true),
             is_sha256: file.string("extensions.objectFormat").is_some_and(|format| format == "sha256"),

@@ -8,6 +8,7 @@ pub mod diff;
 pub mod edits;
 mod installation;
 mod lost_lock;
+pub mod outdated;
 mod plan;
 mod prepare;
 mod propose;
@@ -15,6 +16,7 @@ mod render;
 mod request;
 mod resolve;
 pub mod trial;
+pub mod upstream;
 pub mod vendored;
 mod vet;
 

@@ -5,6 +5,7 @@ pub mod archive;
 pub mod digest;
 pub mod folder;
 pub mod git;
+pub mod in_git;
 pub mod layer;
 pub mod loaded;
 pub mod pasted;
@@ -14,13 +15,14 @@ pub mod snapshot;
 use std::path::Path;
 use std::sync::Arc;
 
+use address::Address;
 use archive::Holds;
 use layer::{FOLDERS, Layer};
 use loaded::LoadedLayers;
 use remote::Remote;
 use url::Url;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::github::Repository;
 use crate::lock::{Lock, Pin};
 use crate::net;
@@ -46,6 +48,7 @@ enum Source<'a> {
     /// A folder or an archive.
     Local(&'a Path),
     Remote(Remote<'a>),
+    Git(Address),
 }
 
 impl<'a> Source<'a> {
@@ -54,8 +57,11 @@ impl<'a> Source<'a> {
         if text == BUILTIN {
             return Ok(Self::Builtin);
         }
-        if let Some((_, name)) = text.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("github")) {
-            return Ok(Self::Remote(Remote { source: text, repository: Some(Repository::parse(name)?) }));
+        if let Some(repository) = Repository::named_by(text) {
+            return Ok(Self::Remote(Remote { source: text, repository: Some(repository?) }));
+        }
+        if in_git::is_surely_git(text) {
+            return in_git::address_of(text).map(Self::Git);
         }
         // A scheme of one letter is a Windows drive.
         let url = Url::parse(text).ok().filter(|url| url.scheme().len() > 1);
@@ -67,7 +73,10 @@ impl<'a> Source<'a> {
             Some(url) if net::is_secure(&url) => return Ok(Self::Remote(Remote { source: text, repository: None })),
             _ => "a catalog's URL must be https:// and without credentials (http:// is for loopback only)",
         };
-        Err(Error::new(cause, "name another source in `catalogs`; a private one is github:OWNER/REPO with GH_TOKEN"))
+        Err(Error::new(
+            cause,
+            "name another source in `catalogs`; a private one is a git URL, or github:OWNER/REPO with GH_TOKEN",
+        ))
     }
 }
 
@@ -114,13 +123,26 @@ pub fn load(
     let mut layers = Vec::new();
     let mut pins = Vec::new();
     for (&source, parsed) in sources.iter().zip(parsed) {
+        let pin = lock.sides().flat_map(|lock| &lock.catalogs).find(|pin| pin.source == source);
+        let from_git = |address: &Address| in_git::load(root, address, pin, freshness, loaded);
         let (layer, resolved) = match parsed {
             Source::Builtin => (Layer::builtin(), None),
             Source::Local(path) => (load_local(&root.join(path), loaded)?, None),
-            Source::Remote(remote) => {
-                let pin = lock.sides().flat_map(|lock| &lock.catalogs).find(|pin| pin.source == source);
+            Source::Git(address) => from_git(&address)?,
+            Source::Remote(remote) if remote.repository.is_some() || in_git::is_surely_archive(source) => {
                 remote.load(pin, freshness, loaded)?
             }
+            // Only the server can tell whether this URL is an archive's or a repository's. From then on the pin does.
+            Source::Remote(_) if pin.is_some_and(|pin| pin.resolved.is_some()) => from_git(&Address::parse(source)?)?,
+            Source::Remote(remote) => remote.load(pin, freshness, loaded).or_else(|error| match error.kind {
+                ErrorKind::Refused if pin.is_none() => {
+                    Address::parse(source).and_then(|it| from_git(&it)).map_err(|_| Error {
+                        hint: format!("{}; a git repository's own error shows with `git+` before the URL", error.hint),
+                        ..error
+                    })
+                }
+                _ => Err(error),
+            })?,
         };
         let (name, version) = (layer.about.name.clone(), layer.about.version.clone());
         pins.push(Pin { source: source.into(), name, version, resolved, digest: layer.digest.clone() });
@@ -135,6 +157,14 @@ fn load_local(path: &Path, loaded: &LoadedLayers) -> Result<Arc<Layer>> {
         true => archive::read(&real, Holds::Catalog),
         false => folder::read(&real),
     })
+}
+
+fn moved_tag(source: &str) -> Error {
+    let error = Error::new(
+        format!("the content of `{source}` no longer matches its pin in the lock"),
+        "ask its owner why the tag moved; to accept the content, name a new tag or its commit with `--catalog`",
+    );
+    Error { kind: ErrorKind::Moved, ..error }
 }
 
 pub fn refuse_downgrade(pins: &[Pin], lock: &Lock) -> Result<()> {

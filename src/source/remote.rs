@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::Freshness;
 use super::archive::{self, Holds, MAX_ARCHIVE_BYTES};
 use super::layer::Layer;
-use super::loaded::{Fetched, LoadedLayers};
+use super::loaded::{Fetched, LoadedLayers, not_cached};
 use crate::error::{Error, Result};
 use crate::github::{self, Repository};
 use crate::lock::Pin;
@@ -34,7 +34,7 @@ impl Remote<'_> {
     pub fn load(&self, pin: Option<&Pin>, freshness: Freshness, loaded: &LoadedLayers) -> Result<Fetched> {
         let source = self.source;
         let (layer, resolved) = match (pin, freshness) {
-            (None, Freshness::Offline) => return Err(self.not_cached()),
+            (None, Freshness::Offline) => return Err(not_cached(self.source)),
             (None, _) | (_, Freshness::Newest) => loaded.remote(source.into(), || {
                 self.download(self.repository.as_ref().map(Repository::resolve).transpose()?.flatten())
             })?,
@@ -48,17 +48,13 @@ impl Remote<'_> {
         if pin.resolved.is_some() && pin.resolved != resolved {
             return Ok((layer, resolved));
         }
-        let at = resolved.map(|resolved| format!(" at {resolved}")).unwrap_or_default();
-        Err(Error::new(
-            format!("the content of `{source}`{at} no longer matches its pin in the lock"),
-            "ask its owner why the tag moved; to accept the content, name a new tag or its commit with `--catalog`",
-        ))
+        Err(super::moved_tag(&resolved.map_or_else(|| source.into(), |release| format!("{source}@{release}"))))
     }
 
     fn as_pinned(&self, pin: &Pin, freshness: Freshness) -> Result<Fetched> {
         match cached(&pin.digest) {
             Some(layer) => Ok((Arc::new(layer), pin.resolved.clone())),
-            None if freshness == Freshness::Offline => Err(self.not_cached()),
+            None if freshness == Freshness::Offline => Err(not_cached(self.source)),
             None => self.download(pin.resolved.clone()).map_err(|error| Error {
                 hint: format!("{}; if the pinned content is gone, run `inspan update` first", error.hint),
                 ..error
@@ -82,10 +78,6 @@ impl Remote<'_> {
             keep(&layer.digest, &bytes);
         }
         Ok((Arc::new(layer), resolved))
-    }
-
-    fn not_cached(&self) -> Error {
-        Error::new(format!("the catalog `{}` is not in the cache as pinned", self.source), "run without `--offline`")
     }
 }
 

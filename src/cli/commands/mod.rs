@@ -14,6 +14,7 @@ pub mod init;
 pub mod items;
 pub mod join;
 pub mod mcp;
+pub mod outdated;
 pub mod resolve;
 pub mod run;
 pub mod skills;

@@ -1,8 +1,8 @@
 //! `update`, and `status` and `diff`, which show its plan.
 
-use std::path::PathBuf;
-
+use std::io::IsTerminal;
 use std::mem::ManuallyDrop;
+use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
@@ -13,6 +13,7 @@ use crate::cli::context::{Context, WriteFlags, typed_path};
 use crate::cli::fleet::Fleet;
 use crate::error::{Error, Result};
 use crate::repo::Repo;
+use crate::run::diff::FileDiff;
 use crate::run::{self, Configure, Edit, Intent, Outcome};
 use crate::settings;
 use crate::source::{self, Freshness};
@@ -20,7 +21,7 @@ use crate::ui::{Exit, output, report};
 
 #[derive(Debug, Default, Args)]
 pub struct CatalogFlags {
-    /// The catalog: builtin, a folder, a .tar.gz, an https:// URL or github:OWNER/REPO[@REF].
+    /// The catalog: builtin, a folder, a .tar.gz or its URL, a git URL[#REF] or github:OWNER/REPO[@REF].
     /// Repeat it for layers, where the later wins. A run that writes saves the choice
     #[arg(long, value_name = "SOURCE")]
     catalog: Vec<String>,
@@ -147,6 +148,9 @@ impl Status {
 pub struct Diff {
     /// Show only this file or folder, and also how your edits there differ from the catalog
     path: Option<PathBuf>,
+    /// Print your edits to this skill as a patch for the repository that it came from
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["path", "merge", "force", "latest", "catalog", "offline"])]
+    upstream: Option<String>,
     #[command(flatten)]
     plan: PlanFlags,
 }
@@ -154,6 +158,9 @@ pub struct Diff {
 impl Diff {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let repo = context.repo()?;
+        if let Some(name) = &self.upstream {
+            return upstream(context, &repo, name);
+        }
         let names_root = |path: &&PathBuf| repo.relative(path).is_ok_and(|path| path == ".");
         let only =
             self.path.as_ref().filter(|path| !names_root(path)).map(|path| typed_path(&repo, path)).transpose()?;
@@ -181,4 +188,17 @@ impl Diff {
         }
         Ok(Exit::Done)
     }
+}
+
+fn upstream(context: &Context, repo: &Repo, name: &str) -> Result<Exit> {
+    let patch = run::upstream::patch(repo, name)?;
+    let text = String::from_utf8_lossy(&patch).into_owned();
+    if context.json {
+        output::json(&json!({ "name": name, "patch": text }));
+    } else if std::io::stdout().is_terminal() {
+        report::diffs(&[FileDiff { path: name.into(), patch: text, applied: false }]).print();
+    } else {
+        output::raw(&patch);
+    }
+    Ok(Exit::Done)
 }

@@ -12,11 +12,13 @@ use gix_odb::HeaderExt;
 use serde::Serialize;
 use tempfile::TempDir;
 
+use super::HISTORY;
 use crate::error::{Error, Result};
 use crate::format::text::printable;
 use crate::source::snapshot::{Entry, FileKind, MAX_ENTRIES, too_many_entries};
 
 const MAX_OBJECT_BYTES: usize = 256 << 20;
+const MAX_TRACED: usize = 2000;
 const MAX_PATH_BYTES: usize = 4096;
 
 /// Clones share their handle.
@@ -117,9 +119,24 @@ impl Store {
         })
     }
 
-    /// Whether `earlier` is among the `limit` commits nearest to `commit`.
-    pub fn descends(&self, commit: &str, earlier: &str, limit: usize) -> bool {
-        self.ancestry(commit).take(limit).any(|commit| commit.id == earlier)
+    /// Whether `earlier` is among the commits nearest to `commit`, which a fetch with history brings on any machine.
+    pub fn descends(&self, commit: &str, earlier: &str) -> bool {
+        self.ancestry(commit).take(HISTORY).any(|commit| commit.id == earlier)
+    }
+
+    /// The commits after `pinned` that change one of `paths`, and whether `pinned` is out of sight from `newest`.
+    pub fn changes_since(&self, pinned: &str, newest: &str, paths: &[&str]) -> (Vec<Commit>, bool) {
+        let known: HashSet<_> = self.ancestry(pinned).take(MAX_TRACED).map(|commit| commit.id).collect();
+        let ids = |commit: &str| Vec::from_iter(paths.iter().map(|path| self.id_at(commit, path)));
+        // A merge that takes them from one side changes nothing itself, and the oldest that was fetched tells nothing.
+        let changes = |commit: &Commit| {
+            let own = ids(&commit.id);
+            own.iter().any(Option::is_some)
+                && commit.parents.iter().all(|parent| self.has_commit(parent) && ids(parent) != own)
+        };
+        let all: Vec<_> = self.ancestry(newest).take(MAX_TRACED).collect();
+        let has_diverged = all.iter().all(|commit| commit.id != pinned);
+        (all.into_iter().filter(|commit| !known.contains(&commit.id) && changes(commit)).collect(), has_diverged)
     }
 
     /// With its tree.

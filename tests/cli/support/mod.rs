@@ -1,6 +1,7 @@
 //! The context of every test: a scratch git repository with its own HOME.
 
 mod fixture;
+pub mod git_host;
 pub mod node_tools;
 pub mod server;
 pub mod teammate;

@@ -1,0 +1,28 @@
+//! `outdated`.
+
+use clap::Args;
+
+use crate::catalog::load::LoadedCatalogs;
+use crate::cli::context::Context;
+use crate::error::Result;
+use crate::run::outdated;
+use crate::ui::{Exit, output, skills};
+
+#[derive(Debug, Args)]
+pub struct Outdated {
+    /// Look only at these skills
+    #[arg(value_name = "NAME", value_delimiter = ',')]
+    names: Vec<String>,
+}
+
+impl Outdated {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let report = outdated::report(&context.repo()?, &LoadedCatalogs::default(), &self.names)?;
+        if context.json {
+            output::json(&report);
+        } else {
+            skills::outdated(&report).print();
+        }
+        Ok(Exit::needing_person(report.needs_person()))
+    }
+}

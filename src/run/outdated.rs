@@ -1,0 +1,235 @@
+//! What is newer than the pins, for each skill and catalog. It changes nothing.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::vendored::{self, Sources, Verdict, chosen_among, declared_by, differences, judge, refuse_moved_tag};
+use super::{Configure, Intent, not_installed, prepare};
+use crate::apply::Reader;
+use crate::catalog::load::LoadedCatalogs;
+use crate::check::{self, Agent};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::text::printable;
+use crate::github::{Note, Repository};
+use crate::lock::vendored::{Name, SkillPin};
+use crate::lock::{Lock, Pin};
+use crate::plan::Action;
+use crate::repo::Repo;
+use crate::settings::{self, SettingsFile};
+use crate::source::git::{Commit, Store};
+use crate::source::layer::{FOLDERS, Layer};
+use crate::source::loaded::Revision;
+use crate::source::snapshot::split;
+use crate::source::{Freshness, in_git};
+use crate::vendor::{Contents, is_program};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub skills: Vec<News>,
+    pub catalogs: Vec<News>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    #[default]
+    Current,
+    Newer,
+    /// Its source no longer has it.
+    Gone,
+    /// An update would not take what is there now, as when a tag has moved.
+    Refused,
+    /// Its source could not be opened.
+    Unknown,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct News {
+    pub name: String,
+    pub source: String,
+    pub state: State,
+    /// A commit, a release or a version.
+    pub pinned: Option<String>,
+    pub newest: Option<String>,
+    /// Those since the pin that change it, newest first.
+    pub commits: Vec<Commit>,
+    /// The pin is not among the commits that were fetched: the branch was rewritten, or is far ahead.
+    pub diverged: bool,
+    /// Those of the releases since the pin.
+    pub notes: Vec<Note>,
+    pub scripts: Vec<Script>,
+    /// Why it is gone, refused or unknown.
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Script {
+    pub path: String,
+    /// False for one that has changed.
+    pub new: bool,
+}
+
+impl Report {
+    pub fn all(&self) -> impl Iterator<Item = &News> {
+        self.catalogs.iter().chain(&self.skills)
+    }
+
+    pub fn needs_person(&self) -> bool {
+        self.all().any(|news| matches!(news.state, State::Refused | State::Unknown))
+    }
+}
+
+impl News {
+    fn because(self, state: State, reason: impl ToString) -> Self {
+        Self { state, reason: Some(reason.to_string()), ..self }
+    }
+
+    fn failed(self, error: Error) -> Result<Self> {
+        match error.kind {
+            ErrorKind::Cancelled => Err(error),
+            ErrorKind::Moved => Ok(self.because(State::Refused, format!("{error}; {}", error.hint))),
+            _ => Ok(self.because(State::Unknown, error)),
+        }
+    }
+
+    fn trace(&mut self, store: &Store, pinned: &str, newest: &str, paths: &[&str]) {
+        (self.commits, self.diverged) = store.changes_since(pinned, newest, paths);
+    }
+}
+
+/// Of the skills that are `named`, or of all skills and catalogs.
+pub fn report(repo: &Repo, loaded: &LoadedCatalogs, named: &[String]) -> Result<Report> {
+    let (file, lock, agents) = {
+        let tree = Reader::open(repo)?.tree;
+        (SettingsFile::read(&tree)?.ok_or_else(|| not_installed(repo))?, Lock::read(&tree)?, check::agents_of(&tree)?)
+    };
+    let (skills, sources) = (file.skills()?, Sources { repo, loaded, is_offline: false });
+    let mut by_source = BTreeMap::<_, Vec<_>>::new();
+    for name in chosen_among(&skills, named)? {
+        let pin = lock.pin_of(&name).filter(|pin| declared_by(pin) == skills[&name]);
+        let pin =
+            pin.ok_or_else(|| Error::unpinned(format!("the lock does not pin `{name}` as the settings have it")))?;
+        by_source.entry(&pin.source).or_default().push((name, pin));
+    }
+    let of_source = |group: &Vec<(Name, &SkillPin)>| {
+        Vec::from_iter(group.iter().map(|(name, pin)| of_skill(sources, &agents, &lock, name, pin)))
+    };
+    // Two prompts for a password must not meet on one terminal.
+    let groups: Vec<_> = by_source.into_values().collect();
+    let skills: Vec<_> = match crate::source::git::MAY_PROMPT.get() {
+        Some(_) => groups.iter().flat_map(of_source).collect(),
+        None => groups.par_iter().flat_map_iter(of_source).collect(),
+    };
+    let chosen = file.settings(&settings::spec::core())?;
+    let pins =
+        lock.catalogs.iter().filter(|pin| named.is_empty() && chosen.list(settings::CATALOGS).contains(&&*pin.source));
+    let mut catalogs = pins.map(|pin| of_catalog(repo, loaded, &lock, pin)).collect::<Result<Vec<_>>>()?;
+    add_scripts(repo, loaded, &mut catalogs);
+    Ok(Report {
+        skills: skills.into_iter().collect::<Result<_>>()?,
+        catalogs: catalogs.into_iter().map(|(news, _)| news).collect(),
+    })
+}
+
+fn of_skill(sources: Sources, agents: &[Agent], lock: &Lock, name: &Name, pin: &SkillPin) -> Result<News> {
+    let mut news = News {
+        name: name.to_string(),
+        source: pin.source.clone(),
+        pinned: Some(pin.commit.clone()),
+        ..News::default()
+    };
+    let opened = sources.open(name, &pin.source, Revision::NewestWithHistory);
+    let snapshot = match opened.and_then(|snapshot| refuse_moved_tag(pin, &snapshot).map(|()| snapshot)) {
+        Ok(snapshot) => snapshot,
+        Err(error) => return news.failed(error),
+    };
+    news.newest = snapshot.commit.clone();
+    let declared = declared_by(pin);
+    if news.newest == news.pinned {
+        return Ok(news);
+    } else if !Contents::is_in(&snapshot, name, &declared) {
+        return Ok(news.because(State::Gone, vendored::gone(name, &declared, &pin.commit, &snapshot)));
+    }
+    let contents = match Contents::take(&snapshot, name, &declared) {
+        Ok(contents) => contents,
+        Err(error) => return Ok(news.because(State::Refused, error)),
+    };
+    news.newest = Some(contents.vendored.pin.commit.clone());
+    let changed = differences(lock, pin, &contents.vendored);
+    if news.newest == news.pinned || changed.is_empty() {
+        return Ok(news);
+    }
+    let scripts = changed.iter().filter(|it| contents.scripts().any(|script| script == it.path));
+    news.scripts = scripts.map(|it| Script { path: it.path.to_string(), new: it.is_added }).collect();
+    snapshot.git().into_iter().for_each(|(store, newest)| news.trace(store, &pin.commit, newest, &[declared.place()]));
+    match judge([&contents].into_iter(), agents)?.pop() {
+        Some(Verdict::Refused(cause)) => Ok(news.because(State::Refused, cause)),
+        _ => Ok(News { state: State::Newer, ..news }),
+    }
+}
+
+/// With its newest content, where that is newer.
+fn of_catalog(
+    repo: &Repo,
+    loaded: &LoadedCatalogs,
+    lock: &Lock,
+    pin: &Pin,
+) -> Result<(News, Option<std::sync::Arc<Layer>>)> {
+    let label = |pin: &Pin| pin.resolved.clone().or_else(|| Some(pin.version.as_ref()?.to_string()));
+    let name = printable(pin.name.as_ref().unwrap_or(&pin.source));
+    let mut news = News { name, source: pin.source.clone(), pinned: label(pin), ..News::default() };
+    let (layer, newest) = match loaded.layer(&repo.root, &pin.source, lock, Freshness::Newest) {
+        Ok(loaded) => loaded,
+        Err(error) => return Ok((news.failed(error)?, None)),
+    };
+    news.newest = label(&newest);
+    if newest.digest == pin.digest {
+        return Ok((news, None));
+    } else if let Err(error) = crate::source::refuse_downgrade(
+        std::slice::from_ref(&newest),
+        &Lock { catalogs: vec![pin.clone()], ..Lock::new() },
+    ) {
+        return Ok((news.because(State::Refused, error), None));
+    }
+    news.state = State::Newer;
+    let Some((from, to)) = pin.resolved.as_ref().zip(newest.resolved.as_ref()) else { return Ok((news, Some(layer))) };
+    let mut trace = || match Repository::named_by(&pin.source) {
+        Some(repository) => repository?.notes_between(from, to).map(|notes| news.notes = notes),
+        None => {
+            let snapshot =
+                loaded.snapshot(&repo.root, &in_git::address_of(&pin.source)?, Revision::NewestWithHistory)?;
+            snapshot.git().into_iter().for_each(|(store, _)| news.trace(store, from, to, &FOLDERS));
+            Ok(())
+        }
+    };
+    news.reason = trace().err().map(|error| format!("what led there is unknown: {error}"));
+    Ok((news, Some(layer)))
+}
+
+/// Only the plan knows which of a catalog's scripts this repository gets, and the lock has no copy of the old ones.
+fn add_scripts(repo: &Repo, loaded: &LoadedCatalogs, catalogs: &mut [(News, Option<std::sync::Arc<Layer>>)]) {
+    let mut newer: Vec<_> = catalogs.iter_mut().filter_map(|(news, layer)| Some((news, layer.as_ref()?))).collect();
+    if newer.is_empty() {
+        return;
+    }
+    let plan = match prepare(repo, Configure { loaded: loaded.clone(), ..Configure::new("update", Intent::Update) }) {
+        Ok(plan) => plan,
+        Err(error) => {
+            let reason = format!("its scripts are unknown, since `inspan update` would be refused: {error}");
+            return newer.iter_mut().for_each(|(news, _)| news.reason = Some(reason.clone()));
+        }
+    };
+    for entry in plan.entries.iter().filter(|entry| entry.item.as_ref().is_some_and(|item| item != settings::SKILLS)) {
+        let changes =
+            matches!(entry.action, Action::Create | Action::Update | Action::Merge) || entry.action.is_stuck();
+        if changes && is_program(&entry.path, &plan.tree.read(&entry.path).ok().flatten().unwrap_or_default()) {
+            let has_it = |layer: &Layer| {
+                layer.files.keys().any(|path| split(path).1.trim_end_matches(".j2") == split(&entry.path).1)
+            };
+            let owner = newer.iter().rposition(|(_, layer)| has_it(layer)).unwrap_or_default();
+            newer[owner].0.scripts.push(Script { path: entry.path.to_string(), new: entry.action == Action::Create });
+        }
+    }
+}
