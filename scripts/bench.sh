@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures the release build against its yardsticks, as ratios in one run, and fails if one misses its target.
-# usage: scripts/bench.sh [harness] [scale] [routes] [targets] [check] [fleet]     (default: all)
+# usage: scripts/bench.sh [harness] [scale] [routes] [targets] [check] [fleet] [skills]     (default: all)
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/tools.sh
@@ -12,7 +12,8 @@ if [ -z "${INSPAN_BIN:-}" ]; then
   INSPAN_BIN=$(realpath "${CARGO_TARGET_DIR:-target}/release/inspan")
 fi
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+git_host=
+trap '[ -z "$git_host" ] || kill "$git_host"; rm -rf "$work"' EXIT
 mkdir "$work/bin" "$work/home"
 cp "$INSPAN_BIN" "$work/bin/inspan"
 export PATH="$work/bin:$PATH" HOME="$work/home"
@@ -61,6 +62,11 @@ ratio() {
   verdict "$1" "$2 / $3" "$4" "$5" "$(printf '%.2f ms / %.2f ms' "$2" "$3")"
 }
 
+# figure LABEL NUMERATOR_MS DENOMINATOR_MS: a ratio that has no target.
+figure() {
+  printf '  %-7s%-42s%7.2f  %.2f ms / %.2f ms\n' "" "$1" "$(jq -n "$2 / $3")" "$2" "$3"
+}
+
 # peak_memory COMMAND TARGET_MB
 peak_memory() {
   measure 1 1 "$1"
@@ -72,6 +78,10 @@ no_op_update() {
   measure 10 30 "inspan update" "sha256sum $files"
   ratio "update / sha256sum" "${ms[0]}" "${ms[1]}" '<=' 3
   peak_memory "inspan update" 20
+  no_subprocess
+}
+
+no_subprocess() {
   strace --follow-forks --trace=execve --output="$work/trace" inspan update >/dev/null
   verdict "subprocesses" "$(grep -c execve "$work/trace") - 1" == 0
 }
@@ -164,7 +174,78 @@ fleet() {
   peak_memory "$together" 100
 }
 
-[ $# -gt 0 ] || set -- harness scale routes targets check fleet
+# publish_skills COUNT: makes the source that the git host serves as COUNT.git.
+publish_skills() {
+  local tree=$work/source-$1
+  node "$project/scripts/bench-skills.mjs" "$tree" "$1"
+  git init -q "$tree"
+  git -C "$tree" add --all
+  git -C "$tree" -c user.name=bench -c user.email=bench@example.invalid commit -q -m "Add the skills"
+  git clone -q --bare --no-local "$tree" "$work/served/$1.git"
+}
+
+# has_skills FOLDER COUNT: a command that installed fewer has not done the work that was timed.
+has_skills() {
+  [ "$(find "$1/.agents/skills" -path '*/skill-[0-9]*/SKILL.md' | wc -l)" = "$2" ] ||
+    { echo "$1 does not hold $2 added skills" >&2 && exit 1; }
+}
+
+# Prints the command that makes $work/NAME a freshly installed repository again, with an empty cache.
+reset_of() {
+  echo "sh -c 'rm -rf $work/$1 $HOME/.cache && cp -a $work/installed $work/$1'"
+}
+
+skills() {
+  # The skills CLI may reach nothing but the git host, so this case starts again in a network of its own.
+  if [ "$(ip -oneline link | wc -l)" != 1 ] || [ -z "$(ip link show lo up)" ]; then
+    unshare --net --map-root-user sh -c 'ip link set lo up && exec "$@"' sh \
+      env -i PATH="$PATH" HOME="$HOME" TMPDIR="$work" INSPAN_TOOLS="$tools" INSPAN_BIN="$work/bin/inspan" \
+      "$project/scripts/bench.sh" skills || missed=1
+    return
+  fi
+  echo "50 skills from one git source on loopback"
+  local url requests
+  export DISABLE_TELEMETRY=1 DO_NOT_TRACK=1
+  unset XDG_CACHE_HOME
+  publish_skills 50
+  publish_skills 400
+  echo "  $(git -C "$work/source-50" ls-files | wc -l) files, $(($(git -C "$work/source-50" grep -h '' | wc -c) / 1024)) KiB"
+  read -r url < <(exec node "$project/tests/real/support/git-host.mjs" "$work/served" "$work/requests")
+  git_host=$!
+  new_repo installed
+  cd "$work"
+
+  # The skills CLI works in the current folder. With this agent it writes .agents/skills alone, as inspan does here.
+  local add="inspan add --all --yes" cli="node $project/tests/real/node_modules/skills/bin/cli.mjs"
+  measure 5 4 \
+    --prepare "$(reset_of small)" "env -C small $add $url/50.git" \
+    --prepare "rm -rf bare" "env git clone --quiet --bare --depth 1 $url/50.git bare" \
+    --prepare "rm -rf clone" "env git clone --quiet --depth 1 $url/50.git clone" \
+    --prepare "$(reset_of theirs)" "env -C theirs $cli add $url/50.git --skill * --agent opencode --yes"
+  has_skills small 50
+  has_skills theirs 50
+  ratio "add / git clone --bare --depth 1" "${ms[0]}" "${ms[1]}" '<=' 2
+  figure "add / git clone --depth 1" "${ms[0]}" "${ms[2]}"
+  ratio "skills add / add" "${ms[3]}" "${ms[0]}" '>=' 2
+
+  echo "400 skills against 50"
+  measure 3 2 \
+    --prepare "$(reset_of large)" "$add --root large $url/400.git" \
+    --prepare "$(reset_of small)" "$add --root small $url/50.git"
+  has_skills large 400
+  ratio "add, 400 / 50" "${ms[0]}" "${ms[1]}" '<=' 10
+  requests=$(wc -l <"$work/requests")
+  measure 5 10 "inspan --root large update" "inspan --root small update"
+  ratio "no-op update, 400 / 50" "${ms[0]}" "${ms[1]}" '<=' 10
+  verdict "lock with 400, KB" "$(wc -c <large/.opencode/harness-lock.json) / 1000" '<' 500
+
+  echo "A no-op update with 50 skills"
+  cd small
+  no_subprocess
+  verdict "requests" "$(wc -l <"$work/requests") - $requests" == 0
+}
+
+[ $# -gt 0 ] || set -- harness scale routes targets check fleet skills
 for name in "$@"; do
   case $name in
     harness) harness ;;
@@ -173,6 +254,7 @@ for name in "$@"; do
     targets) targets ;;
     check) check ;;
     fleet) fleet ;;
+    skills) skills ;;
     *) echo "there is no benchmark named $name" >&2 && exit 2 ;;
   esac
 done
