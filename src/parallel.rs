@@ -1,10 +1,14 @@
-//! A second core for a run of a few milliseconds, in which a pool of threads would take too long to start.
+//! More threads for a run of a few milliseconds, in which a pool of threads would take too long to start.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use crate::os;
+
+const MAX_WAITING: usize = 32;
+/// Fewer are done before a thread starts.
+const FEW_TO_WAIT_FOR: usize = 8;
 
 static IS_CROWDED: AtomicBool = AtomicBool::new(false);
 
@@ -27,7 +31,7 @@ pub fn with_help<H: Send, W>(help: impl FnOnce() -> H + Send, work: impl FnOnce(
         });
         thread::yield_now();
         let worked = work();
-        (helper.ok().map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))), worked)
+        (helper.ok().map(result_of), worked)
     })
 }
 
@@ -40,13 +44,42 @@ pub fn map_if<'a, T: Sync, R: Send>(
     if !is_worth_a_thread {
         return inputs.iter().map(work).collect();
     }
+    in_turns(inputs, work, |take_turns| {
+        let (helped, own) = with_help(take_turns, take_turns);
+        helped.into_iter().chain([own]).collect()
+    })
+}
+
+/// For work that mostly waits for the disk, which makes one flush of all that wait together. In the order of `inputs`.
+pub fn while_waiting<'a, T: Sync, R: Send>(inputs: &'a [T], work: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
+    in_turns(inputs, work, |take_turns| {
+        thread::scope(|scope| {
+            let helpers = (0..(inputs.len() / FEW_TO_WAIT_FOR).min(MAX_WAITING))
+                .map(|_| thread::Builder::new().spawn_scoped(scope, take_turns));
+            let helpers: Vec<_> = helpers.flatten().collect();
+            [take_turns()].into_iter().chain(helpers.into_iter().map(result_of)).collect()
+        })
+    })
+}
+
+type Share<R> = Vec<(usize, R)>;
+
+/// `spread` runs the function that it is given on each thread.
+fn in_turns<'a, T: Sync, R: Send>(
+    inputs: &'a [T],
+    work: impl Fn(&'a T) -> R + Sync,
+    spread: impl FnOnce(&(dyn Fn() -> Share<R> + Sync)) -> Vec<Share<R>>,
+) -> Vec<R> {
     let waiting = Mutex::new(inputs.iter().enumerate());
     let take_turns = || {
         let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
-        std::iter::from_fn(next).map(|(index, input)| (index, work(input))).collect::<Vec<_>>()
+        std::iter::from_fn(next).map(|(index, input)| (index, work(input))).collect()
     };
-    let (helped, mut results) = with_help(take_turns, take_turns);
-    results.extend(helped.into_iter().flatten());
+    let mut results: Vec<_> = spread(&take_turns).into_iter().flatten().collect();
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+fn result_of<R>(helper: thread::ScopedJoinHandle<R>) -> R {
+    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

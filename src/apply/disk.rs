@@ -9,29 +9,37 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::error::{Error, Result};
-use crate::os;
 use crate::path::RepoPath;
 use crate::repo::{Mode, Node};
+use crate::{os, parallel};
 
 /// Replaces one of inspan's own files in one step. `stamp` becomes its time.
 pub fn put(path: &Path, node: &Node, stamp: Option<SystemTime>) -> Result<()> {
-    let write = || fs::rename(write_beside(path, node, stamp)?, path);
+    let write = || {
+        let temporary = write_beside(path, node, stamp)?;
+        fault::step().and_then(|()| fs::rename(temporary, path))
+    };
     write().map_err(|error| Error::io("write", path, &error))
 }
 
-/// Takes a person's file from `before` to `after`. False, with the file as it was, if it is not `before`.
+/// Writes what each path is to hold at its [`temporary_for`], ready for [`swap`].
+pub fn prepare(files: &[(PathBuf, &Node)], stamp: Option<SystemTime>) -> Result<()> {
+    let write = |(path, node): &(PathBuf, &Node)| {
+        write_beside(path, node, stamp).map(drop).map_err(|error| Error::io("write", path, &error))
+    };
+    parallel::while_waiting(files, write).into_iter().collect()
+}
+
+/// Takes a person's file from `before` to what was prepared, or with no `after` away. False, with the file as it was, if it is not `before`.
 ///
 /// A look before the write would miss a save between the two, so this looks at what came out. A replaced file stays
 /// at [`temporary_for`], for a second look.
-pub fn swap(path: &Path, before: Option<&Node>, after: Option<&Node>, stamp: Option<SystemTime>) -> Result<bool> {
+pub fn swap(path: &Path, before: Option<&Node>, after: Option<&Node>) -> Result<bool> {
     let temporary = temporary_for(path);
     let is_before =
         |path: &Path| !os::is_open_for_writing(path) && Node::on_disk(path).is_ok_and(|found| found.as_ref() == before);
     let swap = || {
-        match after {
-            Some(node) => drop(write_beside(path, node, stamp)?),
-            None => fault::step()?,
-        }
+        fault::step()?;
         // Where the system has no exchange, this look is the only one.
         if !is_before(path) {
             return Ok(false);
@@ -84,7 +92,7 @@ fn write_beside(path: &Path, node: &Node, stamp: Option<SystemTime>) -> io::Resu
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     absent_is_fine(fs::remove_file(&temporary))?;
     write().inspect_err(|_| drop(fs::remove_file(&temporary)))?;
-    fault::step().map(|()| temporary)
+    Ok(temporary)
 }
 
 pub fn remove(path: &Path) -> Result<()> {
@@ -119,7 +127,7 @@ pub fn prune(root: &Path, path: &RepoPath, keep: &BTreeSet<RepoPath>) {
 /// Makes the names of these files survive a power cut, where the file system can.
 pub fn sync_names(files: impl Iterator<Item = PathBuf>) {
     let folders: BTreeSet<_> = files.filter_map(|file| Some(file.parent()?.to_owned())).collect();
-    folders.iter().for_each(|folder| drop(os::sync_folder(folder)));
+    parallel::while_waiting(&Vec::from_iter(folders), |folder| drop(os::sync_folder(folder)));
 }
 
 pub fn open_to_append(path: &Path) -> Result<fs::File> {

@@ -11,10 +11,10 @@ use super::{disk, hiding, note_changed_files};
 use crate::error::{Error, ErrorKind, Result};
 use crate::interrupt::InterruptGuard;
 use crate::lock::Lock;
-use crate::os;
 use crate::path::RepoPath;
 use crate::repo::{Change, Node, Repo, Tree, git};
 use crate::settings::SettingsFile;
+use crate::{os, parallel};
 
 /// The right to change a repository. It waits for other runs.
 pub struct Writer<'a> {
@@ -105,25 +105,33 @@ impl<'a> Writer<'a> {
     /// Each file gets `stamp` as its time and each removal a line in the journal: the marks that a recovery goes by.
     fn write(&mut self, run: &Run, changes: &[Change], stamp: SystemTime) -> Result<()> {
         let log = run.folder.join(history::REMOVED);
-        for change in removals_first(changes) {
-            if change.after.is_none() {
-                writeln!(disk::open_to_append(&log)?, "{}", change.path)
-                    .map_err(|error| Error::io("write", &log, &error))?;
-            }
-            if !self.swap(run, change, Some(stamp))? {
-                return Err(outdated(&change.path));
-            }
-            if self.guard.was_interrupted() {
-                return Err(Error::cancelled());
+        for batch in removals_first(changes) {
+            self.prepare(&batch, Some(stamp))?;
+            for change in batch {
+                if change.after.is_none() {
+                    writeln!(disk::open_to_append(&log)?, "{}", change.path)
+                        .map_err(|error| Error::io("write", &log, &error))?;
+                }
+                if !self.swap(run, change)? {
+                    return Err(outdated(&change.path));
+                }
+                if self.guard.was_interrupted() {
+                    return Err(Error::cancelled());
+                }
             }
         }
         self.finish(run, changes)
     }
 
+    fn prepare(&self, changes: &[&Change], stamp: Option<SystemTime>) -> Result<()> {
+        let files = changes.iter().filter_map(|it| Some((it.path.under(&self.repo.root), it.after.as_ref()?)));
+        disk::prepare(&Vec::from_iter(files), stamp)
+    }
+
     /// False, with the file as it was, if that is not what `change` expects.
-    fn swap(&self, run: &Run, change: &Change, stamp: Option<SystemTime>) -> Result<bool> {
+    fn swap(&self, run: &Run, change: &Change) -> Result<bool> {
         let Change { path, before, after } = change;
-        let done = disk::swap(&path.under(&self.repo.root), before.as_ref(), after.as_ref(), stamp)?;
+        let done = disk::swap(&path.under(&self.repo.root), before.as_ref(), after.as_ref())?;
         if after.is_none() {
             disk::prune(&self.repo.root, path, &run.keep_folders);
         }
@@ -155,8 +163,14 @@ impl<'a> Writer<'a> {
         for step in run.files.iter().filter(|step| step.before.is_none()) {
             disk::prune(&self.repo.root, &step.path, &run.keep_folders);
         }
-        let swapped = removals_first(changes).map(|change| self.swap(run, change, None)).collect::<Result<Vec<_>>>()?;
-        self.finish(run, changes).map(|()| !swapped.contains(&false))
+        let mut is_whole = true;
+        for batch in removals_first(changes) {
+            self.prepare(&batch, None)?;
+            for change in batch {
+                is_whole &= self.swap(run, change)?;
+            }
+        }
+        self.finish(run, changes).map(|()| is_whole)
     }
 
     fn roll_back(&mut self) -> Result<()> {
@@ -198,9 +212,8 @@ impl<'a> Writer<'a> {
 }
 
 /// So that a file can take the place of a folder.
-fn removals_first(changes: &[Change]) -> impl Iterator<Item = &Change> {
-    let with = |content| changes.iter().filter(move |change| change.after.is_some() == content);
-    with(false).chain(with(true))
+fn removals_first(changes: &[Change]) -> [Vec<&Change>; 2] {
+    [false, true].map(|has_content| changes.iter().filter(|change| change.after.is_some() == has_content).collect())
 }
 
 fn save(run: &mut Run, changes: &[Change], stamp: Option<SystemTime>) -> Result<()> {
@@ -213,14 +226,14 @@ fn save(run: &mut Run, changes: &[Change], stamp: Option<SystemTime>) -> Result<
             continue;
         }
         if let Some(node @ Node::File { .. }) = &change.before {
-            disk::put(&run.saved_copy(&change.path), node, None)?;
-            saved.push(run.saved_copy(&change.path));
+            saved.push((run.saved_copy(&change.path), node));
         }
         run.files.push(step);
     }
+    parallel::while_waiting(&saved, |(path, node)| disk::put(path, node, None)).into_iter().collect::<Result<()>>()?;
     let record = run.folder.join(history::RECORD);
     let json = serde_json::to_vec_pretty(run).map_err(|error| Error::io("write", &record, &error.into()))?;
-    disk::sync_names(saved.into_iter());
+    disk::sync_names(saved.into_iter().map(|(path, _)| path));
     disk::put(&record, &Node::new_file(&json), stamp)?;
     disk::sync_names([record, run.folder.clone()].into_iter());
     Ok(())
