@@ -349,3 +349,21 @@ fn a_silent_server_times_out() {
     let get = inspan::net::Get { patience: Duration::from_millis(50), ..inspan::net::Get::new(&url, 1) };
     assert!(get.bytes().unwrap_err().error.cause.contains("timed out"));
 }
+
+#[test]
+fn outdated_shows_the_notes_of_the_releases_or_the_commits_since_the_pin() {
+    let world = World::from_github("");
+    world.release("v3", "third");
+    let releases = ["v3", "v2", "v1"].map(|tag| json!({ "tag_name": tag, "body": format!("Notes of {tag}.") }));
+    world.github.serve(&format!("{API}/releases?per_page=100"), json!(releases).to_string());
+    let ran = world.run("outdated").exits(0).says("v1 to v3").says("Notes of v3.").says("Notes of v2.");
+    assert!(!ran.stdout.contains("Notes of v1."));
+    world.assert_installed("first");
+
+    world.push("aaa", "first");
+    world.run("update --catalog github:acme/catalog@main").exits(0);
+    world.push("bbb", "second");
+    let commits = json!({ "commits": [{ "commit": { "message": "Say more\n\nBecause." } }] });
+    world.github.serve(&format!("{API}/compare/aaa...bbb"), commits.to_string());
+    world.run("outdated").exits(0).says("aaa to bbb").says("Say more");
+}
