@@ -30,6 +30,8 @@ pub enum ErrorKind {
     Gone,
     /// A tag no longer gives what is pinned.
     Moved,
+    /// Another has the name that a skill would get.
+    Taken,
     Cancelled,
     /// It failed after it had changed files.
     Unfinished,

@@ -45,6 +45,11 @@ impl InterruptGuard {
         SIGNALS.received.load(Ordering::SeqCst)
     }
 
+    /// Stops the work that a signal would.
+    pub fn interrupt(&self) {
+        SIGNALS.received.store(true, Ordering::SeqCst);
+    }
+
     pub fn forget_interrupts(&self) {
         SIGNALS.received.store(false, Ordering::SeqCst);
     }

@@ -105,7 +105,8 @@ pub fn resolve<'a>(repo: &'a Repo, request: &Configure, saved: Saved) -> Result<
     } else {
         None
     };
-    let sources = Sources { repo, loaded: &request.loaded, is_offline: request.freshness == Freshness::Offline };
+    let is_offline = request.freshness == Freshness::Offline || request.skills.is_offline;
+    let sources = Sources { repo, loaded: &request.loaded, is_offline };
     let vendoring = Vendoring {
         request: &request.skills,
         sources,
