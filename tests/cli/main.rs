@@ -39,6 +39,7 @@ mod runtimes;
 mod safety;
 mod screen;
 mod screen_exits;
+mod screen_skills;
 mod screen_upkeep;
 mod settings;
 mod shared_files;

@@ -1,16 +1,20 @@
 //! `add SOURCE`: skills, and plugins' agents and commands, from another repository.
 
+use std::sync::Arc;
+
 use clap::Args;
 use serde_json::json;
 
+use crate::apply::Reader;
 use crate::cli::context::{Context, WriteFlags};
 use crate::error::{Error, Result};
 use crate::lock::vendored::Name;
 use crate::repo::Repo;
 use crate::run::vendored::{Addition, Offering};
 use crate::run::{self, Configure, Intent};
+use crate::settings::SettingsFile;
 use crate::source::pasted::Pasted;
-use crate::ui::{Exit, output, report, skills};
+use crate::ui::{Exit, output, report, screen, skills};
 use crate::vendor::Plugin;
 
 const CHOOSING: [&str; 3] = ["skill", "plugin", "all"];
@@ -49,7 +53,7 @@ impl SourceFlags {
             return Err(run::not_installed(&repo));
         }
         let pasted = Pasted::parse(&repo, typed)?;
-        let offering = Offering::open(&repo, &request.loaded, &pasted, self.full_depth)?;
+        let offering = Arc::new(Offering::open(&repo, &request.loaded, &pasted, self.full_depth)?);
         if self.list {
             return Ok(list(context, &offering));
         }
@@ -76,7 +80,7 @@ impl SourceFlags {
         repo: &Repo,
         request: &Configure,
         pasted: &Pasted,
-        offering: &Offering,
+        offering: &Arc<Offering>,
         others: &mut Vec<Offering>,
     ) -> Result<Vec<Addition>> {
         let (mut chosen, mut plugins) = (Vec::new(), Vec::new());
@@ -89,17 +93,20 @@ impl SourceFlags {
         }
         plugins.extend(self.plugin.iter().map(|typed| offering.plugin(typed)).collect::<Result<Vec<_>>>()?);
         let is_asked = !chosen.is_empty() || !plugins.is_empty();
-        for plugin in plugins {
-            let (additions, other) = offering.of_plugin(repo, &request.loaded, plugin)?;
-            chosen.extend(additions);
-            others.extend(other);
-        }
         let listed = offering.all();
         if self.all || (!is_asked && listed.len() == 1) {
             chosen.extend(listed);
         } else if !is_asked {
             context.require_terminal("`--skill NAME`, `--plugin NAME` or `--all`; `--list` shows what there is")?;
-            chosen = skills::pick(offering)?;
+            let installed = SettingsFile::read(&Reader::open(repo)?.tree)?.map(|file| file.skills()).transpose()?;
+            let choice = screen::pick(offering.clone(), installed.unwrap_or_default())?;
+            chosen = choice.additions;
+            plugins.extend(choice.plugins.iter().filter_map(|name| offering.found.plugin(name)));
+        }
+        for plugin in plugins {
+            let (additions, other) = offering.of_plugin(repo, &request.loaded, plugin)?;
+            chosen.extend(additions);
+            others.extend(other);
         }
         match (&self.rename, &mut chosen[..]) {
             (None, _) => {}

@@ -18,9 +18,9 @@ use crate::render::{self, Described};
 use crate::run::diff::FileDiff;
 use crate::run::{Edit, Installation, Outcome, Request};
 use crate::settings;
-use crate::ui::report;
+use crate::ui::output::Text;
+use crate::ui::{report, skills};
 
-const TWO_SIDES: &str = "Below, - is yours and + is the catalog's.";
 const PENDING: &str = "Below is what would change.";
 
 impl Status {
@@ -105,7 +105,7 @@ fn trigger(Trigger { event, action, matches, .. }: &Trigger) -> String {
     if conditions.is_empty() { name } else { format!("{name}: {}", conditions.join(", ")) }
 }
 
-fn list(page: &mut Page, heading: &str, lines: impl IntoIterator<Item = impl Display>) {
+pub fn list(page: &mut Page, heading: &str, lines: impl IntoIterator<Item = impl Display>) {
     let lines: Vec<_> = lines.into_iter().collect();
     if !lines.is_empty() {
         page.gap().line(BOLD, heading);
@@ -137,21 +137,28 @@ fn paths(page: &mut Page, heading: &str, mut paths: Vec<String>) {
 pub fn file(overview: &Overview, row: &FileRow) -> Result<Page> {
     let update = overview.update.as_ref().map_err(Error::clone)?;
     let Entry { path, action, note, .. } = &row.entry;
+    let (theirs, is_skills) = (theirs(&row.entry), row.item() == settings::SKILLS);
+    let two_sides = two_sides(&row.entry);
     let (said, legend) = match (row.status, action) {
         _ if row.has_markers() => ("It holds conflict markers.".into(), None),
+        (Status::Installed, _) if is_skills => ("As it comes from another repository.".into(), None),
         (Status::Installed, _) => (format!("As `{}` installs it.", row.item()), None),
-        (Status::Own, _) => ("Updates never touch it.".into(), Some(TWO_SIDES)),
-        (Status::Edited, _) => ("Updates keep your edit.".into(), Some(TWO_SIDES)),
-        (_, Action::Merge) => ("It is edited, and the catalog's change merges cleanly.".into(), Some(PENDING)),
-        (Status::Conflict, _) => (format!("It {}.", row.entry.reason()), Some(TWO_SIDES)),
+        (Status::Own, _) => ("Updates never touch it.".into(), Some(&*two_sides)),
+        (Status::Edited, _) => ("Updates keep your edit.".into(), Some(&*two_sides)),
+        (_, Action::Merge) => (format!("It is edited, and {theirs} change merges cleanly."), Some(PENDING)),
+        (Status::Conflict, _) => (format!("It {}.", row.entry.reason()), Some(&*two_sides)),
         _ => (note.map_or_else(|| format!("An update will {action} it."), |note| format!("It {note}.")), Some(PENDING)),
     };
     let mut page = Page::default();
     page.line(row.status.style(), said);
     if let Some(legend) = legend {
-        page.line(DIM, legend);
-        update.diffs(Some(path)).iter().for_each(|diff| hunks(&mut page, diff));
-        return Ok(page);
+        let diffs = update.diffs(Some(path));
+        if !is_skills || diffs.iter().any(|diff| diff.patch.lines().count() > 2) {
+            page.line(DIM, legend);
+            diffs.iter().for_each(|diff| hunks(&mut page, diff));
+            return Ok(page);
+        }
+        page.line(DIM, format!("Its source is not on this machine. `inspan diff {path}` fetches it, and compares."));
     }
     page.gap();
     let content = update.tree.read(path)?.unwrap_or_default();
@@ -163,11 +170,24 @@ pub fn file(overview: &Overview, row: &FileRow) -> Result<Page> {
     Ok(page)
 }
 
-pub fn plan(request: &Request, outcome: &Outcome) -> Page {
+/// Whose the other side of a file is.
+pub fn theirs(entry: &Entry) -> &'static str {
+    if entry.item.as_deref() == Some(settings::SKILLS) { "the source's" } else { "the catalog's" }
+}
+
+fn two_sides(entry: &Entry) -> String {
+    format!("Below, - is yours and + is {}.", theirs(entry))
+}
+
+/// `remarks` follow the skills that come in.
+pub fn plan(request: &Request, outcome: &Outcome, remarks: &Text) -> Page {
     let mut page = Page::default();
     page.line(BOLD, report::summary(outcome));
     for notice in &outcome.notices {
         page.line(if notice.needs_person { WARN } else { DIM }, &notice.text);
+    }
+    if !outcome.plan.arrivals.is_empty() {
+        page.gap().text(&skills::arrivals(&outcome.plan.arrivals)).text(remarks);
     }
     let mut entries: Vec<_> = outcome.plan.entries.iter().collect();
     entries.retain(|entry| entry.action.writes() || entry.note.is_some());
@@ -188,7 +208,11 @@ pub fn plan(request: &Request, outcome: &Outcome) -> Page {
         page.gap().section(&diff.path);
         match diff.applied {
             true => page.led(span(DIM, "── "), BOLD, format!("{}  +{} -{}", diff.path, changed('+'), changed('-'))),
-            false => page.led(span(DIM, "── "), BOLD, &diff.path).line(WARN, format!("It stays as it is. {TWO_SIDES}")),
+            false => {
+                let entry = outcome.plan.entries.iter().find(|entry| entry.path.as_str() == diff.path);
+                let legend = entry.map(two_sides).unwrap_or_default();
+                page.led(span(DIM, "── "), BOLD, &diff.path).line(WARN, format!("It stays as it is. {legend}"))
+            }
         };
         hunks(&mut page, &diff);
     }
@@ -227,7 +251,7 @@ pub fn aftermath(outcome: &Outcome) -> Option<Page> {
     let mut page = Page::default();
     page.line(BOLD, report::summary(outcome));
     if stuck > 0 {
-        let said = format!("{} did not take the catalog's change. The Files tab shows why.", counted(stuck, "file"));
+        let said = format!("{} did not take the update. The Files tab shows why.", counted(stuck, "file"));
         page.gap().line(WARN, said);
     }
     for notice in &outcome.notices {

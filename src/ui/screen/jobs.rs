@@ -1,15 +1,28 @@
 //! The work that the screen asks for. It all goes through [`run`], away from the thread that draws.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use super::overview::Overview;
+use super::picker::Choice;
+use super::sources::{self, Adding};
+use crate::catalog::load::LoadedCatalogs;
 use crate::error::{Error, Result};
 use crate::path::RepoPath;
 use crate::repo::{Repo, Tree};
+use crate::run::outdated::{self, Report};
+use crate::run::vendored::Offering;
 use crate::run::{self, Configure, Intent, Outcome, Prepared, Request};
+use crate::settings::skills::Skills;
+use crate::ui::output::Text;
 
 pub enum Job {
     Load,
+    /// A source as it was typed, and what is installed.
+    Open(String, Skills),
+    Gather(Arc<Offering>, LoadedCatalogs, Choice),
+    /// Asks the sources of these skills what is newer.
+    Check(Vec<String>),
     Plan(Request),
     Apply(Request, Box<Prepared>),
     /// Writes what the editor made of `before`.
@@ -22,6 +35,9 @@ pub enum Job {
 
 pub enum Done {
     Loaded(Box<Result<Overview>>),
+    Opened(Result<Box<Adding>>),
+    Gathered(Box<Result<(Configure, Text)>>),
+    Checked(Result<Report>),
     Planned(Request, Result<Box<Outcome>>),
     /// With the overview after the run.
     Applied(Request, Result<Box<Outcome>>, Box<Result<Overview>>),
@@ -32,12 +48,26 @@ impl Job {
         matches!(self, Self::Apply(..) | Self::Save { .. })
     }
 
+    pub fn doing(&self) -> &'static str {
+        match self {
+            Self::Open(..) | Self::Gather(..) => "Fetching",
+            Self::Check(_) => "Checking",
+            Self::Load | Self::Plan(_) => "Planning",
+            Self::Apply(..) | Self::Save { .. } => "Applying",
+        }
+    }
+
     pub fn run(self, repo: &Repo) -> Done {
         let applied = |request, outcome: Result<Outcome>| {
             Done::Applied(request, outcome.map(Box::new), Overview::load(repo).into())
         };
         match self {
             Self::Load => Done::Loaded(Overview::load(repo).into()),
+            Self::Open(typed, installed) => Done::Opened(sources::open(repo, &typed, installed).map(Box::new)),
+            Self::Gather(offering, loaded, choice) => {
+                Done::Gathered(sources::request(repo, &offering, loaded, choice).into())
+            }
+            Self::Check(names) => Done::Checked(outdated::report(repo, &LoadedCatalogs::default(), &names)),
             Self::Plan(request) => {
                 let preview = run::prepare(repo, request.clone()).and_then(Prepared::preview);
                 Done::Planned(request, preview.map(Box::new))

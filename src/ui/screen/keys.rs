@@ -4,6 +4,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::page::Motion::{self, End, HalfPages, Lines, Start};
 use super::page::{ACCENT, PLAIN, Page, span};
+use super::picker::{Mode, Picker};
 use super::state::{Dialog, Pane, State, Tab};
 use crate::plan::Resolution;
 
@@ -15,13 +16,22 @@ pub enum Input {
     Skip(bool),
     Focus(Pane),
     Show(Tab),
-    OtherTab,
+    /// To the next tab, or the one before.
+    OtherTab(bool),
+    /// A row, by its place in the list.
+    Select(usize),
     Tick,
     TickGroup,
     Filter,
     Accept,
     Back,
     Update,
+    AddSource,
+    Check,
+    /// Moves the pin of the selected skill.
+    Latest,
+    LatestOfAll,
+    Rename,
     Merge,
     Undo,
     Reload,
@@ -96,12 +106,13 @@ const SKIP: Binding = bind(
 const TABS: Binding = bind(
     "Tab",
     "files",
-    "Between the catalog and the files; so do 1 and 2",
+    "To the next tab; 1, 2 and 3 go straight to one",
     &[
-        ("Tab", Input::OtherTab),
-        ("Back Tab", Input::OtherTab),
+        ("Tab", Input::OtherTab(true)),
+        ("Back Tab", Input::OtherTab(false)),
         ("1", Input::Show(Tab::Catalog)),
         ("2", Input::Show(Tab::Files)),
+        ("3", Input::Show(Tab::Skills)),
     ],
 );
 const TICK: Binding =
@@ -110,6 +121,12 @@ const TICK_GROUP: Binding =
     bind("a", "", "Tick or untick all that is listed in this group", &[("a", Input::TickGroup)]);
 const FILTER: Binding = bind("/", "filter", "Filter by name, purpose or state", &[("/", Input::Filter)]);
 const UPDATE: Binding = bind("u", "update", "Show the plan of an update", &[("u", Input::Update)]);
+const ADD: Binding = bind("+", "add", "Add skills from a repository or a folder", &[("+", Input::AddSource)]);
+const CHECK: Binding = bind("c", "check", "Ask the sources what is newer", &[("c", Input::Check)]);
+const LATEST: Binding =
+    bind("u", "update", "Show the plan that takes this one's newest commit", &[("u", Input::Latest)]);
+const LATEST_OF_ALL: Binding = bind("U", "", "The same for all of them", &[("U", Input::LatestOfAll)]);
+const RENAME: Binding = bind("r", "rename", "Install this one under another name", &[("r", Input::Rename)]);
 const MERGE: Binding = bind("m", "merge", "Plan again, merging into the files that you edited", &[("m", Input::Merge)]);
 const UNDO: Binding = bind("z", "undo", "Show the plan that undoes the last run", &[("z", Input::Undo)]);
 const RELOAD: Binding = bind("r", "", "Read the repository again", &[("r", Input::Reload)]);
@@ -157,37 +174,83 @@ pub fn bindings(state: &State) -> Vec<Binding> {
         (Some(Dialog::Message { .. }), _) => vec![CLOSE, MOVE, PAGE, ENDS],
         (Some(Dialog::Settle { .. }), _) => vec![Binding { hint: "choose", ..SCROLL }, enter("plan", ""), SIDES, BACK],
         (Some(Dialog::Ask(_)), _) => vec![enter("next", ""), ERASE_ALL, CANCEL, TYPING],
+        (Some(Dialog::Source { .. }), _) => vec![enter("open", ""), ERASE_ALL, CANCEL, TYPING],
         (None, Some(review)) => {
             let apply = review.has_work().then_some(enter("apply", "Apply this plan"));
             let merge = review.can_merge().then_some(MERGE);
             apply.into_iter().chain(merge).chain([SCROLL, SKIP, PAGE, ENDS, HELP, BACK]).collect()
         }
+        (None, None) if let Some(picker) = state.picker() => of_picker(picker),
         (None, None) if state.filtering => vec![enter("keep", ""), ERASE_ALL, CANCEL, TYPING],
         (None, None) if state.tab == Tab::Catalog => {
             [&[TICK, TICK_GROUP, enter("plan", "Show the plan for the ticks, before applying it"), TABS][..], &lists]
                 .concat()
         }
+        (None, None) if state.tab == Tab::Skills => {
+            let untick = Binding { hint: "remove", help: "Untick one to remove it, or tick it again", ..TICK };
+            let group = Binding { help: "The same for all that is listed of this source", ..TICK_GROUP };
+            let (plan, tabs) = (enter("", "Show the plan for the ticks"), Binding { hint: "catalog", ..TABS });
+            let filter = Binding { help: "Filter by name, source or state", ..FILTER };
+            [&[ADD, CHECK, LATEST, LATEST_OF_ALL, untick, group, plan, tabs, filter][..], &lists[2..]].concat()
+        }
         (None, None) => {
             let settle = enter("settle", "Settle a conflict, or reset an edited file");
-            [&[settle, Binding { hint: "catalog", ..TABS }][..], &lists].concat()
+            [&[settle, Binding { hint: "skills", ..TABS }][..], &lists].concat()
         }
     }
 }
 
-pub fn input(state: &State, key: KeyEvent) -> Option<Input> {
+pub fn of_picker(picker: &Picker) -> Vec<Binding> {
+    match picker.mode {
+        Mode::Help(_) => vec![CLOSE, MOVE, PAGE, ENDS],
+        Mode::Filtering => vec![enter("keep", ""), ERASE_ALL, CANCEL, TYPING],
+        Mode::Renaming(_) => vec![enter("rename", ""), ERASE_ALL, CANCEL, TYPING],
+        Mode::Browsing => vec![
+            Binding { help: "Tick or untick one; for a plugin, all its parts", ..TICK },
+            enter("next", "Show what the ticks bring, before anything is written"),
+            FILTER,
+            Binding {
+                label: "←→",
+                hint: "preview",
+                help: "Into the list, or into the preview; so do h and l",
+                ..FOCUS
+            },
+            RENAME,
+            TICK_GROUP,
+            MOVE,
+            PAGE,
+            ENDS,
+            Binding { help: "Scroll the preview from the list", ..SCROLL_DETAIL },
+            HELP,
+            bind(
+                "Esc",
+                "cancel",
+                "Clear the filter, or leave; q leaves at once",
+                &[("Esc", Input::Back), ("q", Input::Quit)],
+            ),
+        ],
+    }
+}
+
+pub fn input(bindings: Vec<Binding>, is_typing: bool, key: KeyEvent) -> Option<Input> {
     let name = name_of(key);
-    let bound = bindings(state).into_iter().flat_map(|binding| binding.keys).find(|(key, _)| *key == name);
-    let typed = key.code.as_char().filter(|_| state.is_typing() && !is_chord(key));
+    let bound = bindings.into_iter().flat_map(|binding| binding.keys).find(|(key, _)| *key == name);
+    let typed = key.code.as_char().filter(|_| is_typing && !is_chord(key));
     bound.map(|(_, input)| *input).or(typed.map(Input::Type))
+}
+
+/// Pasted text as if it were typed, where a line's end must not act as Enter.
+pub fn typed(text: &str) -> impl Iterator<Item = Input> {
+    text.chars().filter(|c| !c.is_control()).map(Input::Type)
 }
 
 pub fn is_interrupt(key: KeyEvent) -> bool {
     name_of(key) == "Ctrl-c"
 }
 
-pub fn help(state: &State) -> Page {
+pub fn help(bindings: Vec<Binding>) -> Page {
     let mut page = Page::default();
-    for binding in bindings(state) {
+    for binding in bindings {
         page.led(span(ACCENT.bold(), format!("{:<14}", binding.label)), PLAIN, binding.help);
     }
     page

@@ -2,6 +2,7 @@
 //!
 //! `keys` turns a key into an input, `state` turns an input into a job, and `draw` shows the state.
 
+mod console;
 mod content;
 mod draw;
 mod form;
@@ -9,7 +10,10 @@ mod jobs;
 mod keys;
 mod overview;
 mod page;
+mod picker;
 mod session;
+mod skills;
+mod sources;
 mod state;
 pub mod terminal;
 
@@ -17,6 +21,7 @@ use std::io::IsTerminal;
 
 use jobs::Done;
 use overview::Overview;
+pub use picker::alone::pick;
 use session::{End, Session};
 use state::State;
 

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::skills::{self, SkillRow};
 use crate::catalog::{HARNESS, ItemKind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::conflict;
 use crate::lock::Kind;
+use crate::lock::vendored::Name;
 use crate::path::RepoPath;
 use crate::plan::{Action, Entry};
 use crate::repo::Repo;
@@ -33,6 +35,7 @@ pub struct Overview {
     pub items: Vec<ItemRow>,
     /// Those that need a person come first.
     pub files: Vec<FileRow>,
+    pub skills: Vec<SkillRow>,
 }
 
 pub struct ItemRow {
@@ -55,10 +58,15 @@ impl Overview {
         let installation = Installation::of(repo)?;
         let mut request = Configure { freshness: Freshness::Cached, ..Configure::new("status", Intent::Update) };
         request.policy.merge = true;
-        let update = run::prepare(repo, request);
+        (request.skills.is_offline, request.skills.compares) = (true, true);
+        let mut update = run::prepare(repo, request);
         let files = update.as_ref().map_or_else(|_| Vec::new(), |update| file_rows(&installation, update));
         let items = item_rows(&installation, &files)?;
-        Ok(Self { installation, update, items, files })
+        let skills = skills::rows(&installation, &files)?;
+        if let Some(row) = skills.iter().find(|row| row.pin.is_none() && update.is_err()) {
+            update = Err(Error::unpinned(format!("`{}` is in the settings, and has not been fetched", row.name)));
+        }
+        Ok(Self { installation, update, items, files, skills })
     }
 
     pub fn count(&self, status: Status) -> usize {
@@ -93,6 +101,11 @@ impl FileRow {
     /// Blocks, keys and files on their way out have no item of their own.
     pub fn item(&self) -> &str {
         self.entry.item.as_deref().unwrap_or(HARNESS)
+    }
+
+    /// The skill, agent or command from another repository that it is a file of.
+    pub fn skill(&self) -> Option<Name> {
+        Name::holding(&self.entry.path).filter(|_| self.item() == settings::SKILLS).map(|(name, _)| name)
     }
 
     /// Whether it is edited and has a change from the catalog to take in.

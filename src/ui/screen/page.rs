@@ -2,11 +2,13 @@
 
 use std::fmt::Display;
 
+use anstream::adapter::WinconBytes;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use textwrap::{Options, WordSplitter};
 
 use crate::format::text::printable;
+use crate::ui::output::{self, Text};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -16,9 +18,15 @@ pub const WARN: Style = Style::new().yellow();
 pub const BAD: Style = Style::new().red();
 pub const ACCENT: Style = Style::new().cyan();
 
-/// Text reaches the screen only through here, so none can carry an escape sequence.
+/// Text reaches the screen only through here, so none can carry an escape sequence, reorder a line or hide in it.
 pub fn span(style: Style, text: impl Display) -> Span<'static> {
-    Span::styled(printable(&text.to_string()).replace('\t', "    "), style)
+    let is_unseen = |c| {
+        matches!(
+            c,
+            '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}' | '\u{2029}' | '\u{e0000}'..='\u{e007f}'
+        )
+    };
+    Span::styled(printable(&text.to_string()).replace(is_unseen, "\u{fffd}").replace('\t', "    "), style)
 }
 
 pub fn counted(count: usize, noun: &str) -> String {
@@ -68,6 +76,31 @@ impl Page {
         for line in text.to_string().split('\n') {
             let below = span(PLAIN, " ".repeat(lead.width()));
             self.paragraphs.push((std::mem::replace(&mut lead, below), span(style, line.trim_end_matches('\r'))));
+        }
+        self
+    }
+
+    /// A value beside its label.
+    pub fn fact(&mut self, label: &str, style: Style, value: impl Display) -> &mut Self {
+        self.led(span(DIM, format!("{label:<9}")), style, value)
+    }
+
+    /// What a command would print. A line has one style here, so it takes its most urgent.
+    pub fn text(&mut self, text: &Text) -> &mut Self {
+        const STYLES: [(anstyle::Style, Style); 5] = [
+            (output::BAD, BAD),
+            (output::WARN, WARN),
+            (output::ACCENT, ACCENT),
+            (output::GOOD, GOOD),
+            (output::BOLD, BOLD),
+        ];
+        let mut styled = WinconBytes::new();
+        for line in text.lines() {
+            let parts: Vec<_> = styled.extract_next(line.as_bytes()).collect();
+            let style = STYLES.iter().find(|(printed, _)| parts.iter().any(|(style, _)| style == printed));
+            let line: String = parts.into_iter().map(|(_, part)| part).collect();
+            let (indent, words) = line.split_at(line.len() - line.trim_start_matches(' ').len());
+            self.led(span(PLAIN, indent), style.map_or(PLAIN, |(_, style)| *style), words);
         }
         self
     }

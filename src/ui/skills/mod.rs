@@ -1,12 +1,10 @@
 //! Skills from other repositories, as text: what a source offers, and what comes in.
 
 mod news;
-mod picker;
 
 use std::collections::BTreeMap;
 
 pub use news::{news, outdated};
-pub use picker::pick;
 
 use super::output::{ACCENT, BAD, BOLD, DIM, PLAIN, Text, WARN};
 use crate::lock::vendored::Role;

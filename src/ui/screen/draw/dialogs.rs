@@ -6,7 +6,9 @@ use ratatui::style::Style;
 use ratatui::widgets::{Clear, Padding};
 
 use super::{draw_input, draw_page, pane};
+use crate::error::Error;
 use crate::plan::Resolution;
+use crate::ui::screen::content;
 use crate::ui::screen::form::Form;
 use crate::ui::screen::overview::Overview;
 use crate::ui::screen::page::{ACCENT, BAD, BOLD, DIM, Motion, PLAIN, Page, span};
@@ -15,8 +17,7 @@ use crate::ui::screen::state::Dialog;
 const WIDEST: u16 = 80;
 
 pub fn draw(frame: &mut Frame, area: Rect, dialog: &mut Dialog, overview: &Overview) {
-    // What lies beneath fades, so that the eye goes to the box.
-    frame.buffer_mut().set_style(area, Style::reset().dim());
+    fade(frame, area);
     match dialog {
         Dialog::Message { title, page, .. } => _ = draw_box(frame, area, title, page),
         Dialog::Settle { path, choices, current, .. } => {
@@ -25,11 +26,17 @@ pub fn draw(frame: &mut Frame, area: Rect, dialog: &mut Dialog, overview: &Overv
             draw_box(frame, area, path, &mut sides(&choices[first..], *current - first));
         }
         Dialog::Ask(form) => draw_form(frame, area, form, overview),
+        Dialog::Source { text, problem } => draw_source(frame, area, text, problem.as_ref()),
     }
 }
 
+/// What lies beneath a box fades, so that the eye goes to the box.
+pub fn fade(frame: &mut Frame, area: Rect) {
+    frame.buffer_mut().set_style(area, Style::reset().dim());
+}
+
 /// Gives the area inside the box.
-fn draw_box(frame: &mut Frame, area: Rect, title: &str, page: &mut Page) -> Rect {
+pub fn draw_box(frame: &mut Frame, area: Rect, title: &str, page: &mut Page) -> Rect {
     let column = area.centered_horizontally(Constraint::Length(WIDEST));
     let block = pane(title, column, true);
     let rows = page.wrap(block.inner(column).width.into()).min(area.height.into()) as u16;
@@ -42,7 +49,7 @@ fn draw_box(frame: &mut Frame, area: Rect, title: &str, page: &mut Page) -> Rect
     inner
 }
 
-fn sides(choices: &[(Resolution, &str)], current: usize) -> Page {
+fn sides(choices: &[(Resolution, String)], current: usize) -> Page {
     let mut page = Page::default();
     for (index, (side, meaning)) in choices.iter().enumerate() {
         let name = format!("{side:?}").to_lowercase();
@@ -70,13 +77,27 @@ fn draw_form(frame: &mut Frame, area: Rect, form: &Form, overview: &Overview) {
         }
     }
     page.line(BAD, form.problem.as_deref().unwrap_or_default());
+    let title = format!("Before this can be added ({} of {})", form.current + 1, form.fields.len());
+    draw_question(frame, area, &title, page, &form.fields[form.current].text);
+}
+
+fn draw_source(frame: &mut Frame, area: Rect, text: &str, problem: Option<&Error>) {
+    let mut page = problem.map(content::error).unwrap_or_default();
+    if problem.is_none() {
+        page.line(PLAIN, "Type or paste their source.");
+        page.line(DIM, "OWNER/REPO, OWNER/REPO@SKILL, a page's address, a git URL, or ./FOLDER");
+    }
+    page.gap();
+    draw_question(frame, area, "Add skills", page, text);
+}
+
+fn draw_question(frame: &mut Frame, area: Rect, title: &str, mut page: Page, typed: &str) {
     // The last line is the input's, and stays in view however small the box is.
     page.line(PLAIN, "");
     let column = area.centered_horizontally(Constraint::Length(WIDEST));
     page.wrap(column.width.saturating_sub(4).into());
     page.scroll(Motion::End);
-    let title = format!("Before this can be added ({} of {})", form.current + 1, form.fields.len());
-    if let Some(last) = draw_box(frame, area, &title, &mut page).rows().next_back() {
-        draw_input(frame, last, span(ACCENT.bold(), "> "), &form.fields[form.current].text);
+    if let Some(last) = draw_box(frame, area, title, &mut page).rows().next_back() {
+        draw_input(frame, last, span(ACCENT.bold(), "> "), typed);
     }
 }

@@ -2,24 +2,27 @@
 
 mod dialogs;
 mod lists;
+mod picker;
 
+use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Margin, Position, Rect};
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Scrollbar, ScrollbarOrientation, ScrollbarState, Wrap};
 use unicode_width::UnicodeWidthStr;
 
-use super::keys;
-use super::overview::Status;
-use super::page::{ACCENT, BAD, BOLD, DIM, PLAIN, Page, WARN, counted, span};
+use super::keys::{self, Binding, Input};
+use super::overview::{Overview, Status};
+use super::page::{ACCENT, BAD, BOLD, DIM, Motion, PLAIN, Page, WARN, counted, span};
+use super::picker::Picker;
 use super::state::{Dialog, Pane, State, Tab};
 
 const SMALLEST: (u16, u16) = (24, 7);
 
 /// What the mouse can point at.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Target {
+enum Target {
     Tab(Tab),
     Row(usize),
     Pane(Pane),
@@ -30,21 +33,74 @@ pub enum Target {
 pub struct Targets(Vec<(Rect, Target)>);
 
 impl Targets {
-    pub fn at(&self, position: Position) -> Option<Target> {
-        self.0.iter().rfind(|(area, _)| area.contains(position)).map(|(_, target)| *target)
+    /// What the mouse asks for. `wheel` is how far it moves where nothing is under the pointer.
+    pub fn inputs(&self, mouse: MouseEvent, wheel: isize) -> Vec<Input> {
+        let target = self.0.iter().rfind(|(area, _)| area.contains((mouse.column, mouse.row).into()));
+        let step = if mouse.kind == MouseEventKind::ScrollUp { -1 } else { 1 };
+        match (mouse.kind, target.map(|(_, target)| *target)) {
+            (MouseEventKind::ScrollUp | MouseEventKind::ScrollDown, target) => match target {
+                Some(Target::Pane(Pane::Detail)) => vec![Input::ScrollDetail(Motion::Lines(3 * step))],
+                Some(_) => vec![Input::Focus(Pane::List), Input::Move(Motion::Lines(step))],
+                None => vec![Input::Move(Motion::Lines(wheel * step))],
+            },
+            (MouseEventKind::Down(MouseButton::Left), Some(target)) => match target {
+                Target::Tab(tab) => vec![Input::Show(tab)],
+                Target::Pane(pane) => vec![Input::Focus(pane)],
+                Target::Row(index) => vec![Input::Select(index), Input::Focus(Pane::List)],
+            },
+            _ => Vec::new(),
+        }
     }
+}
+
+struct Areas {
+    header: Rect,
+    body: Rect,
+    status: Rect,
+    hints: Rect,
+}
+
+/// None, and the screen says so, where it is too small for anything else.
+fn lay_out(frame: &mut Frame) -> Option<Areas> {
+    let area = frame.area();
+    if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
+        frame.render_widget(Paragraph::new("Too small. Ctrl-C quits.").wrap(Wrap { trim: true }), area);
+        return None;
+    }
+    let one = Constraint::Length(1);
+    let [header, body, status, hints] = Layout::vertical([one, Constraint::Fill(1), one, one]).areas(area);
+    Some(Areas { header, body, status, hints })
+}
+
+pub fn picker_alone(frame: &mut Frame, picker: &mut Picker) -> Targets {
+    let Some(areas) = lay_out(frame) else { return Targets::default() };
+    frame.render_widget(hint_line(keys::of_picker(picker), areas.hints.width.into()), areas.hints);
+    picker::draw(frame, &areas, picker, None)
 }
 
 /// `busy` replaces the status line while a job runs.
 pub fn draw(frame: &mut Frame, state: &mut State, busy: Option<&str>) -> Targets {
-    let area = frame.area();
-    let mut targets = Targets::default();
-    if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
-        frame.render_widget(Paragraph::new("Too small. Ctrl-C quits.").wrap(Wrap { trim: true }), area);
-        return targets;
+    let Some(areas) = lay_out(frame) else { return Targets::default() };
+    let flash = state.flash.as_ref().map(|(_, text)| text.as_str());
+    let targets = match state.adding.as_mut().filter(|_| state.review.is_none()) {
+        Some(adding) => picker::draw(frame, &areas, &mut adding.picker, busy.or(flash)),
+        None => draw_tab(frame, &areas, state, busy),
+    };
+    frame.render_widget(hint_line(keys::bindings(state), areas.hints.width.into()), areas.hints);
+    if let Some(dialog) = &mut state.dialog {
+        dialogs::draw(frame, areas.body, dialog, &state.overview);
     }
-    let one = Constraint::Length(1);
-    let [header, body, status, hints] = Layout::vertical([one, Constraint::Fill(1), one, one]).areas(area);
+    if state.review.is_some() || state.dialog.is_some() || state.filtering { Targets::default() } else { targets }
+}
+
+/// Or the plan that lies over it.
+fn draw_tab(
+    frame: &mut Frame,
+    &Areas { header, body, status, .. }: &Areas,
+    state: &mut State,
+    busy: Option<&str>,
+) -> Targets {
+    let mut targets = Targets::default();
     draw_header(frame, header, state, &mut targets);
     if let Some(review) = &mut state.review {
         let block = pane(&review.title(), body, true);
@@ -63,16 +119,12 @@ pub fn draw(frame: &mut Frame, state: &mut State, busy: Option<&str>) -> Targets
         None if state.filtering => draw_input(frame, status, span(ACCENT, "/"), &state.cursor().filter),
         None => frame.render_widget(status_line(state), status),
     }
-    frame.render_widget(hint_line(state, hints.width.into()), hints);
-    if let Some(dialog) = &mut state.dialog {
-        dialogs::draw(frame, body, dialog, &state.overview);
-    }
-    if state.review.is_some() || state.dialog.is_some() || state.filtering { Targets::default() } else { targets }
+    targets
 }
 
 fn draw_header(frame: &mut Frame, area: Rect, state: &State, targets: &mut Targets) {
     let mut line = Line::from(span(BOLD, " inspan "));
-    for (tab, name) in [(Tab::Catalog, "Catalog"), (Tab::Files, "Files")] {
+    for (tab, name) in Tab::ALL.into_iter().zip(["Catalog", "Files", "Skills"]) {
         let label = match tab == state.tab && state.review.is_none() {
             true => span(ACCENT.bold(), format!(" [{name}]")),
             false => span(PLAIN, format!("  {name} ")),
@@ -109,22 +161,34 @@ fn status_line(state: &State) -> Span<'static> {
         }
         (_, Some(review), _) if review.has_work() => span(PLAIN, "Nothing is written until you press Enter."),
         (_, Some(_), _) => span(WARN, "There is nothing to apply. Conflicts are settled in the Files tab."),
-        _ if !ticks.is_empty() && state.tab == Tab::Catalog => {
+        _ if !ticks.is_empty() && state.tab != Tab::Files => {
             span(WARN, format!("{}. Enter shows the plan.", ticks.join(", ")))
         }
         (.., Err(error)) => span(BAD, format!("error: {error}")),
         _ if conflicts > 0 => {
-            let next = if state.tab == Tab::Files { "Enter settles the selected one" } else { "Tab shows the files" };
+            let next = match state.tab {
+                Tab::Catalog => "Tab shows the files",
+                Tab::Files => "Enter settles the selected one",
+                Tab::Skills => "2 shows the files",
+            };
             span(BAD, format!("{} in conflict. {next}.", counted(conflicts, "file")))
         }
+        _ if state.tab == Tab::Skills => skills_line(overview),
         _ if waiting > 0 => span(WARN, format!("An update waits for {}. u shows it.", counted(waiting, "file"))),
         _ => span(DIM, "Nothing is waiting. u checks the catalog for updates."),
     }
 }
 
+fn skills_line(Overview { skills, .. }: &Overview) -> Span<'static> {
+    match skills.iter().filter(|row| row.has_newer() || row.status == Some(Status::Waiting)).count() {
+        _ if skills.is_empty() => span(DIM, "+ adds skills from another repository."),
+        0 => span(DIM, "Each stays at its pin. c checks the sources for newer commits."),
+        count => span(WARN, format!("{count} can be updated. u plans the selected one, U all.")),
+    }
+}
+
 /// Where the line is too short, hints give way from the end, apart from the last two.
-fn hint_line(state: &State, width: usize) -> Line<'static> {
-    let mut bindings = keys::bindings(state);
+fn hint_line(mut bindings: Vec<Binding>, width: usize) -> Line<'static> {
     bindings.retain(|binding| !binding.hint.is_empty());
     loop {
         let spans = bindings

@@ -1,13 +1,13 @@
-//! The two lists: moving, filtering and ticking.
+//! The lists: moving, filtering and ticking.
 
 use super::{Answers, Dialog, Effect, Pane, State, Tab, edit, plan};
 use crate::catalog::ItemKind;
 use crate::plan::Resolution;
 use crate::run::{Configure, Edit, Intent};
-use crate::ui::screen::content;
 use crate::ui::screen::keys::Input;
 use crate::ui::screen::overview::{FileRow, ItemRow, Overview, Status};
 use crate::ui::screen::page::{Motion, PLAIN, Page};
+use crate::ui::screen::{content, skills};
 
 #[derive(Default)]
 pub struct Cursor {
@@ -21,7 +21,7 @@ pub struct Cursor {
 
 impl Cursor {
     /// Each word of the filter must be in one of `texts`.
-    fn passes(&self, texts: &[&str]) -> bool {
+    pub fn passes(&self, texts: &[&str]) -> bool {
         let text = texts.join(" ").to_lowercase();
         self.filter.to_lowercase().split_whitespace().all(|word| text.contains(word))
     }
@@ -53,6 +53,7 @@ impl State {
         match self.tab {
             Tab::Catalog => self.items().iter().map(|row| row.name.as_str()).collect(),
             Tab::Files => self.files().iter().map(|row| row.entry.path.as_str()).collect(),
+            Tab::Skills => self.skills().iter().map(|row| row.key.as_str()).collect(),
         }
     }
 
@@ -60,17 +61,23 @@ impl State {
         self.names().get(self.cursor().index).copied()
     }
 
-    pub fn select(&mut self, index: usize) {
+    fn select(&mut self, index: usize) {
         self.cursor_mut().index = index;
         self.describe_selected();
     }
 
     /// Takes in a fresh overview, keeping the selection and the ticks that still mean something.
-    pub(super) fn replace_overview(&mut self, overview: Overview) {
+    pub(super) fn replace_overview(&mut self, mut overview: Overview) {
         let selected = self.selected_name().map(String::from);
+        for row in &mut overview.skills {
+            row.hear(self.overview.skills.iter().find(|old| old.name == row.name).and_then(|old| old.news.as_ref()));
+        }
         self.overview = overview;
-        let items = &self.overview.items;
-        self.ticks.retain(|name, wanted| items.iter().any(|row| row.name == *name && row.is_installed() != *wanted));
+        let Overview { items, skills, .. } = &self.overview;
+        self.ticks.retain(|name, wanted| {
+            items.iter().any(|row| row.name == *name && row.is_installed() != *wanted)
+                || skills.iter().any(|row| row.key == *name)
+        });
         let index = self.names().iter().position(|name| Some(*name) == selected.as_deref());
         self.select(index.unwrap_or(self.cursor().index));
     }
@@ -81,6 +88,8 @@ impl State {
         let page = match self.tab {
             Tab::Catalog => self.items().get(index).map(|row| content::item(&self.overview, row)),
             Tab::Files => self.files().get(index).map(|row| content::file(&self.overview, row)),
+            Tab::Skills if self.overview.skills.is_empty() => Some(Ok(skills::introduction())),
+            Tab::Skills => self.skills().get(index).map(|row| Ok(skills::details(&self.overview, row))),
         };
         let failure = || self.overview.update.as_ref().err().map(|error| Err(error.clone()));
         self.detail = page
@@ -94,7 +103,11 @@ impl State {
             Input::Move(motion) | Input::ScrollDetail(motion) => self.detail.scroll(motion),
             Input::Focus(pane) => self.focus = pane,
             Input::Show(tab) => self.show(tab),
-            Input::OtherTab => self.show(if self.tab == Tab::Files { Tab::Catalog } else { Tab::Files }),
+            Input::OtherTab(forward) => {
+                let step = if forward { 1 } else { Tab::ALL.len() - 1 };
+                self.show(Tab::ALL[(self.tab as usize + step) % Tab::ALL.len()]);
+            }
+            Input::Select(index) => self.select(index),
             Input::Filter => (self.filtering, self.focus) = (true, Pane::List),
             Input::Type(_) | Input::Erase | Input::EraseAll => {
                 edit(&mut self.cursor_mut().filter, input);
@@ -108,6 +121,7 @@ impl State {
             Input::Accept if self.tab == Tab::Files => self.offer_sides(),
             Input::Accept if self.ticks.is_empty() => self.note("No tick has changed. Space ticks or unticks an item."),
             Input::Accept => return plan(self.request_for_ticks(&Answers::new())),
+            Input::Tick | Input::TickGroup if self.tab == Tab::Skills => self.tick_skills(input == Input::TickGroup),
             Input::Tick | Input::TickGroup => self.tick(input == Input::TickGroup),
             _ => {}
         }
@@ -163,8 +177,19 @@ impl State {
             });
         }
         rows.retain(|row| row.name == selected.name || (whole_group && row.kind == selected.kind));
-        let wanted = !rows.iter().all(|row| self.ticks.get(&row.name).copied().unwrap_or(row.is_installed()));
-        let rows: Vec<_> = rows.iter().map(|row| (row.name.clone(), row.is_installed())).collect();
+        self.toggle(rows.iter().map(|row| (row.name.clone(), row.is_installed())).collect());
+    }
+
+    fn tick_skills(&mut self, whole_source: bool) {
+        let mut rows = self.skills();
+        let Some(&selected) = rows.get(self.cursor().index) else { return };
+        rows.retain(|row| row.key == selected.key || (whole_source && row.declared.source == selected.declared.source));
+        self.toggle(rows.iter().map(|row| (row.key.clone(), true)).collect());
+    }
+
+    /// Each row is a name, and whether it is installed.
+    fn toggle(&mut self, rows: Vec<(String, bool)>) {
+        let wanted = !rows.iter().all(|(name, installed)| *self.ticks.get(name).unwrap_or(installed));
         for (name, installed) in rows {
             match installed == wanted {
                 true => self.ticks.remove(&name),
@@ -174,18 +199,21 @@ impl State {
     }
 
     fn offer_sides(&mut self) {
-        const THEIRS: (Resolution, &str) = (Resolution::Theirs, "Take the catalog's; yours goes into the history.");
         let Some(&row) = self.files().get(self.cursor().index) else { return };
+        let whose = content::theirs(&row.entry);
+        let theirs = (Resolution::Theirs, format!("Take {whose}; yours goes into the history."));
         let choices = match row.status {
             _ if row.has_two_sides() => vec![
-                (Resolution::Ours, "Keep yours, and pass over the catalog's change."),
-                THEIRS,
-                (Resolution::Markers, "Merge, mark the lines that clash, open the editor."),
+                (Resolution::Ours, format!("Keep yours, and pass over {whose} change.")),
+                theirs,
+                (Resolution::Markers, "Merge, mark the lines that clash, open the editor.".into()),
             ],
-            _ if row.has_markers() => vec![(Resolution::Markers, "Open the editor to take the markers out."), THEIRS],
-            Status::Edited | Status::Own => vec![(Resolution::Ours, "Keep yours, as it is."), THEIRS],
+            _ if row.has_markers() => {
+                vec![(Resolution::Markers, "Open the editor to take the markers out.".into()), theirs]
+            }
+            Status::Edited | Status::Own => vec![(Resolution::Ours, "Keep yours, as it is.".into()), theirs],
             Status::Waiting => return self.note("There is nothing to settle. u shows the update."),
-            _ => return self.note("There is nothing to settle: this file is the catalog's."),
+            _ => return self.note(&format!("There is nothing to settle: this file is {whose}.")),
         };
         self.dialog =
             Some(Dialog::Settle { path: row.entry.path.clone(), choices, current: 0, two_sided: row.has_two_sides() });

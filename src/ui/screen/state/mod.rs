@@ -2,6 +2,7 @@
 
 mod browse;
 mod runs;
+mod skills;
 
 use std::collections::BTreeMap;
 
@@ -15,15 +16,21 @@ use super::jobs::Job;
 use super::keys::{self, Input};
 use super::overview::Overview;
 use super::page::{Motion, Page, WARN};
+use super::sources::Adding;
 use crate::error::{Error, ErrorKind};
 use crate::path::RepoPath;
 use crate::plan::Resolution;
-use crate::run::{Configure, Intent, Outcome, Request};
+use crate::run::{Configure, Outcome, Request};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tab {
     Catalog,
     Files,
+    Skills,
+}
+
+impl Tab {
+    pub const ALL: [Self; 3] = [Self::Catalog, Self::Files, Self::Skills];
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,9 +40,23 @@ pub enum Pane {
 }
 
 pub enum Dialog {
-    Message { title: &'static str, page: Page, offers_update: bool },
-    Settle { path: RepoPath, choices: Vec<(Resolution, &'static str)>, current: usize, two_sided: bool },
+    Message {
+        title: &'static str,
+        page: Page,
+        offers_update: bool,
+    },
+    Settle {
+        path: RepoPath,
+        choices: Vec<(Resolution, String)>,
+        current: usize,
+        two_sided: bool,
+    },
     Ask(Form),
+    /// The question where skills are to come from.
+    Source {
+        text: String,
+        problem: Option<Error>,
+    },
 }
 
 /// What the state wants done outside itself.
@@ -51,13 +72,14 @@ pub struct State {
     pub tab: Tab,
     pub focus: Pane,
     /// By tab.
-    cursors: [Cursor; 2],
+    cursors: [Cursor; 3],
     pub filtering: bool,
     /// That of the selected row.
     pub detail: Page,
-    /// The items whose tick differs from what is installed, and whether each is wanted.
+    /// The items and skills whose tick differs from what is installed, and whether each is wanted.
     pub ticks: BTreeMap<String, bool>,
     answers: Answers,
+    pub adding: Option<Adding>,
     pub review: Option<Review>,
     pub dialog: Option<Dialog>,
     /// Shown until the next key.
@@ -79,6 +101,7 @@ impl State {
             detail: Page::default(),
             ticks: BTreeMap::new(),
             answers: Answers::new(),
+            adding: None,
             review: None,
             dialog: None,
             flash: None,
@@ -93,18 +116,23 @@ impl State {
     }
 
     pub fn is_typing(&self) -> bool {
-        self.filtering || matches!(self.dialog, Some(Dialog::Ask(_)))
+        match &self.dialog {
+            Some(dialog) => matches!(dialog, Dialog::Ask(_) | Dialog::Source { .. }),
+            None => self.filtering || self.picker().is_some_and(|picker| picker.is_typing()),
+        }
     }
 
     pub fn handle(&mut self, input: Input) -> Option<Effect> {
         self.flash = None;
         let was_leaving = std::mem::take(&mut self.leaving);
         match input {
-            Input::Help => self.say("Keys", keys::help(self)),
+            _ if self.dialog.is_none() && self.picker().is_some() => return self.in_picker(input),
+            Input::Help => self.say("Keys", keys::help(keys::bindings(self))),
             Input::Update => {
                 self.dialog = None;
-                return plan(Configure::new("update", Intent::Update));
+                return plan(skills::updating(None, false));
             }
+            Input::AddSource | Input::Check | Input::Latest | Input::LatestOfAll => return self.on_skills(input),
             Input::Undo => return plan(Request::Undo),
             Input::Reload => return Some(Effect::Run(Job::Load)),
             Input::Quit if was_leaving || self.ticks.is_empty() => return Some(Effect::Quit),
@@ -121,8 +149,13 @@ impl State {
 
     pub fn paste(&mut self, text: &str) {
         if self.is_typing() {
-            text.chars().filter(|c| !c.is_control()).for_each(|c| drop(self.handle(Input::Type(c))));
+            keys::typed(text).for_each(|input| drop(self.handle(input)));
         }
+    }
+
+    /// The person gave up waiting for a job that writes nothing.
+    pub fn stopped(&mut self) {
+        self.flash = Some((WARN, "Stopped. Nothing was changed.".into()));
     }
 
     pub fn fail(&mut self, error: &Error) {
@@ -161,6 +194,12 @@ impl State {
                 return plan(self.request_for_ticks(&self.answers));
             }
             (Dialog::Ask(form), _) => edit(form.text(), input),
+            (Dialog::Source { text, problem }, Input::Accept) => {
+                *problem = None;
+                let typed = text.clone();
+                return self.open_source(typed);
+            }
+            (Dialog::Source { text, .. }, _) => edit(text, input),
             _ => {}
         }
         None
@@ -171,7 +210,7 @@ fn plan(request: impl Into<Request>) -> Option<Effect> {
     Some(Effect::Run(Job::Plan(request.into())))
 }
 
-fn edit(text: &mut String, input: Input) {
+pub fn edit(text: &mut String, input: Input) {
     match input {
         Input::Type(c) => text.push(c),
         Input::Erase => drop(text.pop()),

@@ -1,5 +1,6 @@
 //! A request's way through the screen: its plan, the review, and what comes after applying it.
 
+use super::skills::{additions, updating};
 use super::{Dialog, Effect, State, plan};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::conflict;
@@ -40,6 +41,9 @@ impl State {
     pub fn finish(&mut self, done: Done) -> Option<Effect> {
         match done {
             Done::Loaded(overview) => self.reload(*overview),
+            Done::Opened(opened) => self.opened(opened),
+            Done::Gathered(gathered) => return self.gathered(*gathered),
+            Done::Checked(report) => self.checked(report),
             Done::Planned(request, Ok(preview)) => return self.offer(request, *preview),
             Done::Planned(request, Err(error)) => self.refuse(&request, &error),
             Done::Applied(request, outcome, overview) => {
@@ -78,9 +82,9 @@ impl State {
             Input::Skip(forward) => review.page.skip(forward),
             Input::Back => self.review = None,
             Input::Merge => {
-                let mut request = Configure::new("update --merge", Intent::Update);
-                request.policy.merge = true;
-                return plan(request);
+                // With what is loaded, so that it merges the commits that were shown.
+                let Configure { skills, loaded, .. } = review.request.as_configure()?.clone();
+                return plan(Configure { loaded, ..updating(skills.latest, true) });
             }
             Input::Accept => {
                 let Review { request, plan, .. } = self.review.take()?;
@@ -108,7 +112,11 @@ impl State {
         } else if editor.is_some() {
             return editor;
         } else if preview.plan.has_drift() || request.is_undo() {
-            self.review = Some(Review { page: content::plan(&request, &preview), request, plan: preview.plan });
+            let page = content::plan(&request, &preview, &self.remarks_on_choice(&request, &preview.plan.arrivals));
+            self.review = Some(Review { page, request, plan: preview.plan });
+        } else if let Some(page) = content::aftermath(&preview).filter(|_| concerns_skills(&request)) {
+            // Such as a skill that has gone from its source.
+            self.say("Nothing to apply", page);
         } else {
             self.flash = Some((GOOD, report::summary(&preview)));
             return Some(Effect::Run(Job::Load));
@@ -122,11 +130,13 @@ impl State {
             keys if asks_for_ticks && !keys.is_empty() => {
                 self.dialog = Some(Dialog::Ask(Form::new(keys, &self.answers)))
             }
+            _ if !additions(request).is_empty() => self.refuse_choice(request, error),
             _ => self.fail(error),
         }
     }
 
     fn conclude(&mut self, request: &Request, outcome: Outcome) -> Option<Effect> {
+        self.adding.take_if(|_| !additions(request).is_empty());
         let editor = editor_for(request, &outcome.plan);
         match content::aftermath(&outcome).filter(|_| editor.is_none() && self.dialog.is_none()) {
             Some(page) => self.say("Applied", page),
@@ -135,6 +145,10 @@ impl State {
         self.applied.push(outcome);
         editor
     }
+}
+
+fn concerns_skills(request: &Request) -> bool {
+    request.as_configure().is_some_and(|request| request.skills.latest.is_some() || !request.skills.add.is_empty())
 }
 
 /// The editor follows a choice of markers, where the merge left any.
