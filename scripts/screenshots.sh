@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Captures the wizard and the catalog screen from the real binary into docs/images/.
+# Captures the wizard, the catalog screen and the picker from the real binary into docs/images/.
 # usage: scripts/screenshots.sh DATA_DIR
 # DATA_DIR holds models-dev-api.json.gz, which is served on loopback; see docs/development.md.
 set -euo pipefail
@@ -45,3 +45,20 @@ isolated "$built/inspan" add bug-report --no-compile >/dev/null
 echo 'Answer in Spanish.' >>.github/workflows/agent-triage.md
 isolated "$built/examples/capture" 80 24 'wait=q quit' keys=$'/refine\r ' keys=$'\e' \
   "save=$images/catalog.svg" -- "$built/inspan" workflows
+
+# The picker's source is made here, so that the picture holds nobody else's text.
+skill() {
+  mkdir -p "../team-skills/skills/$1"
+  printf -- '---\nname: %s\ndescription: %s\n---\n%b\n' "$1" "$2" "$3" >"../team-skills/skills/$1/SKILL.md"
+}
+skill api-review 'Use when a change touches a public endpoint.' 'Compare the schema with the last release.'
+skill incident-notes 'Use after an outage, to write its timeline.' 'Start from the alerts.'
+skill migrations 'Use when a change alters the database schema.' \
+  '1. Write the migration and its reverse.\n2. Run scripts/rehearse.sh on a copy.\n3. Stop if it locks a table.'
+skill release-notes 'Use before tagging a release.' 'Group the changes by who they affect.'
+mkdir ../team-skills/skills/migrations/scripts
+echo '#!/bin/sh' >../team-skills/skills/migrations/scripts/rehearse.sh
+echo 'MIT License' >../team-skills/LICENSE
+isolated "$built/inspan" add ../team-skills --skill api-review --no-compile --no-input >/dev/null
+isolated "$built/examples/capture" 80 24 'wait=Esc cancel' 'keys=jj ' 'wait=1 to add' \
+  "save=$images/picker.svg" -- "$built/inspan" add ../team-skills
