@@ -105,6 +105,9 @@ pub struct Base {
     /// For a vendored file, as its source has it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub executable: bool,
+    /// For a vendored file that shows conflict markers as an example. They are then no sign of a conflict.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub quotes_markers: bool,
     /// For a vendored file that an edit kept from following its pin, the commit that it is from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
@@ -163,6 +166,10 @@ impl Base {
     /// Whether a merge would need what only the file's source can supply.
     pub fn lacks_lines(&self) -> bool {
         self.kind == Kind::Vendored && self.lines.is_empty() && !self.matches(b"")
+    }
+
+    pub fn is_in_conflict(&self, on_disk: &[u8]) -> bool {
+        !self.quotes_markers && conflict::is_in(on_disk)
     }
 
     pub fn matches(&self, content: &[u8]) -> bool {

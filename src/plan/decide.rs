@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::merge::{Merged, merge};
 use super::{Action, Note, Resolution};
-use crate::format::{self, conflict, text};
+use crate::format::{self, text};
 use crate::lock::{Base, Kind};
 
 /// All content is normalized.
@@ -102,8 +102,8 @@ fn bring_in(case: Case, wanted: &[u8]) -> Decision {
         (Some(disk), _) if disk == wanted => rebase(Action::Unchanged, None),
         (Some(_), _) if reset => write(Action::Update, wanted, None),
         (Some(_), _) if starter => leave(Action::Keep, None),
-        (Some(disk), Some(_)) if catalog_is_same => {
-            rebase(Action::Keep, conflict::is_in(disk).then_some(Note::Markers))
+        (Some(disk), Some(base)) if catalog_is_same => {
+            rebase(Action::Keep, base.is_in_conflict(disk).then_some(Note::Markers))
         }
         (Some(disk), Some(base)) if base.matches(disk) => write(Action::Update, wanted, None),
         (Some(_), _) if case.resolution == Some(Resolution::Ours) => rebase(Action::Keep, None),
@@ -115,7 +115,7 @@ fn bring_in(case: Case, wanted: &[u8]) -> Decision {
             }
         }
         (Some(_), None) => leave(Action::Keep, Some(Note::Own)),
-        (Some(disk), Some(_)) if conflict::is_in(disk) => leave(Action::Conflict, Some(Note::Markers)),
+        (Some(disk), Some(base)) if base.is_in_conflict(disk) => leave(Action::Conflict, Some(Note::Markers)),
         (Some(_), Some(_)) if !case.merge => leave(Action::Behind, Some(Note::Behind)),
         (Some(_), Some(base)) if base.lacks_lines() && text::decode(wanted).is_ok() => {
             leave(Action::Conflict, Some(Note::NoBase))

@@ -17,7 +17,8 @@ pub fn decide_copied(case: Case, copied: &Copied) -> Option<Decision> {
     if let Some(base) = decision.base.as_mut().filter(|base| base.matches(wanted)) {
         let kind = if copied.origin == Origin::Folder { Kind::Managed } else { Kind::Vendored };
         let (executable, preexisting) = (copied.executable, base.preexisting);
-        *base = Base { kind: Kind::Vendored, executable, preexisting, ..Base::of(wanted, kind) };
+        let quotes_markers = conflict::is_in(wanted);
+        *base = Base { kind: Kind::Vendored, executable, preexisting, quotes_markers, ..Base::of(wanted, kind) };
         if decision.action == Action::Unchanged && case.base.is_some_and(|old| old.executable != executable) {
             decision.action = Action::Update;
         }
@@ -26,6 +27,11 @@ pub fn decide_copied(case: Case, copied: &Copied) -> Option<Decision> {
     if decision.action != Action::Merge && matches!(decision.effect, Effect::Write(_)) {
         decision.effect = Effect::Copy(copied.bytes.clone());
     }
+    decision.note = decision.note.map(|note| match note {
+        Note::Behind => Note::BehindSource,
+        Note::SameLines => Note::SameLinesAsSource,
+        other => other,
+    });
     Some(decision)
 }
 
@@ -35,8 +41,10 @@ fn by_the_lock(Case { disk, base, .. }: Case) -> Decision {
     match disk {
         None => leave(Action::Behind, Some(Note::NotFetched)),
         Some(disk) if !is_behind && base.is_some_and(|base| base.matches(disk)) => leave(Action::Unchanged, None),
-        Some(disk) if !is_behind => leave(Action::Keep, conflict::is_in(disk).then_some(Note::Markers)),
-        Some(_) => leave(Action::Behind, Some(Note::Behind)),
+        Some(disk) if !is_behind => {
+            leave(Action::Keep, base.filter(|base| base.is_in_conflict(disk)).map(|_| Note::Markers))
+        }
+        Some(_) => leave(Action::Behind, Some(Note::BehindSource)),
     }
 }
 

@@ -160,11 +160,12 @@ fn remove(file: &mut SettingsFile, catalog: &Catalog, name: &str) -> Result<()> 
     let mut skills = file.skills()?;
     let named: Vec<_> = installed_as(&skills, name).into_iter().cloned().collect();
     if named.is_empty() {
-        let known = skills.keys().map(Name::short);
-        return catalog
-            .choice(name)
-            .map(drop)
-            .map_err(|error| Error { hint: suggest(name, known, &error.hint), ..error });
+        let unknown = |error: Error| Error {
+            cause: format!("{error}, and no skill from another repository has that name"),
+            hint: suggest(name, skills.keys().map(Name::short), &error.hint),
+            ..error
+        };
+        return catalog.choice(name).map(drop).map_err(|error| if skills.is_empty() { error } else { unknown(error) });
     }
     skills.retain(|name, _| !named.contains(name));
     file.set_skills(&skills)

@@ -9,7 +9,7 @@ use super::vendored::{Sources, chosen_among};
 use crate::apply::{Reader, write_scratch};
 use crate::catalog::load::LoadedCatalogs;
 use crate::error::{Error, Result};
-use crate::format::{conflict, text};
+use crate::format::text;
 use crate::lock::Lock;
 use crate::lock::vendored::{Name, Role, SkillPin};
 use crate::path::RepoPath;
@@ -69,7 +69,7 @@ fn edits_of(sources: Sources, tree: &Tree, lock: &Lock, name: &Name, pin: &Skill
             .is_some_and(|(bytes, executable)| *executable == base.executable && base.matches(&text::normalize(bytes)))
         {
             continue;
-        } else if now.as_ref().is_some_and(|(bytes, _)| conflict::is_in(bytes)) {
+        } else if now.as_ref().is_some_and(|(bytes, _)| base.is_in_conflict(bytes)) {
             return Err(Error::new(format!("{path} holds conflict markers"), "take them out first"));
         }
         // A file that is behind is compared with its own commit, or the patch would take the source's changes back.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::output::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
 use super::{Exit, skills};
-use crate::plan::{Action, Entry};
+use crate::plan::{Action, Entry, Note};
 use crate::run::diff::FileDiff;
 use crate::run::{Intent, Outcome};
 use crate::{lock, settings};
@@ -150,8 +150,9 @@ fn next_steps(outcome: &Outcome) -> Vec<String> {
         first(|entry| entry.action == Action::Release && entry.lacks_restrictions())
     {
         Some(format!("delete {path}, or rename it to keep it as a subagent of your own"))
-    } else if first(|entry| entry.action == Action::Behind).is_some() {
-        Some("`inspan update --merge` keeps your edits and takes the catalog's; `inspan diff` shows both".into())
+    } else if let Some(entry) = first(|entry| entry.action == Action::Behind && entry.note != Some(Note::NotFetched)) {
+        let whose = if entry.note == Some(Note::BehindSource) { "source" } else { "catalog" };
+        Some(format!("`inspan update --merge` keeps your edits and takes the {whose}'s; `inspan diff` shows both"))
     } else if let Some(Entry { path, .. }) = first(|entry| entry.action == Action::Keep && entry.holds_markers()) {
         Some(format!("take the markers out, or reset the file with `inspan resolve {path} --theirs`"))
     } else {

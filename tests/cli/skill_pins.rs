@@ -321,3 +321,18 @@ fn settings_written_by_hand_are_followed_and_keep_their_comments() {
     team.ok("uninstall --yes");
     assert!(team.exists(".agents/skills/docx/SKILL.md") && !team.exists(".agents/skills/docx/LICENSE"));
 }
+
+#[test]
+fn conflict_markers_that_a_skill_quotes_are_no_conflict() {
+    let (team, _host, source) = beside_a_source();
+    source.append(PDF_SOURCE, "```\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n```\n");
+    source.commit();
+    team.ok("add acme/skills@pdf");
+    team.replace(PDF, "line 2", "ours");
+    team.ok("status --check");
+    team.ok("diff --upstream pdf").says("+ours");
+    source.replace(PDF_SOURCE, "line 8", "theirs");
+    source.commit();
+    team.ok("update --latest --merge");
+    assert!(team.read(PDF).starts_with(&both_changes()));
+}

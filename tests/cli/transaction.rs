@@ -213,11 +213,13 @@ fn a_recovery_shows_in_a_dry_run_and_what_it_takes_is_in_the_history() {
 fn a_recovery_never_reverts_what_git_has_put_there() {
     let ways: [&[&str]; 3] = [
         &["reset -q --hard", "clean -qfd", "merge -q mate"],
-        &["add -A", "commit -qm half --allow-empty", "merge -q -X theirs -X no-renames mate", "clean -qfd"],
+        &["add -A", "commit -qm half --allow-empty", "merge -q -X theirs mate", "clean -qfd"],
         &["reset -q --hard", "clean -qfd", "merge -q --squash mate"],
     ];
     for (step, way) in (16..32).zip(ways.iter().cycle()) {
         let repo = before_update();
+        // Git must not take the skill that goes and the one that comes for a rename.
+        repo.write("../catalog/scaffolding/skills/new/SKILL.md", skill("new").replace("line", "step"));
         repo.write(".git/info/exclude", "*.inspan-tmp\n");
         repo.commit();
         repo.git(&["switch", "-qc", "mate"]);
