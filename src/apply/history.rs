@@ -45,6 +45,9 @@ pub struct Run {
     /// Folders that links lead to, which stay when emptied.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub keep_folders: BTreeSet<RepoPath>,
+    /// The folders that `join` had hidden from git until this run. In an undo, those that it hides again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hidden: Vec<String>,
     pub files: Vec<Step>,
 }
 
@@ -128,6 +131,7 @@ impl Run {
             has_marks: true,
             interrupted: false,
             keep_folders: BTreeSet::new(),
+            hidden: Vec::new(),
             files: Vec::new(),
         }
     }

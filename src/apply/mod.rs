@@ -6,12 +6,13 @@
 mod disk;
 mod hiding;
 pub mod history;
+pub mod personal_rules;
 mod recovery;
 mod turn;
 mod writer;
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use history::Run;
@@ -73,8 +74,7 @@ pub fn write_output(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Adds paths, from the top of the repository, to the ignore rules that git keeps for this clone alone.
 pub fn ignore_in_this_clone(repo: &Repo, paths: &[String], comment: &str) -> Result<()> {
-    let file = repo.git_common_folder().join("info/exclude");
-    let file = dunce::canonicalize(&file).unwrap_or(file);
+    let file = exclude_file(repo);
     let old = match std::fs::read(&file) {
         Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(Error::io("read", &file, &error)),
         read => read.unwrap_or_default(),
@@ -86,6 +86,11 @@ pub fn ignore_in_this_clone(repo: &Repo, paths: &[String], comment: &str) -> Res
         return Ok(());
     }
     write_untracked(&file, &[&old, format!("\n# {comment}\n{new}").as_bytes()].concat())
+}
+
+fn exclude_file(repo: &Repo) -> PathBuf {
+    let file = repo.git_common_folder().join("info/exclude");
+    dunce::canonicalize(&file).unwrap_or(file)
 }
 
 /// Whether this process has left any of a person's files changed. From then on no failure may exit with 2 or 130.

@@ -20,6 +20,7 @@ pub use needs::Need;
 pub use process::{Failure, Machine, Output};
 use serde::Serialize;
 pub use setup::{Setup, Step};
+pub use skills::TakeOver;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -12,8 +12,6 @@ use crate::catalog::{Item, ItemKind};
 use crate::error::{Error, Result};
 use crate::settings::{self, Settings};
 
-pub const GET_NODE: &str = "install Node.js from https://nodejs.org";
-
 #[derive(Debug, Clone)]
 pub struct Need {
     /// Also what `programs` in a manifest calls it.
@@ -113,10 +111,6 @@ pub fn check(machine: &Machine, needs: &[Need]) -> Result<Vec<Check>> {
 }
 
 impl Need {
-    pub fn at_least(self, major: u64) -> Self {
-        Self { at_least: Some(Version::new(major, 0, 0)), ..self }
-    }
-
     /// As it is for these agents. None if it serves only another.
     pub fn for_targets(self, targets: &[Item]) -> Option<Self> {
         let is_chosen = |name: &str| targets.iter().any(|target| target.short_name() == name);

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Failure, Machine};
-use crate::apply::ignore_in_this_clone;
+use crate::apply::personal_rules;
 use crate::error::{Error, Problem, Result};
 use crate::format::document::{Document, Key};
 use crate::format::json;
@@ -41,8 +41,7 @@ impl Personal {
         let tree = &self.plan.tree;
         let sharing = Sharing::of(tree);
         if self.plan.changes.iter().any(|change| !sharing.ignores(&change.path, false)) {
-            let comment = "Added by `inspan join`; delete the next line to commit it.";
-            ignore_in_this_clone(&machine.repo, &[tree.from_top(&self.place)], comment)?;
+            personal_rules::hide(&machine.repo, &[tree.from_top(&self.place)])?;
         }
         self.plan.apply(true).map(|_| true)
     }

@@ -79,9 +79,9 @@ impl Machine {
         self.run(words, &self.repo.root, self.check_limit)
     }
 
-    /// Runs a command that downloads, in `folder` or else in one that is thrown away.
-    pub fn install(&self, words: &[&str], folder: Option<&Path>) -> Result<Output, Failure> {
-        self.run(words, folder.unwrap_or(self.neutral.path()), INSTALL_LIMIT)
+    /// Runs a command that downloads, in a folder that is thrown away.
+    pub fn install(&self, words: &[&str]) -> Result<Output, Failure> {
+        self.run(words, self.neutral.path(), INSTALL_LIMIT)
     }
 
     /// Whether Ctrl-C was pressed while a program ran.
@@ -113,7 +113,7 @@ impl Machine {
 }
 
 /// An empty npm project, so that npm looks in no folder above it for settings or programs.
-pub fn neutral_folder() -> Result<TempDir> {
+fn neutral_folder() -> Result<TempDir> {
     let folder = TempDir::with_prefix("inspan-").map_err(|error| Error::io("write in", &env::temp_dir(), &error))?;
     write_untracked(&folder.path().join("package.json"), b"{}\n")?;
     Ok(folder)

@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::agents::{self, Agent};
-use super::needs::{self, GET_NODE};
 use super::skills::{self, Skill};
-use super::{Check, Failure, Machine, Need, State, command_line, personal};
+use super::{Check, Failure, Machine, Need, State, command_line, needs, personal};
 use crate::catalog::load::LoadedCatalogs;
 use crate::catalog::{Catalog, HARNESS, Item, ItemKind};
+use crate::check;
 use crate::error::Result;
 use crate::lock::Lock;
 use crate::repo::{Repo, Tree};
@@ -22,13 +22,19 @@ pub struct Setup {
     pub checks: Vec<Check>,
     /// What inspan can install. Nothing runs before `take`.
     pub steps: Vec<Step>,
+    /// What the chosen agents ask of a skill. Empty while there is none to fetch.
+    readers: Vec<check::Agent>,
+    /// So that the skills of one source take one fetch.
+    loaded: LoadedCatalogs,
 }
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Step {
     /// That of the check which it mends.
     pub name: String,
-    pub command: String,
+    /// What installs a program.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     /// Where a skill comes from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
@@ -75,14 +81,16 @@ impl Setup {
         agents::require_one(&agents, &mut needs, &mut checks);
         let is_lacking = |check: &Check| check.state == State::Missing && !is_spare_agent(&agents, check);
         let missing = needs.into_iter().zip(&checks).filter(|(_, check)| is_lacking(check));
-        let (skill_checks, absent) = skills::check(tree);
+        let (skill_checks, due) = skills::check(repo, tree);
+        let readers = targets.iter().filter(|_| !due.is_empty()).map(|target| check::Agent::of(catalog, target));
+        let readers = readers.collect::<Result<_>>()?;
         let installs = missing.filter_map(|(need, _)| Step::installing(need));
-        let steps = installs.chain(absent.into_iter().map(Step::restoring)).collect();
+        let steps = installs.chain(due.into_iter().map(Step::restoring)).collect();
         checks.extend(unknown.into_iter().chain(unknown_targets));
         checks.extend(agents::variables(catalog, settings));
         checks.extend(source_roots(repo, settings));
         checks.extend(skill_checks);
-        let mut setup = Self { machine, agents, checks, steps };
+        let mut setup = Self { machine, agents, checks, steps, readers, loaded: LoadedCatalogs::default() };
         let unreadable = personal::saved_models(&setup.machine).err().filter(|_| setup.uses_default_agent());
         setup.checks.extend(unreadable.map(|error| Check::fault("your models", State::Wrong, error.cause, error.hint)));
         Ok(setup)
@@ -103,8 +111,8 @@ impl Setup {
     /// Takes one step and looks again, so that what it returns is what is really there. `checks` follows.
     pub fn take(&mut self, step: &Step) -> Check {
         let after = match &step.work {
-            Work::Program(need) => install(&self.machine, need, &step.command),
-            Work::Skill(skill) => skill.restore(&self.machine),
+            Work::Program(need) => install(&self.machine, need),
+            Work::Skill(skill) => skill.restore(&self.machine, &self.loaded, &self.readers),
         };
         self.checks.iter_mut().filter(|check| check.name == after.name).for_each(|check| *check = after.clone());
         after
@@ -118,17 +126,17 @@ impl Setup {
 impl Step {
     /// What a person must see before agreeing: a program's command, or a skill's source.
     pub fn offer(&self) -> String {
-        self.source.as_ref().map_or_else(|| self.command.clone(), |source| format!("{} from {source}", self.name))
+        let fetch = self.source.as_ref().map(|source| format!("{} from {source}", self.name));
+        fetch.or_else(|| self.command.clone()).unwrap_or_default()
     }
 
     fn installing(need: Need) -> Option<Self> {
-        let command = command_line(&need.install_command()?);
+        let command = Some(command_line(&need.install_command()?));
         Some(Self { name: need.name.into(), command, source: None, work: Work::Program(need) })
     }
 
     fn restoring(skill: Skill) -> Self {
-        let (command, source) = (command_line(&skills::COMMAND), Some(skill.source()));
-        Self { name: skill.title(), command, source, work: Work::Skill(skill) }
+        Self { name: skill.title.clone(), command: None, source: Some(skill.source.clone()), work: Work::Skill(skill) }
     }
 }
 
@@ -170,19 +178,19 @@ fn source_roots(repo: &Repo, settings: &Settings) -> Vec<Check> {
     settings.list(settings::SOURCE_ROOTS).into_iter().filter(|root| *root != ".").map(check).collect()
 }
 
-fn install(machine: &Machine, need: &Need, command: &str) -> Check {
+fn install(machine: &Machine, need: &Need) -> Check {
     let words = need.install_command().unwrap_or_default();
     let failed = |detail: String, fix: String| Check {
         required: need.required,
         ..Check::fault(need.name, State::Missing, detail, fix)
     };
-    match machine.install(&words, None).map(|_| need.check(machine)) {
+    match machine.install(&words).map(|_| need.check(machine)) {
         Ok(after) if after.state == State::Missing && words[0] == "npm" => {
             let fix = "put the programs of `npm prefix --global` first on the PATH";
             failed("installed, but not found on the PATH".into(), fix.into())
         }
         Ok(after) => after,
-        Err(failure) => failed(failure.to_string(), remedy(&failure, command)),
+        Err(failure) => failed(failure.to_string(), remedy(&failure, &command_line(&words))),
     }
 }
 
@@ -190,7 +198,7 @@ fn install(machine: &Machine, need: &Need, command: &str) -> Check {
 fn remedy(failure: &Failure, command: &str) -> String {
     match failure {
         Failure::NotFound(program) if program == "az" => "install az, then run `inspan join`".into(),
-        Failure::NotFound(_) => format!("{GET_NODE}, then run `inspan join`"),
+        Failure::NotFound(_) => "install Node.js from https://nodejs.org, then run `inspan join`".into(),
         Failure::Exited(output) if output.mentions("EACCES") => {
             "run `npm config set prefix ~/.local`, put ~/.local/bin on the PATH, then run `inspan join`".into()
         }

@@ -36,7 +36,7 @@ use crate::lock::Kind;
 use crate::lock::vendored::Role;
 use crate::path::{RepoPath, is_within};
 use crate::settings::{self, Settings};
-use crate::vendor::Vendored;
+use crate::vendor::{Vendored, skills_lock};
 
 /// The items' files come first, then those that list them, then the targets' translations, then blocks and keys.
 /// `vendored` is sorted by name.
@@ -95,10 +95,8 @@ pub fn render<'a>(
     // Only now, so that the set of files cannot depend on itself.
     renderer.engine.define("owned", &facts.owned);
     scopes.sort_by_key(|(item, _)| item.kind.gives_way());
-    for (item, scope) in &scopes {
-        renderer.add_parts(item, scope)?;
-        renderer.refuse_absent_skills(item)?;
-    }
+    scopes.iter().try_for_each(|(item, scope)| renderer.add_parts(item, scope))?;
+    scopes.iter().try_for_each(|(item, _)| renderer.refuse_absent_skills(item))?;
     renderer.refuse_excluded_wiring()?;
     renderer.wanted.refuse_collisions()?;
     Ok(renderer.wanted)
@@ -224,7 +222,12 @@ impl<'a> Renderer<'a, '_> {
     }
 
     fn refuse_absent_skills(&self, item: &Item) -> Result<()> {
-        match item.manifest.skills.iter().find(|skill| !self.skills.contains(*skill)) {
+        let is_listed = |skill: &String| {
+            let wanted = self.wanted.shared.get(skills_lock::FILE);
+            self.facts.listed_skills.contains(skill)
+                || wanted.is_some_and(|parts| parts.keys.contains_key(&skills_lock::key_of(skill)))
+        };
+        match item.manifest.skills.iter().find(|skill| !self.skills.contains(*skill) && !is_listed(skill)) {
             Some(skill) => Err(Error::new(
                 format!("`{}` calls the skill `{skill}`, which is not installed", item.name),
                 "add that skill to the catalog, or turn on the setting that brings it",

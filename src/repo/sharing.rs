@@ -141,7 +141,9 @@ impl<'a> Sharing<'a> {
     fn own_rule(&self, git: &Checkout, path: &str, is_folder: bool) -> Option<Rule> {
         let config = self.has_personal_rules.then(|| git.config());
         let verdict = |patterns: &Patterns, below: &str| {
-            let is_muted = |line| self.muted.iter().any(|rule| rule.line == line && rule.file == patterns.name);
+            let is_lifted = |line| self.tree.lifted.contains_key(&line) && patterns.name.ends_with("info/exclude");
+            let is_muted =
+                |line| is_lifted(line) || self.muted.iter().any(|rule| rule.line == line && rule.file == patterns.name);
             let found =
                 patterns.last_match_but(is_muted, below, is_folder, config.is_some_and(|config| config.folds_case))?;
             Some((!found.is_negative).then(|| Rule { file: patterns.name.clone(), line: found.line }))

@@ -61,13 +61,15 @@ pub struct Tree {
     prefix: String,
     disk: Arc<Mutex<Disk>>,
     staged: BTreeMap<RepoPath, Option<Node>>,
+    /// The lines of `info/exclude` that go when this is written, each with the path that it hides, from the top.
+    pub lifted: BTreeMap<usize, String>,
 }
 
 impl Tree {
     /// A plain folder, of which git is not asked.
     pub fn new(root: &Path) -> Self {
-        let (prefix, disk, staged) = Default::default();
-        Self { root: root.to_owned(), checkout: None, prefix, disk, staged }
+        let (prefix, disk, staged, lifted) = Default::default();
+        Self { root: root.to_owned(), checkout: None, prefix, disk, staged, lifted }
     }
 
     /// The repository as it will be once `changes` are made, which do not count as staged.

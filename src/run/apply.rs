@@ -2,7 +2,7 @@
 
 use super::{Notice, Outcome, Prepared, compile};
 use crate::apply::history::Run;
-use crate::apply::{Writer, ignore_in_this_clone};
+use crate::apply::{Writer, ignore_in_this_clone, personal_rules};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ghaw;
 use crate::lock::Lock;
@@ -67,7 +67,14 @@ impl Prepared {
         if !self.exposed.is_empty() {
             ignore_in_this_clone(&self.repo, &self.exposed, "Personal files that inspan's rules used to ignore.")?;
         }
-        writer.commit(self.run.clone(), &self.tree)
+        personal_rules::hide(&self.repo, &self.run.hidden)?;
+        let (mut run, lifted) = (self.run.clone(), Vec::from_iter(self.tree.lifted.values().cloned()));
+        run.hidden.extend(lifted.clone());
+        let run = writer.commit(run, &self.tree)?;
+        if !lifted.is_empty() {
+            personal_rules::reveal(&self.repo, &lifted).map_err(Error::unfinished)?;
+        }
+        Ok(run)
     }
 
     fn exposure_notice(&self) -> Option<Notice> {

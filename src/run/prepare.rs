@@ -176,6 +176,7 @@ fn plan_undo(repo: &Repo, mut tree: Tree, undo: &mut Run) -> Result<Staged> {
     }
     undo.undoes = Some(last.number);
     undo.command = format!("{UNDO_PREFIX}{}", last.command);
+    undo.hidden = last.hidden.clone();
     undo.keep_folders = last.keep_folders.clone();
     Staged::of_changes(tree)
 }

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::propose::propose;
-use super::vendored::{Arrival, Sources, Vendoring, Worked};
+use super::vendored::{Arrival, Handover, Sources, Vendoring, Worked};
 use super::{Configure, Intent, Notice, branches, ci, edits, lost_lock, not_installed};
+use crate::catalog::folders::Folders;
 use crate::catalog::{self, Catalog};
 use crate::error::Result;
 use crate::legacy;
@@ -116,8 +117,10 @@ pub fn resolve<'a>(repo: &'a Repo, request: &Configure, saved: Saved) -> Result<
         settings: &settings,
         policy: &policy,
     };
-    let Worked { all: vendored, bases, arrivals, notices } = vendoring.work_out(&mut file)?;
+    let Worked { all: vendored, bases, arrivals, mut notices } = vendoring.work_out(&mut file)?;
     lock.files.extend(bases);
+    let handover = Handover { tree: &mut tree, lock: &mut lock, notices: &mut notices };
+    handover.stage(repo, &Folders::of(&catalog, &settings)?, &request.skills, &vendored)?;
     Ok(Resolved {
         repo,
         tree,

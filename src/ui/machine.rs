@@ -88,10 +88,7 @@ pub fn steps_text(steps: &[Step]) -> Text {
         text.line(BOLD, "To install on this machine:");
     }
     for step in steps {
-        text.span(DIM, "  $ ").line(PLAIN, &step.command);
-        if step.source.is_some() {
-            text.line(PLAIN, format!("      for the {}", step.offer()));
-        }
+        text.span(DIM, if step.command.is_some() { "  $ " } else { "  + " }).line(PLAIN, step.offer());
     }
     text
 }
@@ -105,7 +102,11 @@ pub fn install(setup: &mut Setup) -> Vec<Check> {
     while !setup.steps.is_empty() && !setup.machine.was_interrupted() {
         let step = setup.steps.remove(0);
         let title = format!("[{}/{count}] {}", results.len() + 1, step.name);
-        let result = waiting(&format!("{title}: installing"), || setup.take(&step));
+        let result = match step.command {
+            Some(_) => waiting(&format!("{title}: installing"), || setup.take(&step)),
+            // A fetch shows its own progress, and git may ask for a password.
+            None => setup.take(&step),
+        };
         let (word, style) = if result.is_fine() { ("installed", GOOD) } else { ("failed", BAD) };
         Text::default().span(PLAIN, format!("{title}: ")).line(style, word).eprint();
         results.push(result);

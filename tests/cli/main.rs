@@ -45,6 +45,7 @@ mod settings;
 mod shared_files;
 mod skill_pins;
 mod skills;
+mod skills_lock;
 mod targets;
 mod tools;
 mod transaction;

@@ -9,8 +9,13 @@ import { programs, report } from "./support/machine.mjs";
 import { Scratch, npmFile } from "./support/scratch.mjs";
 
 const SKILL = "---\nname: demo\ndescription: A skill.\n---\nRead references/a.md.\n";
+const ADDRESS = "https://git.example.invalid/acme/skills.git";
 // Their order by bytes is not their order by localeCompare, and metadata.json is hashed but never copied.
-const SKILL_FILES = ["references/a.md", "a_b", "a-b", "B", "é.md", "metadata.json"];
+const SKILL_FILES = [
+  "references/a.md", "references.md", "references-2/A.md", "Refs_old/z", "_first", "-dash", ".dot", "a_b", "a-b", "a.b", "a b", "a+b",
+  "ab", "aB2", "Ab3", "B", "Zed", "2.md", "10.md", "é.md", "e.md", "Ëx", "ñ", "straße", "strasse2", "Øre", "яблоко", "日本語.md", "😀",
+  "metadata.json", "__pycache__/a.pyc",
+];
 
 // npm reaches the registry as this machine's own does.
 const registryAccess = {
@@ -33,11 +38,32 @@ async function cloneOf(t, first, installed) {
   };
 }
 
-// Records the skill as its own CLI does, and leaves its files uncommitted.
-function lockSkill(first, source) {
-  first.succeed(npmFile(".bin/skills"), ["add", source, "-a", "opencode", "-y"], { env: { DISABLE_TELEMETRY: "1" } });
-  fs.rmSync(first.path(".agents/skills/demo"), { recursive: true });
+// Installs and records the skill with its own CLI, which gets no network.
+function addWithCli(first, source, ...flags) {
+  const command = [npmFile(".bin/skills"), "add", source, "-y", "-a", "opencode", ...flags];
+  first.succeed("unshare", ["--net", "--map-root-user", ...command], { env: { DISABLE_TELEMETRY: "1" } });
   assert.match(JSON.parse(first.read("skills-lock.json")).skills.demo.computedHash, /^[0-9a-f]{64}$/);
+}
+
+// Likewise, and leaves its files uncommitted.
+function lockSkill(first, source) {
+  addWithCli(first, source);
+  fs.rmSync(first.path(".agents/skills/demo"), { recursive: true });
+}
+
+// A repository with the harness, and one with the skill that it reaches as ADDRESS.
+function withGitSource(t, ...flags) {
+  const source = new Scratch(t, { "skills/demo/SKILL.md": SKILL, "skills/demo/node_modules/unhashed.js": "" });
+  for (const name of SKILL_FILES) source.write(`skills/demo/${name}`, `${name}\n`);
+  source.commit();
+  const first = new Scratch(t);
+  first.init(...flags);
+  first.git("config", "--global", `url.file://${source.dir}.insteadOf`, ADDRESS);
+  const change = (text) => {
+    source.write("skills/demo/SKILL.md", SKILL + text);
+    source.commit();
+  };
+  return { source, first, change };
 }
 
 test("installs OpenSpec, restores a skill, reports gh signed out, and leaves git status empty", async (t) => {
@@ -71,29 +97,52 @@ test("installs OpenSpec, restores a skill, reports gh signed out, and leaves git
   assert.equal((await join([])).check("gh").state, "could-not-check");
 });
 
-test("a skill from git is refused once its source has changed, and restored at the recorded ref", async (t) => {
-  const source = new Scratch(t, { "skills/demo/SKILL.md": SKILL });
-  source.commit();
-  source.git("tag", "v1");
-  const first = new Scratch(t);
-  first.init();
-  const address = "https://git.example.invalid/acme/skills.git";
-  first.git("config", "--global", `url.file://${source.dir}.insteadOf`, address);
-  lockSkill(first, address);
-  source.write("skills/demo/SKILL.md", `${SKILL}Something new.\n`);
-  source.commit();
-  const { cwd, join, status } = await cloneOf(t, first, ["opencode", "openspec"]);
+for (const autocrlf of ["false", "true"]) {
+  test(`the hash that the CLI made with core.autocrlf=${autocrlf} finds its commit, without Node`, async (t) => {
+    const { source, first, change } = withGitSource(t);
+    first.git("config", "--global", "core.autocrlf", autocrlf);
+    lockSkill(first, ADDRESS);
+    first.git("config", "--global", "core.autocrlf", "false");
+    const pinned = source.git("rev-parse", "HEAD").slice(0, 7);
+    change("Something new.\n");
+    const { cwd, join, status } = await cloneOf(t, first, ["opencode"]);
+    for (const name of ["node", "npm", "npx"]) fs.rmSync(path.join(first.home, "bin", name));
 
-  const refused = await join(["--yes"]);
-  assert.equal(refused.status, 1);
-  assert.match(refused.check("skill demo").detail, /no longer matches the hash/);
-  assert.ok(!fs.existsSync(`${cwd}/.agents/skills/demo`));
-  assert.equal(status(), "");
+    const { check } = await join(["--yes"]);
+    assert.equal(check("skill demo").detail, `restored; its hash matches the earlier commit ${pinned}`);
+    assert.equal(fs.readFileSync(`${cwd}/.agents/skills/demo/SKILL.md`, "utf8"), SKILL);
+    assert.equal(status(), "");
+  });
+}
 
-  const lock = JSON.parse(first.read("skills-lock.json"));
-  lock.skills.demo.ref = "v1";
-  fs.writeFileSync(`${cwd}/skills-lock.json`, JSON.stringify(lock));
-  const restored = await join(["--yes"]);
-  assert.equal(restored.status, 0, restored.stdout);
-  assert.equal(fs.readFileSync(`${cwd}/.agents/skills/demo/SKILL.md`, "utf8"), SKILL);
+test("a copy that the CLI made follows the pin that the CLI moves", async (t) => {
+  const { first, change } = withGitSource(t);
+  first.write(".gitignore", ".agents/skills/demo\n");
+  addWithCli(first, ADDRESS);
+  const { cwd, join } = await cloneOf(t, first, ["opencode", "openspec"]);
+  fs.cpSync(first.path(".agents/skills/demo"), `${cwd}/.agents/skills/demo`, { recursive: true });
+  change("Something new.\n");
+  addWithCli(first, ADDRESS);
+  fs.copyFileSync(first.path("skills-lock.json"), `${cwd}/skills-lock.json`);
+
+  assert.equal((await join(["--yes"])).check("skill demo").detail, "replaced; its hash matches");
+  assert.equal(fs.readFileSync(`${cwd}/.agents/skills/demo/SKILL.md`, "utf8"), `${SKILL}Something new.\n`);
 });
+
+for (const flags of [[], ["--copy"]]) {
+  test(`add --from takes over what \`${["skills add", ...flags].join(" ")}\` installed for two agents, with an edit`, (t) => {
+    const { first, change } = withGitSource(t, "--targets", "opencode,claude");
+    addWithCli(first, ADDRESS, "claude-code", ...flags);
+    assert.equal(fs.lstatSync(first.path(".claude/skills/demo")).isSymbolicLink(), flags.length === 0);
+    const edited = SKILL.replace("A skill.", "Our skill.");
+    for (const folder of [".agents", ".claude"]) first.write(`${folder}/skills/demo/SKILL.md`, edited);
+    first.commit();
+    change("Something new.\n");
+
+    first.inspan("add", "--from", "skills-lock.json");
+    assert.deepEqual(JSON.parse(first.read("skills-lock.json")).skills, {});
+    first.inspan("update", "--latest", "--merge");
+    assert.equal(first.read(".agents/skills/demo/SKILL.md"), `${edited}Something new.\n`);
+    first.inspan("status", "--check");
+  });
+}

@@ -183,7 +183,7 @@ impl Agent {
         items.iter().map(|item| Self::of(catalog, item)).collect()
     }
 
-    fn of(catalog: &Catalog, item: &Item) -> Result<Self> {
+    pub fn of(catalog: &Catalog, item: &Item) -> Result<Self> {
         // A catalog without targets takes the built-in ones.
         let file = item.checks_path().and_then(|path| catalog.file(&path).or_else(|| Catalog::builtin().file(&path)));
         let checks = file.map(|file| parse_toml(file.path, file.content)).transpose()?.unwrap_or_default();

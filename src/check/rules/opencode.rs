@@ -10,6 +10,7 @@ use crate::format::yaml::with_colons_quoted;
 use crate::ghaw;
 use crate::path::{RepoPath, is_within};
 use crate::repo::Tree;
+use crate::vendor::skills_lock;
 
 pub const OPENCODE_INVALID: Rule = Rule::error(
     "opencode-invalid",
@@ -89,12 +90,8 @@ pub fn check(tree: &Tree, report: &mut Report) -> Harness {
         }
     }
     let uses_opencode = !harness.files.is_empty();
-    // The `skills` program restores these, and a repository may ignore their folders.
-    let restored = Source::read(tree, &RepoPath::fixed("skills-lock.json")).map(|lock| lock.parsed(parse::json));
-    harness
-        .names
-        .skills
-        .extend(restored.iter().flat_map(|lock| lock["skills"].entries()).map(|skill| skill.key.clone()));
+    // `join` restores these, and a repository may ignore their folders.
+    harness.names.skills.extend(skills_lock::names(tree));
     let configured = harness.configs.iter().flat_map(|config| config["skills"]["paths"].or(&config["skills"]).items());
     let configured = configured.map(|folder| folder.text().trim_start_matches("./").trim_end_matches('/'));
     for folder in SKILL_FOLDERS.split(' ').chain(configured) {

@@ -41,7 +41,7 @@ impl GatewayFlags {
 #[derive(Debug, Args)]
 pub struct Add {
     /// Names from `inspan list`; or one source of skills: OWNER/REPO[/PATH][#REF], OWNER/REPO@SKILL, a URL or a ./folder
-    #[arg(value_name = "NAME", required_unless_present = "template")]
+    #[arg(value_name = "NAME", required_unless_present_any = ["template", "from"])]
     names: Vec<String>,
     /// The same as naming the template
     #[arg(long, value_name = "NAME")]
@@ -62,7 +62,7 @@ impl Add {
         let names: Vec<_> =
             names.iter().flat_map(|list| list.split(',')).map(String::from).chain(self.template).collect();
         let is_alone = sources.len() == 1 && names.is_empty();
-        if !is_alone && (!sources.is_empty() || self.source.are_given()) {
+        if !is_alone && self.source.from.is_none() && (!sources.is_empty() || self.source.are_given()) {
             let hint = "for example `inspan add OWNER/REPO --skill NAME`; write a folder as ./NAME";
             return Err(Error::new("skills are added from one source at a time, with no other name beside it", hint));
         }
@@ -70,6 +70,8 @@ impl Add {
         request.edits.extend(names.into_iter().map(Edit::Add).chain(self.gateway.edits()).chain(self.set.edits()?));
         if let Some(source) = sources.first() {
             return self.source.run(context, source, request, self.write);
+        } else if let Some(file) = &self.source.from {
+            return self.source.take_over(context, file, request, self.write);
         }
         context.perform(&context.repo()?, request, self.write, Some("`inspan doctor` shows what else it needs"))
     }

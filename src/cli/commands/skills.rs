@@ -1,5 +1,6 @@
 //! `add SOURCE`: skills, and plugins' agents and commands, from another repository.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
@@ -9,6 +10,7 @@ use crate::apply::Reader;
 use crate::cli::context::{Context, WriteFlags};
 use crate::error::{Error, Result};
 use crate::lock::vendored::Name;
+use crate::machine::TakeOver;
 use crate::repo::Repo;
 use crate::run::vendored::{Addition, Offering};
 use crate::run::{self, Configure, Intent};
@@ -16,6 +18,7 @@ use crate::settings::SettingsFile;
 use crate::source::pasted::Pasted;
 use crate::ui::{Exit, output, report, screen, skills};
 use crate::vendor::Plugin;
+use crate::vendor::skills_lock::FILE;
 
 const CHOOSING: [&str; 3] = ["skill", "plugin", "all"];
 
@@ -40,6 +43,9 @@ pub struct SourceFlags {
     /// List the skills in unusual folders too
     #[arg(long)]
     full_depth: bool,
+    /// Take over the skills that skills-lock.json lists, with your edits; `--skill` narrows it
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["names", "template", "list", "plugin", "rename", "full_depth"])]
+    pub from: Option<PathBuf>,
 }
 
 impl SourceFlags {
@@ -71,6 +77,20 @@ impl SourceFlags {
         let own = offering.found.plugins.iter().filter(is_chosen);
         let plugins: Vec<_> = own.chain(others.iter().flat_map(|other| &other.found.plugins)).collect();
         install(context, &repo, request, write, &plugins)
+    }
+
+    pub fn take_over(&self, context: &Context, file: &Path, mut request: Configure, write: WriteFlags) -> Result<Exit> {
+        let repo = context.repo()?;
+        if !repo.is_installed() {
+            return Err(run::not_installed(&repo));
+        } else if file != Path::new(FILE) && repo.relative(file)? != FILE {
+            let hint = format!("run `inspan add --from {FILE}`; a source of skills is named without `--from`");
+            return Err(Error::new(format!("`--from` takes only the {FILE} at the repository's root"), hint));
+        }
+        let TakeOver { additions, notices } = TakeOver::of(&repo, &request.loaded, &self.skill)?;
+        (request.skills.add, request.skills.notices) = (additions, notices);
+        request.command = format!("add --from {FILE}");
+        install(context, &repo, request, write, &[])
     }
 
     /// `others` gets the sources that a marketplace led on to.

@@ -4,6 +4,7 @@ mod fixture;
 pub mod git_host;
 pub mod node_tools;
 pub mod server;
+pub mod skills_lock;
 pub mod teammate;
 pub mod terminal;
 pub mod wizard;

@@ -1,0 +1,77 @@
+//! The files in a skill's folder, whoever put them there.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use crate::apply::history::{self, Run};
+use crate::error::Result;
+use crate::format::text;
+use crate::lock::vendored::Name;
+use crate::path::{RepoPath, is_within};
+use crate::repo::{Node, Repo, Tree};
+use crate::source::digest;
+use crate::source::snapshot::{Snapshot, split};
+use crate::vendor::Vendored;
+use crate::vendor::skills_lock::{computed_hash, files_in, is_litter};
+
+/// The CLI hashes this file, and does not copy it.
+const NOT_COPIED: &str = "metadata.json";
+
+/// By the path in the folder, and without what running its scripts leaves there.
+#[derive(PartialEq)]
+pub struct Copy(BTreeMap<String, Node>);
+
+impl Copy {
+    pub fn read(tree: &Tree, name: &Name) -> Result<Self> {
+        files_in(tree, &RepoPath::new(name.folder())?).map(Self)
+    }
+
+    pub fn of(Vendored { name, files, .. }: &Vendored) -> Self {
+        let start = name.folder().len() + 1;
+        let files = files.iter().map(|(path, file)| (path[start..].to_owned(), Node::new_file(&file.bytes)));
+        Self(files.filter(|(file, _)| !is_litter(file)).collect())
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    /// Line endings do not count.
+    pub fn digest(&self) -> String {
+        let content = |node| Node::bytes(node).map_or(Cow::Borrowed(&b"\0link"[..]), text::normalize);
+        digest::of(&self.0.iter().map(|(file, node)| (file.clone(), content(node))).collect())
+    }
+
+    /// It can be false for an untouched copy, since the hash is of the source's folder.
+    pub fn has_hash(&self, hash: &str) -> bool {
+        let files = self.0.iter().map(|(file, node)| (file.as_str(), node.bytes().unwrap_or_default().into()));
+        computed_hash(files) == hash
+    }
+
+    /// Whether it is what the CLI makes of this folder of a source.
+    pub fn is_from(&self, snapshot: &Snapshot, place: &str) -> bool {
+        let is_copied = |file: &str| !is_litter(file) && (split(file).1 != NOT_COPIED || self.0.contains_key(file));
+        let is_same = |path: &str, bytes: &[u8]| {
+            let is_near = snapshot.size(path).is_ok_and(|size| size <= 2 * bytes.len() as u64);
+            is_near && snapshot.read(path).is_ok_and(|it| text::normalize(&it) == text::normalize(bytes))
+        };
+        let theirs: Vec<_> = snapshot.below(place).filter(|(_, file, _)| is_copied(file)).collect();
+        theirs.len() == self.0.len()
+            && theirs
+                .iter()
+                .all(|(path, file, _)| self.0.get(*file).and_then(Node::bytes).is_some_and(|it| is_same(path, it)))
+    }
+
+    /// Whether a run of `join` that is still in the history wrote exactly this. Release 0.1.0 kept no other record.
+    pub fn is_in_history(&self, repo: &Repo, real_folder: &str) -> bool {
+        let wrote_it = |run: &Run| {
+            let steps: Vec<_> = run.files.iter().filter(|step| is_within(&step.path, real_folder)).collect();
+            steps.len() == self.0.len()
+                && steps.iter().all(|step| {
+                    let node = step.path.get(real_folder.len() + 1..).and_then(|file| self.0.get(file));
+                    step.before.is_none() && node.is_some_and(|node| step.knows(node))
+                })
+        };
+        history::runs(repo).is_ok_and(|runs| runs.iter().any(|run| run.command == "join" && wrote_it(run)))
+    }
+}

@@ -1,0 +1,94 @@
+//! The third-party skills of `skills-lock.json` in this checkout: which are there, and whether they are as pinned.
+
+mod copy;
+mod record;
+mod restore;
+mod take_over;
+
+use copy::Copy;
+use record::{Record, Standing};
+pub use restore::Skill;
+pub use take_over::TakeOver;
+
+use super::{Check, State};
+use crate::error::{Error, Result};
+use crate::lock::Lock;
+use crate::lock::vendored::Name;
+use crate::path::RepoPath;
+use crate::repo::{Repo, Tree};
+use crate::vendor::skills_lock::{self, Entry, FILE, Listed};
+
+const JOIN: &str = "inspan join";
+
+/// A check for each skill in the file, and those of them that `join` has something to do for.
+pub fn check(repo: &Repo, tree: &Tree) -> (Vec<Check>, Vec<Skill>) {
+    let all = match skills_lock::read(tree) {
+        Ok(all) => all,
+        Err(error) => return (vec![Check::fault(FILE, State::CouldNotCheck, error.cause, error.hint)], Vec::new()),
+    };
+    let (record, mut due) = (Record::read(repo), Vec::new());
+    let check = |listed: Listed| {
+        let title = format!("skill {}", listed.key);
+        let (check, entry) = examine(tree, &record, &title, listed)
+            .unwrap_or_else(|error| (Check::fault(&title, State::Missing, error.cause, error.hint), None));
+        due.extend(entry.map(|entry| Skill::new(&repo.root, title, entry)));
+        check
+    };
+    (all.into_iter().map(check).collect(), due)
+}
+
+/// With the entry, where it takes a fetch.
+fn examine(tree: &Tree, record: &Record, title: &str, listed: Listed) -> Result<(Check, Option<Entry>)> {
+    // A link may lead out of the repository, where the tree does not look.
+    let is_there = listed.main_path().is_some_and(|main| tree.has(&main) || main.under(tree.root()).exists());
+    let entry = match listed.entry {
+        Ok(entry) if !is_there => {
+            refuse_occupied(tree, &entry.name)?;
+            return Ok((Check::fault(title, State::Missing, "", JOIN), Some(entry)));
+        }
+        Err(error) if !is_there => return Err(error),
+        Ok(entry) if is_personal(tree, &entry.name) => entry,
+        _ => return Ok((Check::fine(title, ""), None)),
+    };
+    let standing = record.standing(&entry, &Copy::read(tree, &entry.name)?);
+    let is_due = matches!(standing, Standing::Outdated | Standing::Changed | Standing::Unknown);
+    Ok((report(title, &entry.name, standing), is_due.then_some(entry)))
+}
+
+fn report(title: &str, name: &Name, standing: Standing) -> Check {
+    let wrong = |detail: &str, fix: &str| Check::fault(title, State::Wrong, detail, fix);
+    let way_on = format!("move {} away, run `{JOIN}`, and make your edits again", name.folder());
+    match standing {
+        Standing::Current => Check::fine(title, ""),
+        Standing::Edited => Check::fine(title, "with your edits"),
+        Standing::Outdated => wrong(&format!("its pin in {FILE} has changed"), JOIN),
+        Standing::Changed => wrong(&format!("its pin in {FILE} has changed, and so has your copy"), JOIN),
+        Standing::Differs { is_behind: true } => {
+            wrong(&format!("its pin in {FILE} has changed, and your copy stays, since it is edited"), &way_on)
+        }
+        Standing::Differs { is_behind: false } => {
+            let fix = format!("keep it for the team with `inspan add --from {FILE} --skill {name}`; or {way_on}");
+            wrong(&format!("your copy is not what {FILE} pins, and stays, since it may be edited"), &fix).optional()
+        }
+        Standing::Unknown => {
+            Check::fault(title, State::CouldNotCheck, "your copy has not been compared with its pin", JOIN).optional()
+        }
+    }
+}
+
+/// Whether its folder is `join`'s to look after: a plain one, that neither git nor inspan's lock has.
+fn is_personal(tree: &Tree, name: &Name) -> bool {
+    let Ok(folder) = RepoPath::new(name.folder()) else { return false };
+    let is_tracked = |real: &RepoPath| tree.checkout().is_some_and(|git| git.tracks(&tree.from_top(real)));
+    !tree.is_link(&folder)
+        && tree.real_path(&folder).is_ok_and(|real| !is_tracked(&real))
+        && !Lock::read(tree).is_ok_and(|lock| lock.manages(&name.main_path()))
+}
+
+fn refuse_occupied(tree: &Tree, name: &Name) -> Result<()> {
+    let folder = RepoPath::new(name.folder())?;
+    if tree.has(&folder) || Copy::read(tree, name)?.files().next().is_some() {
+        return Err(Error::new(format!("something else is at {folder}"), format!("move it away, then run `{JOIN}`")));
+    }
+    Ok(())
+}
