@@ -125,6 +125,10 @@ fn a_skill_that_no_commit_matches_or_that_is_out_of_reach_is_not_put_in_place() 
     host.set(Access::Down);
     clone.run("join --yes").exits(1).says("cannot fetch acme/skills");
     clone.assert_contents(&before);
+
+    host.set(Access::Open);
+    clone.list_skills(json!({ "demo": { "source": "acme/skills", "ref": "1".repeat(40) } }));
+    clone.run("join --yes").exits(1).says("does not have the commit 1111111").says("correct its `ref`");
 }
 
 #[test]

@@ -111,6 +111,27 @@ fn a_wrong_file_name_or_flag_is_refused() {
 }
 
 #[test]
+fn a_script_gets_the_mode_that_it_lost_and_no_other_file_changes() {
+    let repo = Scratch::with_fixture();
+    let source = list_demo(&repo);
+    repo.write(SKILL, skill("demo"));
+    let modes = [("kept", 0o755, 0o755), ("lost", 0o755, 0o644), ("ours", 0o644, 0o755)];
+    for (file, theirs, ours) in modes {
+        for (place, folder, mode) in [(&source, "skills", theirs), (&repo, ".agents/skills", ours)] {
+            place.write(&format!("{folder}/demo/{file}"), "true\n");
+            place.set_mode(&format!("{folder}/demo/{file}"), mode);
+        }
+    }
+    source.commit();
+    repo.pin_skills(&source, &["demo"]);
+    let ran = repo.ok(&format!("{FROM} --json"));
+    for (file, action) in [("kept", "unchanged"), ("lost", "update"), ("ours", "unchanged")] {
+        let path = format!(".agents/skills/demo/{file}");
+        assert_eq!((ran.action(&path).as_str(), repo.mode(&path)), (action, 0o755), "{file}");
+    }
+}
+
+#[test]
 fn a_folder_is_taken_over_too() {
     let repo = Scratch::with_fixture();
     repo.write("ours/demo/SKILL.md", skill("demo"));
