@@ -101,10 +101,7 @@ impl News {
 
 /// Of the skills that are `named`, or of all skills and catalogs.
 pub fn report(repo: &Repo, loaded: &LoadedCatalogs, named: &[String]) -> Result<Report> {
-    let (file, lock, agents) = {
-        let tree = Reader::open(repo)?.tree;
-        (SettingsFile::read(&tree)?.ok_or_else(|| not_installed(repo))?, Lock::read(&tree)?, check::agents_of(&tree)?)
-    };
+    let (file, lock, agents) = installed(repo)?;
     let (skills, sources) = (file.skills()?, Sources { repo, loaded, is_offline: false });
     let mut by_source = BTreeMap::<_, Vec<_>>::new();
     for name in chosen_among(&skills, named)? {
@@ -122,15 +119,27 @@ pub fn report(repo: &Repo, loaded: &LoadedCatalogs, named: &[String]) -> Result<
         Some(_) => groups.iter().flat_map(of_source).collect(),
         None => groups.par_iter().flat_map_iter(of_source).collect(),
     };
+    let catalogs = if named.is_empty() { of_catalogs(repo, loaded, &file, &lock)? } else { Vec::new() };
+    Ok(Report { skills: skills.into_iter().collect::<Result<_>>()?, catalogs })
+}
+
+/// Asks no skill's source what is newer.
+pub fn report_of_catalogs(repo: &Repo, loaded: &LoadedCatalogs) -> Result<Report> {
+    let (file, lock, _) = installed(repo)?;
+    Ok(Report { skills: Vec::new(), catalogs: of_catalogs(repo, loaded, &file, &lock)? })
+}
+
+fn installed(repo: &Repo) -> Result<(SettingsFile, Lock, Vec<Agent>)> {
+    let tree = Reader::open(repo)?.tree;
+    Ok((SettingsFile::read(&tree)?.ok_or_else(|| not_installed(repo))?, Lock::read(&tree)?, check::agents_of(&tree)?))
+}
+
+fn of_catalogs(repo: &Repo, loaded: &LoadedCatalogs, file: &SettingsFile, lock: &Lock) -> Result<Vec<News>> {
     let chosen = file.settings(&settings::spec::core())?;
-    let pins =
-        lock.catalogs.iter().filter(|pin| named.is_empty() && chosen.list(settings::CATALOGS).contains(&&*pin.source));
-    let mut catalogs = pins.map(|pin| of_catalog(repo, loaded, &lock, pin)).collect::<Result<Vec<_>>>()?;
+    let pins = lock.catalogs.iter().filter(|pin| chosen.list(settings::CATALOGS).contains(&&*pin.source));
+    let mut catalogs = pins.map(|pin| of_catalog(repo, loaded, lock, pin)).collect::<Result<Vec<_>>>()?;
     add_scripts(repo, loaded, &mut catalogs);
-    Ok(Report {
-        skills: skills.into_iter().collect::<Result<_>>()?,
-        catalogs: catalogs.into_iter().map(|(news, _)| news).collect(),
-    })
+    Ok(catalogs.into_iter().map(|(news, _)| news).collect())
 }
 
 fn of_skill(sources: Sources, agents: &[Agent], lock: &Lock, name: &Name, pin: &SkillPin) -> Result<News> {

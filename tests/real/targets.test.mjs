@@ -8,8 +8,8 @@ import { conversations } from "./support/conversation.mjs";
 import { cloneOf, namesIn } from "./support/harness.mjs";
 import { serveOverHttp, STDIO_SERVER } from "./support/mcp.mjs";
 import { Scratch } from "./support/scratch.mjs";
+import { skill } from "./support/sources.mjs";
 
-const skill = (name, description, body) => `---\nname: ${name}\ndescription: ${description}\n---\n${body}\n`;
 const teamServer = { mcpServers: { teams: { command: "node", args: [STDIO_SERVER, "HOME"] } } };
 const TEAM = {
   "CLAUDE.md": "Always count in dozens.\n",

@@ -8,6 +8,7 @@ import { Actions, installRoutes } from "./support/act.mjs";
 import { ACTIONS, APP, FakeGitHub } from "./support/github.mjs";
 import { PACKAGE, python } from "./support/python.mjs";
 import { Scratch } from "./support/scratch.mjs";
+import { skill, startGitHost } from "./support/sources.mjs";
 
 const INSPAN = process.env.INSPAN_BIN;
 const STACKS = ["app-ci-dotnet", "app-ci-go", "app-ci-node", "app-ci-python", "app-ci-rust"];
@@ -161,7 +162,7 @@ test("agentics-checks needs no setting, and its lint fails on a broken workflow 
   const repo = install(t, ["agentics-checks"]);
   assertLintersPass(repo, ["agentics-checks"]);
   const { jobs } = workflow(repo, "agentics-checks");
-  assert.deepEqual(jobs.inspan.steps.slice(-2).map((step) => step.run), ["inspan check --format github", "inspan status --check"]);
+  assert.deepEqual(jobs.inspan.steps.slice(-2).map((step) => step.run), ["inspan check --format github", "bash .github/actions/install-inspan/with-git-token.sh inspan status --check"]);
   assert.match(repo.succeed("bash", ["-ec", jobs.inspan.steps[1].run]), /^::warning .*workflows\.installInspan/);
 
   standIn(repo, "docker", RUN_ACTIONLINT);
@@ -294,7 +295,8 @@ const GUIDE_SOURCE = "scaffolding/skills/pc-plan-story/guide.md";
 const GUIDE = ".agents/skills/pc-plan-story/guide.md";
 
 // A repository with harness-update and a catalog of its own, whose files a test changes to make a release.
-async function updating(t) {
+// `prepare(repo, host)` can add more to it. The git host has the address of the job's GitHub.
+async function updating(t, prepare = () => {}) {
   const repo = new Scratch(t);
   const catalog = path.join(repo.base, "catalog");
   const source = process.env.INSPAN_TEST_CATALOG ?? "builtin";
@@ -307,26 +309,30 @@ async function updating(t) {
   repo.inspan("init", "--yes", "--repo", "github", "--catalog", source, "--catalog", catalog);
   repo.inspan("config", "set", "workflows.installInspan", "true");
   repo.inspan("add", "harness-update");
+  const host = await startGitHost(t, repo);
+  const prepared = await prepare(repo, host);
   repo.commit();
   const github = await FakeGitHub.start(t, { from: repo.dir });
   standIn(repo, "inspan", `test -z "$APP_TOKEN" && exec "${INSPAN}" "$@"`);
-  const script = lastScript(workflow(repo, "harness-update").jobs.update);
+  const job = workflow(repo, "harness-update").jobs.update;
 
-  // One scheduled run, on a fresh shallow checkout.
+  // One scheduled run, on a fresh shallow checkout and with no cache.
   async function run(expected = 0) {
-    fs.rmSync(repo.dir, { recursive: true });
+    for (const folder of [repo.dir, path.join(repo.home, ".cache")]) fs.rmSync(folder, { recursive: true, force: true });
     await github.run("git", ["clone", "-q", "--depth=1", `file://${github.bare.dir}`, repo.dir]);
     const env = {
-      ...repo.env, APP_TOKEN: github.token(APP), APP_SLUG: "demo-bot",
-      GITHUB_REPOSITORY: github.fullName, GITHUB_SERVER_URL: "https://github.com", GITHUB_RUN_ID: "7",
+      ...repo.env, APP_TOKEN: github.token(APP), APP_SLUG: "demo-bot", UPDATE_SKILLS: job.steps.at(-1).env.UPDATE_SKILLS,
+      GITHUB_REPOSITORY: github.fullName, GITHUB_SERVER_URL: host.origin, GITHUB_RUN_ID: "7",
+      GIT_ALLOW_PROTOCOL: "file:http", GIT_CONFIG_VALUE_0: `${host.origin}/${github.fullName}.git`,
     };
-    const result = await github.run("bash", script, { as: ACTIONS, cwd: repo.dir, env });
+    const result = await github.run("bash", lastScript(job), { as: ACTIONS, cwd: repo.dir, env });
     assert.equal(result.status, expected, result.stdout + result.stderr);
     return result;
   }
   const release = (text) => publish(GUIDE_SOURCE, text);
   const pulls = () => github.api(APP, "GET", "pulls");
-  return { github, publish, release, run, pulls, proposed: () => github.bare.read("inspan/update", GUIDE) };
+  const proposed = (file = GUIDE) => github.bare.read("inspan/update", file);
+  return { repo, host, github, publish, release, run, pulls, proposed, ...prepared };
 }
 
 test("harness-update keeps one pull request, from the App, for as long as there is an update", async (t) => {
@@ -384,6 +390,150 @@ test("harness-update runs none of the code that it fetched, and a failed update 
   publish("scaffolding/harness.toml", "not = [toml");
   await run(2);
   assert.deepEqual(github.requests, []);
+});
+
+const ACTION = ".github/actions/harness-update";
+const installedSkill = (name) => `.agents/skills/${name}/SKILL.md`;
+const skillFiles = (body, ...names) => Object.fromEntries(names.map((name) => [`skills/${name}/SKILL.md`, skill(name, `Use for ${name}.`, body)]));
+const sectionOf = (body, title) => body.split("\n## ").find((section) => section.startsWith(`${title}\n`));
+
+function addSkills(repo, host, ...names) {
+  const source = host.publish(names[0], { ...skillFiles("one\n\ntwo\n\nthree", ...names), [`skills/${names[0]}/run.sh`]: "#!/bin/sh\n" });
+  repo.inspan("add", source.url, "--all", "--yes");
+  return source;
+}
+
+function addCatalog(repo, host) {
+  const layer = host.publish("layer", { [GUIDE_SOURCE]: "layered\n" });
+  const sources = [...JSON.parse(repo.read(".opencode/harness.json")).catalogs, layer.url];
+  repo.inspan("update", ...sources.flatMap((source) => ["--catalog", source]));
+  return layer;
+}
+
+const takingSkills = (t, prepare) => updating(t, (repo, host) => {
+  repo.inspan("config", "set", "workflows.updateSkills", "true");
+  return prepare(repo, host);
+});
+
+test("by default harness-update reports a catalog's commits, and asks no skill's source", async (t) => {
+  const { host, source, layer, run, pulls, proposed } = await updating(t, (repo, host) =>
+    ({ source: addSkills(repo, host, "tidy"), layer: addCatalog(repo, host) }));
+  source.commit("main", skillFiles("newer", "tidy"));
+  const from = layer.resolve("main");
+  const to = layer.commit("main", { [GUIDE_SOURCE]: "better\n", "scaffolding/skills/pc-plan-story/count.sh": "#!/bin/sh\n" }, { message: "Improve the guide" });
+  host.takeRequests();
+  await run();
+  assert.deepEqual(host.takeRequests().filter((request) => !request.path.startsWith("/layer.git/")), []);
+  assert.equal(proposed(), "better\n");
+  assert.match(proposed(installedSkill("tidy")), /three/);
+  const { body } = pulls()[0];
+  assert.ok(sectionOf(body, "Catalogs").includes(`moves (\`${from.slice(0, 7)}\` to \`${to.slice(0, 7)}\`)\n  - \`${to.slice(0, 7)}\` \`Improve the guide\``), body);
+  assert.match(sectionOf(body, "Scripts"), /- new `\S+count\.sh`/);
+  assert.doesNotMatch(body, /tidy|Needs a/);
+});
+
+test("with updateSkills, harness-update merges newer skills, and lists their commits and scripts", async (t) => {
+  const { github, source, run, pulls, proposed } = await takingSkills(t, (repo, host) => ({ source: addSkills(repo, host, "tidy", "lost", "same") }));
+  await run();
+  assert.deepEqual(pulls(), []);
+
+  github.bare.commit("main", { [installedSkill("tidy")]: skill("tidy", "Use for tidy.", "ours\n\ntwo\n\nthree") });
+  source.commit("main", skillFiles("one\n\ntwo\n\ntheirs", "tidy"), { message: "Reword the end" });
+  source.commit("main", { "skills/tidy/run.sh": "#!/bin/sh\ntrue\n", "skills/tidy/more.py": "#!/usr/bin/env python3\n" }, { message: "Script more" });
+  source.commit("main", { "skills/lost/SKILL.md": null }, { message: "Drop a skill" });
+  await run();
+  assert.match(proposed(installedSkill("tidy")), /ours\n\ntwo\n\ntheirs/);
+  assert.match(proposed(installedSkill("lost")), /three/);
+  const { body } = pulls()[0];
+  assert.match(sectionOf(body, "Skills"), /^Skills\n\n- `tidy` from `\S+` moves \(`\w{7}` to `\w{7}`\)\n {2}- `\w{7}` `Script more`\n {2}- `\w{7}` `Reword the end`\n$/);
+  assert.match(sectionOf(body, "Scripts"), /- new `\S+more\.py`, of `tidy`\n- changed `\S+run\.sh`, of `tidy`/);
+  assert.match(sectionOf(body, "Gone from their source"), /- `lost` from `\S+` has gone/);
+  assert.doesNotMatch(body, /`same`|Needs a/);
+});
+
+test("a moved tag and a source that is away are reported, and hold no other update back", async (t) => {
+  const { source, tagged, away, release, run, pulls, proposed } = await takingSkills(t, (repo, host) => {
+    const tagged = host.publish("tagged", skillFiles("reviewed", "tagged"));
+    tagged.git(["tag", "v1", "main"]);
+    repo.inspan("add", `${tagged.url}#v1`, "--all", "--yes");
+    return { tagged, source: addSkills(repo, host, "tidy"), away: addSkills(repo, host, "away") };
+  });
+  tagged.git(["tag", "--force", "v1", tagged.commit("main", skillFiles("swapped", "tagged"))]);
+  fs.rmSync(away.dir, { recursive: true });
+  assert.match((await run()).stdout, /::warning::A source was refused/);
+  assert.match(sectionOf(pulls()[0].body, "Needs a look"), /- `away` from `\S+` could not be checked: `cannot fetch[^]*- `tagged` from `\S+` is refused: `the tag .* has moved/);
+
+  source.commit("main", skillFiles("newer", "tidy"));
+  release("second\n");
+  await run();
+  assert.equal(proposed(), "second\n");
+  assert.deepEqual(["tidy", "tagged"].map((name) => proposed(installedSkill(name)).split("\n").at(-2)), ["newer", "reviewed"]);
+  assert.match(sectionOf(pulls()[0].body, "Needs a look"), /`away`[^]*`tagged`/);
+});
+
+test("when `outdated` or `update --latest` fails, harness-update says so and proposes the rest", async (t) => {
+  const { repo, source, release, run, pulls, proposed } = await takingSkills(t, (repo, host) => ({ source: addSkills(repo, host, "tidy") }));
+  source.commit("main", skillFiles("newer", "tidy"));
+  for (const [word, command] of [["outdated", "outdated"], ["--latest", "update --latest"]]) {
+    standIn(repo, "inspan", `[[ $* != *${word}* ]] || exit 2\nexec "${INSPAN}" "$@"`);
+    release(`${word}\n`);
+    await run();
+    assert.equal(proposed(), `${word}\n`);
+    assert.match(proposed(installedSkill("tidy")), /three/);
+    assert.ok(sectionOf(pulls()[0].body, "Needs a look").includes(`\`inspan ${command}\` failed`));
+    assert.equal(sectionOf(pulls()[0].body, "Skills"), undefined);
+  }
+});
+
+test("harness-update gives GH_TOKEN to its own host, and no token to another host or a file", async (t) => {
+  const { repo, host, other, github, ours, theirs, run, pulls, proposed } = await takingSkills(t, async (repo, host) => {
+    const other = await startGitHost(t, repo);
+    return { other, ours: addSkills(repo, host, "ours"), theirs: addSkills(repo, other, "theirs") };
+  });
+  repo.git("config", "--global", "credential.helper", "store");
+  for (const [name, source] of Object.entries({ ours, theirs })) {
+    source.commit("main", skillFiles("newer", name));
+    source.lock(github.token(ACTIONS));
+  }
+  const { stdout, stderr } = await run();
+  assert.match(proposed(installedSkill("ours")), /newer/);
+  assert.match(sectionOf(pulls()[0].body, "Needs a look"), /`theirs` from `\S+` could not be checked/);
+  const passwords = (server) => [...new Set(server.takeRequests().flatMap(({ authorization }) => authorization ? atob(authorization.slice(6)).split(":")[1] : []))];
+  assert.deepEqual([passwords(host), passwords(other)], [[github.token(ACTIONS)], []]);
+  const tokens = [ACTIONS, APP].map((login) => github.token(login));
+  assert.equal(repo.run("grep", ["-rlF", tokens.join("\n"), repo.home, repo.dir]).status, 1);
+  assert.ok(tokens.every((token) => !(stdout + stderr + pulls()[0].body).includes(token)));
+});
+
+test("harness-update's text keeps other people's words as text, and fits a pull request", (t) => {
+  const repo = install(t, ["harness-update"], { "workflows.installInspan": "true" });
+  const describe = (plan) => repo.succeed("jq", ["-r", "--argjson", "status", "1", "--arg", "run", "URL", "-f", `${ACTION}/describe.jq`], { input: JSON.stringify(plan) });
+  const planOf = (count, words) => {
+    const many = (item) => Array.from({ length: count }, (_, index) => item(index));
+    const news = (state) => (index) => ({
+      name: `${state}-${index}`, source: words, state, pinned: words, newest: "b".repeat(40), diverged: true, reason: state === "newer" ? null : words,
+      commits: ["", words].map((subject) => ({ id: "c".repeat(40), subject })), notes: [{ title: words, text: `${words}\n`.repeat(count) }], scripts: [{ path: words, new: true }],
+    });
+    return {
+      files: ["conflict", "update", "keep"].flatMap((action) => many(() => ({ action, path: words, note: words }))),
+      notices: [{ text: words, needs_person: true }],
+      skills: many((index) => ({ name: `newer-${index}`, commit: "d".repeat(40) })),
+      outdated: { catalogs: many(news("newer")), skills: ["newer", "gone", "refused"].flatMap((state) => many(news(state))) },
+    };
+  };
+  const words = "STRANGE `` @octocat <img src=x> [a](b) ` Fixes #1, closes: a/b#2\n\n# resolved https://github.com/a/b/issues/3 \u202e";
+  const text = describe(planOf(1, words));
+  assert.match(text, /`STRANGE +@octocat <img src=x> \[a\]\(b\) Fixes upstream #1, closes upstream a\/b#2 # resolved upstream https/);
+  assert.match(text, /`newer-0` moved on to `ddddddd` during this run/);
+  assert.doesNotMatch(text, /``|\u202e|(fixes|closes|resolved):? (?!upstream)/i);
+  assert.doesNotMatch(text.replace(/`[^`\n]+`/g, ""), /STRANGE|[`@<]|#\d|github\.com/);
+
+  const long = describe(planOf(60, "🙂 é ".repeat(20)));
+  assert.ok(Buffer.byteLength(long) < 65_536, `${Buffer.byteLength(long)} bytes`);
+  assert.equal(long.match(/^And \d+ more\.$/gm).length, 8);
+
+  // An edited harness-update.sh stays as it is through an update, and may pass the plan alone.
+  assert.match(describe({ files: [{ action: "update", path: "a" }] }), /^This is the result of `inspan update --merge`[^]*## Changed\n\n- update `a`/);
 });
 
 test("under act, harness-update opens its pull request as the App", async (t) => {

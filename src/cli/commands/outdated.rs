@@ -13,11 +13,18 @@ pub struct Outdated {
     /// Look only at these skills
     #[arg(value_name = "NAME", value_delimiter = ',')]
     names: Vec<String>,
+    /// Look only at the catalogs
+    #[arg(long, conflicts_with = "names")]
+    catalogs: bool,
 }
 
 impl Outdated {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let report = outdated::report(&context.repo()?, &LoadedCatalogs::default(), &self.names)?;
+        let (repo, loaded) = (context.repo()?, LoadedCatalogs::default());
+        let report = match self.catalogs {
+            true => outdated::report_of_catalogs(&repo, &loaded)?,
+            false => outdated::report(&repo, &loaded, &self.names)?,
+        };
         if context.json {
             output::json(&report);
         } else {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs `inspan update --merge` in this checkout, and keeps one pull request that holds the result.
-# GH_TOKEN reads catalogs. APP_TOKEN, of the App named APP_SLUG, pushes and writes the pull request.
+# With UPDATE_SKILLS=true it also moves the pins of skills from other repositories.
+# GH_TOKEN reads catalogs and skills. APP_TOKEN, of the App named APP_SLUG, pushes and writes the pull request.
 set -euo pipefail
 shopt -s inherit_errexit
 
@@ -8,9 +9,10 @@ BRANCH=inspan/update
 TITLE="Update the agent harness"
 BOT="${APP_SLUG:?}[bot]"
 BOT_EMAIL=$BOT@users.noreply.github.com
+HERE=$(dirname "${BASH_SOURCE[0]}")
 
 # Read before the update can replace it: nothing that has not been reviewed runs with the App's token.
-DESCRIBE=$(cat "$(dirname "${BASH_SOURCE[0]}")/describe.jq")
+DESCRIBE=$(cat "$HERE/describe.jq")
 export -n APP_TOKEN
 
 api() {
@@ -20,6 +22,35 @@ api() {
 remote() {
   GH_TOKEN=$APP_TOKEN git -c credential.helper= -c 'credential.helper=!gh auth git-credential' \
     "$1" --quiet "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" "${@:2}"
+}
+
+inspan() {
+  bash "$HERE/../install-inspan/with-git-token.sh" inspan "$@" --json
+}
+
+# Prints what is newer than the pins. Where that fails it prints an `error`, so that the update can still go on.
+outdated() {
+  local only=(--catalogs) report status=0
+  [ "${UPDATE_SKILLS:-}" != true ] || only=()
+  report=$(inspan outdated "${only[@]}") || status=$?
+  ((status <= 1)) || report=$(jq -n '.error = "`inspan outdated` failed, so what is newer is unknown, and no pin of a skill was moved."')
+  echo "$report"
+}
+
+# Prints the plan, with the report as `outdated` and inspan's exit code as `status`.
+update() {
+  local report=$1 names plan status=2
+  # One moved tag or unreachable source would fail the whole update, so those skills are not named.
+  names=$(jq -r '[.skills[]? | select(.state | IN("refused", "unknown") | not) | .name] | join(",")' <<<"$report")
+  if [ -n "$names" ]; then
+    plan=$(inspan update --merge --latest="$names") && status=0 || status=$?
+    ((status <= 1)) || report=$(jq '.error = "`inspan update --latest` failed, so no pin of a skill was moved."' <<<"$report")
+  fi
+  if ((status > 1)); then
+    plan=$(inspan update --merge) && status=0 || status=$?
+  fi
+  ((status <= 1)) || return "$status"
+  jq --argjson status "$status" '. + {outdated: input, $status}' <<<"$plan$report"
 }
 
 # Prints the branch's head commit, after fetching it, or nothing when there is no such branch.
@@ -66,14 +97,19 @@ propose() {
 }
 
 main() {
-  local base plan status=0 body='' attempt
+  local base report plan status body='' attempt
   base=$(git symbolic-ref --short HEAD)
-  plan=$(inspan update --merge --json) || status=$?
-  ((status <= 1)) || return "$status"
+  report=$(outdated)
+  plan=$(update "$report")
+  status=$(jq .status <<<"$plan")
+  if jq -e '.outdated | .error or any(.catalogs[], .skills[]; .state | IN("refused", "unknown"))' <<<"$plan" >/dev/null; then
+    echo "::warning::A source was refused or could not be checked. The pull request, or \`inspan outdated\`, says which."
+    status=1
+  fi
   git add --all
   if ((status != 0)) || ! git diff --cached --quiet; then
     body=$(jq -r --argjson status "$status" --arg run "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID" "$DESCRIBE" <<<"$plan")
-    # An empty commit carries a pull request that only has conflicts to report.
+    # An empty commit carries a pull request that only has problems to report.
     git -c user.name="$BOT" -c user.email="$BOT_EMAIL" commit --quiet --no-verify --allow-empty -m "$TITLE"
   fi
 
