@@ -97,6 +97,11 @@ export class OpenCode1 extends OpenCode {
     return { commands: Object.keys(config.command), agents: Object.keys(config.agent), skills: skills.map((skill) => skill.name) };
   }
 
+  // The names of its agents, the built-in and hidden ones included.
+  async allAgents() {
+    return [...(await this.exec("agent", "list")).matchAll(/^(\S+) \(\w+\)$/gm)].map(([, name]) => name);
+  }
+
   // The agent's permission rules in order, as "ACTION RESOURCE EFFECT".
   async permissions(agent) {
     const { permission } = JSON.parse(await this.exec("debug", "agent", agent));
@@ -131,6 +136,10 @@ export class OpenCode2 extends OpenCode {
     const skills = await this.#loaded("skill", (all) => all.some(({ id }) => id === "pc-repo-help"));
     const agents = await this.#agents();
     return { commands: commands.map(({ name }) => name), agents: agents.map(({ id }) => id), skills: skills.map(({ id }) => id) };
+  }
+
+  async allAgents() {
+    return (await this.#loaded("agent", (all) => all.some(({ id }) => id === "build"))).map(({ id }) => id);
   }
 
   async permissions(agent) {
