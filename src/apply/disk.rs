@@ -24,6 +24,9 @@ pub fn put(path: &Path, node: &Node, stamp: Option<SystemTime>) -> Result<()> {
 
 /// Writes what each path is to hold at its [`temporary_for`], ready for [`swap`].
 pub fn prepare(files: &[(PathBuf, &Node)], stamp: Option<SystemTime>) -> Result<()> {
+    // Threads that make folders side by side only wait for each other. A failure shows again when the file is written.
+    let folders: BTreeSet<_> = files.iter().filter_map(|(path, _)| path.parent()).collect();
+    folders.into_iter().for_each(|folder| drop(fs::create_dir_all(folder)));
     let write = |(path, node): &(PathBuf, &Node)| {
         write_beside(path, node, stamp).map(drop).map_err(|error| Error::io("write", path, &error))
     };
@@ -89,9 +92,12 @@ fn write_beside(path: &Path, node: &Node, stamp: Option<SystemTime>) -> io::Resu
         }
     };
     fault::step()?;
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    absent_is_fine(fs::remove_file(&temporary))?;
-    write().inspect_err(|_| drop(fs::remove_file(&temporary)))?;
+    let with_room_made = |error: io::Error| match error.kind() {
+        io::ErrorKind::AlreadyExists => fs::remove_file(&temporary).and_then(|()| write()),
+        io::ErrorKind::NotFound => path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write()),
+        _ => Err(error),
+    };
+    write().or_else(with_room_made).inspect_err(|_| drop(fs::remove_file(&temporary)))?;
     Ok(temporary)
 }
 
