@@ -48,22 +48,14 @@ impl<'a> Writer<'a> {
 
     /// Makes all the changes staged in `tree`, or none.
     pub fn commit(&mut self, mut run: Run, tree: &Tree) -> Result<Run> {
-        let changes = tree.changes()?;
-        // The plan rests on these two even where it leaves them alone.
-        for record in [SettingsFile::path(), Lock::path()] {
-            let record = tree.real_path(&record)?;
-            self.expect(&record, tree.on_disk(&record)?.as_ref())?;
-        }
-        changes.iter().try_for_each(|change| self.expect(&change.path, change.before.as_ref()))?;
-        if let Some(busy) = changes.iter().find(|change| os::is_open_for_writing(&change.path.under(&self.repo.root))) {
-            return Err(outdated(&busy.path));
-        }
-
+        let find_head = || git::head(self.repo);
+        let (head, changes) = parallel::with_help(find_head, || self.changes_as_planned(tree));
+        let (changes, steps) = changes?;
         run.folder = self.journal();
         run.keep_folders.extend(tree.link_targets());
-        run.head = git::head(self.repo);
+        run.head = head.unwrap_or_else(find_head);
         let stamp = SystemTime::now();
-        let attempt = save(&mut run, &changes, Some(stamp))
+        let attempt = save(&mut run, &changes, steps, Some(stamp))
             .and_then(|()| self.write(&run, &changes, stamp))
             .and_then(|()| self.archive(&mut run));
         let result = attempt.map_err(|error| match self.roll_back() {
@@ -74,9 +66,25 @@ impl<'a> Writer<'a> {
         self.judge(&changes, result).map(|()| run)
     }
 
+    /// With the record of each. Fails where a file is no longer as the plan saw it.
+    fn changes_as_planned(&self, tree: &Tree) -> Result<(Vec<Change>, Vec<Step>)> {
+        let changes = tree.changes()?;
+        // The plan rests on these two even where it leaves them alone.
+        for record in [SettingsFile::path(), Lock::path()] {
+            let record = tree.real_path(&record)?;
+            self.expect(&record, tree.on_disk(&record)?.as_ref())?;
+        }
+        changes.iter().try_for_each(|change| self.expect(&change.path, change.before.as_ref()))?;
+        if let Some(busy) = changes.iter().find(|change| os::is_open_for_writing(&change.path.under(&self.repo.root))) {
+            return Err(outdated(&busy.path));
+        }
+        let steps = changes.iter().map(Step::of).collect();
+        Ok((changes, steps))
+    }
+
     /// Adds files to the record of a committed run, saving what they held before.
     pub fn record(&self, run: &mut Run, changes: &[Change]) -> Result<()> {
-        save(run, changes, None)
+        save(run, changes, changes.iter().map(Step::of).collect(), None)
     }
 
     pub fn rescue_note(&self) -> Option<String> {
@@ -187,7 +195,7 @@ impl<'a> Writer<'a> {
 
     fn archive_interrupted(&self, mut run: Run) -> Result<()> {
         run.interrupted = true;
-        save(&mut run, &[], None)?;
+        save(&mut run, &[], Vec::new(), None)?;
         self.archive(&mut run)
     }
 
@@ -216,11 +224,10 @@ fn removals_first(changes: &[Change]) -> [Vec<&Change>; 2] {
     [false, true].map(|has_content| changes.iter().filter(|change| change.after.is_some() == has_content).collect())
 }
 
-fn save(run: &mut Run, changes: &[Change], stamp: Option<SystemTime>) -> Result<()> {
+fn save(run: &mut Run, changes: &[Change], steps: Vec<Step>, stamp: Option<SystemTime>) -> Result<()> {
     let mut saved = Vec::new();
     let known = run.files.len();
-    for change in changes {
-        let step = Step::of(change);
+    for (change, step) in changes.iter().zip(steps) {
         if let Some(earlier) = run.files[..known].iter_mut().find(|earlier| earlier.path == change.path) {
             (earlier.after, earlier.meaning) = (step.after, step.meaning);
             continue;

@@ -51,6 +51,13 @@ impl Workflows {
         Self { all, unparsed: sources.into_iter().find(|source| source.problem.is_some()).map(|source| source.path) }
     }
 
+    /// Whether a pull request surely gets a run of this name. It parses the fewest files, and so may miss one.
+    pub fn has_one_named(tree: &Tree, name: &str) -> bool {
+        let starts = |line: &str| line.strip_prefix("name:").is_some_and(|value| value.contains(name));
+        let may_be = |path: &RepoPath| matches!(tree.read_text(path), Ok(Some(text)) if text.lines().any(starts));
+        Self::read(tree, &Lock::new(), may_be).named(name).next().is_some()
+    }
+
     /// Those that give a pull request a run of this name.
     pub fn named(&self, name: &str) -> impl Iterator<Item = &Workflow> {
         self.all.iter().filter(move |workflow| workflow.name == name && workflow.runs_on_pulls && !workflow.is_renamed)

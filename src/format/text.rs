@@ -85,10 +85,14 @@ pub fn conflict_marker(text: &str) -> Option<Problem> {
     at_line_start(">>>>>>> ").map(|_| Problem::at(text, start, "an unresolved git conflict marker"))
 }
 
-/// Outside text as it may be shown on one line of a terminal: nothing in it can move the cursor or reorder the line.
+/// Outside text as it may be shown on one line of a terminal: nothing in it can move the cursor, reorder the line or
+/// hide in it.
 pub fn printable(text: &str) -> String {
-    let unsafe_char =
-        |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let unsafe_char = |c: char| {
+        (c.is_control() && c != '\t')
+            || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+            || matches!(c, '\u{e0000}'..='\u{e007f}')
+    };
     text.replace(unsafe_char, "\u{fffd}")
 }
 

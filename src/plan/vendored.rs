@@ -14,11 +14,12 @@ pub fn decide_copied(case: Case, copied: &Copied) -> Option<Decision> {
         return Some(by_the_lock(case));
     }
     let (wanted, mut decision) = (case.wanted?, decide(case)?);
-    if let Some(base) = decision.base.as_mut().filter(|base| base.matches(wanted)) {
-        let kind = if copied.origin == Origin::Folder { Kind::Managed } else { Kind::Vendored };
-        let (executable, preexisting) = (copied.executable, base.preexisting);
+    let is_wanted = |base: &Base| case.base.is_none_or(|old| old.sha256 != base.sha256) || base.matches(wanted);
+    if let Some(base) = decision.base.as_mut().filter(|base| is_wanted(base)) {
+        let executable = copied.executable;
+        let lines = if copied.origin == Origin::Folder { Base::of(wanted, Kind::Managed).lines } else { String::new() };
         let quotes_markers = conflict::is_in(wanted);
-        *base = Base { kind: Kind::Vendored, executable, preexisting, quotes_markers, ..Base::of(wanted, kind) };
+        *base = Base { kind: Kind::Vendored, lines, executable, quotes_markers, from: None, ..base.clone() };
         if decision.action == Action::Unchanged && case.base.is_some_and(|old| old.executable != executable) {
             decision.action = Action::Update;
         }

@@ -1,13 +1,16 @@
 //! `owned`: the files that are inspan's, for a catalog to tell other tools about.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 
+use crate::lock::vendored::Name;
 use crate::lock::{self, Kind, Lock};
 use crate::path::RepoPath;
 use crate::repo::Tree;
 use crate::settings;
+
+const SCRIPT_ENDINGS: [&str; 8] = ["cjs", "cts", "js", "jsx", "mjs", "mts", "ts", "tsx"];
 
 /// Taken from the lock, which has no entry for a file that is the project's own. Links to folders are followed,
 /// because other tools go by real paths.
@@ -16,6 +19,10 @@ pub struct Owned {
     /// What inspan keeps current, with the settings and the lock.
     files: Vec<String>,
     starters: Vec<String>,
+    /// `FOLDER/**` for each skill, agent and command from another repository, whose files are not among `files`.
+    vendored: BTreeSet<String>,
+    /// Those of them that hold JavaScript or TypeScript.
+    vendored_scripts: BTreeSet<String>,
     /// The files that it created to hold a block or keys.
     created: Vec<String>,
 }
@@ -32,17 +39,25 @@ impl Owned {
             .iter()
             .filter(|(_, shared)| shared.created && !shared.is_released())
             .map(|(path, _)| (path.as_str(), None));
+        let mut real = |path: &str| {
+            let (folder, name) = path.rsplit_once('/')?;
+            let follow = || RepoPath::new(folder).and_then(|folder| tree.real_path(&folder)).ok();
+            Some(format!("{}/{name}", real_folders.entry(folder.to_owned()).or_insert_with(follow).as_ref()?))
+        };
         for (path, kind) in files.chain(records).chain(created) {
-            let real = path.rsplit_once('/').and_then(|(folder, name)| {
-                let follow = || RepoPath::new(folder).and_then(|folder| tree.real_path(&folder)).ok();
-                Some(format!("{}/{name}", real_folders.entry(folder).or_insert_with(follow).as_ref()?))
-            });
+            if let Some((name, _)) = Some(path).filter(|_| kind == Some(Kind::Vendored)).and_then(Name::holding) {
+                let all = real(&format!("{}/**", name.folder()));
+                let is_script = path.rsplit_once('.').is_some_and(|(_, ending)| SCRIPT_ENDINGS.contains(&ending));
+                owned.vendored_scripts.extend(all.clone().filter(|_| is_script));
+                owned.vendored.extend(all);
+                continue;
+            }
             let list = match kind {
                 Some(Kind::Starter) => &mut owned.starters,
                 Some(_) => &mut owned.files,
                 None => &mut owned.created,
             };
-            list.push(real.unwrap_or_else(|| path.to_owned()));
+            list.push(real(path).unwrap_or_else(|| path.to_owned()));
         }
         owned.files.sort();
         owned

@@ -45,6 +45,7 @@ pub struct Sharing<'a> {
     /// By folder, from the top and with a slash at the end.
     ignore_files: RefCell<HashMap<String, Option<Rc<Patterns>>>>,
     folder_rules: RefCell<HashMap<String, Option<Rule>>>,
+    has_git: RefCell<HashMap<String, bool>>,
     /// Rules for the folders within this many bytes of the top do not count.
     skipped: usize,
     muted: Vec<Rule>,
@@ -57,6 +58,7 @@ impl<'a> Sharing<'a> {
             tree,
             ignore_files: RefCell::default(),
             folder_rules: RefCell::default(),
+            has_git: RefCell::default(),
             skipped: 0,
             muted: Vec::new(),
             has_personal_rules: true,
@@ -116,7 +118,7 @@ impl<'a> Sharing<'a> {
     fn fault_at(&self, real: &str, is_thorough: bool) -> Option<Unshared> {
         let (git, path) = (self.tree.checkout()?, self.tree.from_top(real));
         let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
-        let other = folders.find_map(|folder| other_repository(git, folder, is_thorough));
+        let other = folders.find_map(|folder| self.other_repository(git, folder, is_thorough));
         other.or_else(|| self.ignoring(git, &path, false).map(Unshared::Ignored))
     }
 
@@ -166,13 +168,18 @@ impl<'a> Sharing<'a> {
         self.ignore_files.borrow_mut().insert(folder.into(), patterns.clone());
         patterns
     }
-}
 
-fn other_repository(git: &Checkout, folder: &str, is_thorough: bool) -> Option<Unshared> {
-    let has_git = git.top.join(folder).join(".git").exists();
-    if (has_git || is_thorough) && git.is_submodule(folder) {
-        return Some(Unshared::InSubmodule(folder.into()));
+    fn other_repository(&self, git: &Checkout, folder: &str, is_thorough: bool) -> Option<Unshared> {
+        let known = self.has_git.borrow().get(folder).copied();
+        let has_git = known.unwrap_or_else(|| {
+            let has_git = git.top.join(folder).join(".git").exists();
+            self.has_git.borrow_mut().insert(folder.into(), has_git);
+            has_git
+        });
+        if (has_git || is_thorough) && git.is_submodule(folder) {
+            return Some(Unshared::InSubmodule(folder.into()));
+        }
+        // Git goes on tracking a folder that it tracked before `git init` was run there.
+        (has_git && !git.tracks(folder)).then(|| Unshared::InNestedRepository(folder.into()))
     }
-    // Git goes on tracking a folder that it tracked before `git init` was run there.
-    (has_git && !git.tracks(folder)).then(|| Unshared::InNestedRepository(folder.into()))
 }

@@ -51,7 +51,8 @@ impl Prepared {
         for entry in
             self.entries.iter().filter(|entry| named(&entry.path) || (only.is_none() && entry.action != Action::Keep))
         {
-            if let Some((disk, wanted)) = &entry.difference {
+            // Of a vendored file whose source is not at hand, only that it differs is known.
+            if let Some((disk, wanted)) = entry.difference.as_ref().filter(|(disk, wanted)| disk != wanted) {
                 let label = entry.label();
                 let new_name = format!("b/{label}\tthe catalog's, not applied ({})", entry.action);
                 let patch = patch(&format!("a/{label}"), disk, &new_name, wanted);

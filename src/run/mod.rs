@@ -31,6 +31,7 @@ use vendored::Arrival;
 
 use crate::apply::history::Run;
 use crate::error::{Error, ErrorKind, Result};
+use crate::lock::Lock;
 use crate::plan::{Action, Entry};
 use crate::repo::{Change, Repo, Tree};
 
@@ -102,7 +103,8 @@ impl Outcome {
 
     /// Adds a notice for installed files that no teammate gets. It reads git's index, which a no-op update is spared.
     pub fn report_unshared(&mut self) {
-        let errors = vet::commit::unshared(&self.plan.tree, &self.plan.entries);
+        let lock = Lock::read(&self.plan.tree).unwrap_or_default();
+        let errors = vet::commit::unshared(&self.plan.tree, &lock, &self.plan.entries);
         self.notices.extend(errors.into_iter().map(|error| Notice::info(format!("{error}."))));
     }
 }
@@ -123,6 +125,11 @@ impl Prepared {
 
     pub fn rolls_back(&self) -> bool {
         self.rollback.as_ref().is_some_and(|entries| !entries.is_empty())
+    }
+
+    /// Why a skill from another repository stays as it is.
+    pub fn skill_notices(&self) -> &[Notice] {
+        &self.notices
     }
 
     /// Plans again where another run got there first.

@@ -25,6 +25,8 @@ use crate::source::snapshot::split;
 use crate::source::{Freshness, in_git};
 use crate::vendor::{Contents, is_program};
 
+const UNPINNED: &str = "the lock does not pin it as the settings have it; run `inspan update` first";
+
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     pub skills: Vec<News>,
@@ -103,12 +105,12 @@ impl News {
 pub fn report(repo: &Repo, loaded: &LoadedCatalogs, named: &[String]) -> Result<Report> {
     let (file, lock, agents) = installed(repo)?;
     let (skills, sources) = (file.skills()?, Sources { repo, loaded, is_offline: false });
-    let mut by_source = BTreeMap::<_, Vec<_>>::new();
+    let (mut by_source, mut unpinned) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for name in chosen_among(&skills, named)? {
-        let pin = lock.pin_of(&name).filter(|pin| declared_by(pin) == skills[&name]);
-        let pin =
-            pin.ok_or_else(|| Error::unpinned(format!("the lock does not pin `{name}` as the settings have it")))?;
-        by_source.entry(&pin.source).or_default().push((name, pin));
+        match lock.pin_of(&name).filter(|pin| declared_by(pin) == skills[&name]) {
+            Some(pin) => by_source.entry(&pin.source).or_default().push((name, pin)),
+            None => unpinned.push(News { name: name.to_string(), ..News::default() }.because(State::Unknown, UNPINNED)),
+        }
     }
     let of_source = |group: &Vec<(Name, &SkillPin)>| {
         Vec::from_iter(group.iter().map(|(name, pin)| of_skill(sources, &agents, &lock, name, pin)))
@@ -120,7 +122,7 @@ pub fn report(repo: &Repo, loaded: &LoadedCatalogs, named: &[String]) -> Result<
         None => groups.par_iter().flat_map_iter(of_source).collect(),
     };
     let catalogs = if named.is_empty() { of_catalogs(repo, loaded, &file, &lock)? } else { Vec::new() };
-    Ok(Report { skills: skills.into_iter().collect::<Result<_>>()?, catalogs })
+    Ok(Report { skills: skills.into_iter().chain(unpinned.into_iter().map(Ok)).collect::<Result<_>>()?, catalogs })
 }
 
 /// Asks no skill's source what is newer.

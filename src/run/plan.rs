@@ -5,6 +5,7 @@ use super::resolve::Resolved;
 use super::{branches, vendored};
 use crate::error::Result;
 use crate::lock::Lock;
+use crate::parallel;
 use crate::plan::{self, Inputs, Plan};
 use crate::render::facts::Facts;
 use crate::repo::Tree;
@@ -15,10 +16,13 @@ const MAX_REPLANS: usize = 3;
 /// The plan, and the facts that were gathered before it.
 pub fn plan(resolved: &Resolved) -> Result<(Plan, Facts)> {
     let Resolved { repo, tree, lock, .. } = resolved;
-    let planned = plan_from(resolved, tree, lock);
+    let (find_merge, plan) = (|| branches::Parents::find(repo, tree), || plan_from(resolved, tree, lock));
+    // With new skills the lock is sure to change, so git can look for a merge meanwhile.
+    let (found, planned) =
+        if resolved.arrivals.is_empty() { (None, plan()) } else { parallel::with_help(find_merge, plan) };
     if lock.exists()
         && planned.as_ref().ok().is_none_or(|(plan, _)| branches::may_have_merged(plan, lock))
-        && let Some((tree, lock)) = branches::settle(repo, tree, lock)
+        && let Some((tree, lock)) = branches::settle(found.unwrap_or_else(find_merge), tree, lock)
     {
         return plan_from(resolved, &tree, &lock);
     }

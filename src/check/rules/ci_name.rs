@@ -15,6 +15,9 @@ pub const CI_NAME: Rule = Rule::error(
 pub fn check(tree: &Tree, saved: &Saved, report: &mut Report) {
     let Some((items, settings)) = saved.installed() else { return };
     for wait in items.iter().filter_map(|item| item.manifest.waits_for.as_ref()) {
+        if settings.text(&wait.workflow).is_some_and(|name| Workflows::has_one_named(tree, name)) {
+            continue;
+        }
         let workflows = Workflows::read(tree, &Lock::read(tree).unwrap_or_default(), |_| true);
         let fault = settings.text(&wait.workflow).and_then(|name| workflows.fault(name));
         let Some(fault) = fault.filter(|_| workflows.unparsed.is_none()) else { continue };

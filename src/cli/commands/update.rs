@@ -17,6 +17,7 @@ use crate::run::diff::FileDiff;
 use crate::run::{self, Configure, Edit, Intent, Outcome};
 use crate::settings;
 use crate::source::{self, Freshness};
+use crate::ui::output::{Text, WARN};
 use crate::ui::{Exit, output, report};
 
 #[derive(Debug, Default, Args)]
@@ -185,6 +186,7 @@ impl Diff {
             output::json(&plan);
         } else {
             report::diffs(&diffs).print();
+            outcome.plan.skill_notices().iter().for_each(|notice| Text::default().line(WARN, &notice.text).eprint());
         }
         Ok(Exit::Done)
     }

@@ -8,7 +8,7 @@ mod settings;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use parents::Parents;
+pub use parents::Parents;
 pub use settings::settle as settle_settings;
 
 use crate::format::block::Markers;
@@ -71,9 +71,8 @@ pub fn read_lock(repo: &Repo, tree: &Tree) -> crate::error::Result<Lock> {
 }
 
 /// The tree and the lock to plan with. None where there is no sign of a merge.
-pub fn settle(repo: &Repo, tree: &Tree, lock: &Lock) -> Option<(Tree, Lock)> {
+pub fn settle(parents: Option<Parents>, tree: &Tree, lock: &Lock) -> Option<(Tree, Lock)> {
     let (mut tree, mut lock) = (tree.clone(), lock.clone());
-    let parents = Parents::find(repo, &tree);
     let news = parents.iter().flat_map(|parents| parents.news(&lock)).collect::<Vec<_>>();
     lock.other_sides.extend(news);
     // The lock may have merged cleanly where a shared file did not.

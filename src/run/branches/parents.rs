@@ -64,7 +64,7 @@ impl<'a> Parents<'a> {
     }
 
     /// Those of `parts` that a person had edited on either branch.
-    pub fn edited(&self, tree: &Tree, parts: &BTreeSet<(RepoPath, Part)>) -> BTreeSet<(RepoPath, Part)> {
+    pub(super) fn edited(&self, tree: &Tree, parts: &BTreeSet<(RepoPath, Part)>) -> BTreeSet<(RepoPath, Part)> {
         let parts: Vec<_> = parts.iter().filter_map(|part| Some((part, tree.real_path(&part.0).ok()?))).collect();
         let mut edited = BTreeSet::new();
         for (revision, lock) in self.merge.sides.iter().zip(&self.locks).filter(|(_, lock)| lock.exists()) {

@@ -18,7 +18,7 @@ pub fn refuse(repo: &Repo, request: &Request, tree: &Tree, entries: &[Entry], ch
     let verdict = match request {
         Request::Undo | Request::Uninstall => Ok(()),
         Request::Personal { .. } => refuse_other_repositories(tree, changes),
-        Request::Configure(_) => refuse_unshared(tree, entries)
+        Request::Configure(_) => refuse_unshared(tree, &locks[0], entries)
             .and_then(|()| refuse_ignored_catalog(repo, tree, &locks))
             .and_then(|()| refuse_other_repositories(tree, changes))
             .and_then(|()| refuse_uncommittable(tree, changes)),
@@ -27,20 +27,20 @@ pub fn refuse(repo: &Repo, request: &Request, tree: &Tree, entries: &[Entry], ch
 }
 
 /// The installed files that would never reach a teammate: one error for each cause.
-pub fn unshared(tree: &Tree, entries: &[Entry]) -> Vec<Error> {
+pub fn unshared(tree: &Tree, lock: &Lock, entries: &[Entry]) -> Vec<Error> {
     let stays = |entry: &&Entry| !matches!(entry.action, Action::Remove | Action::Release) && !entry.is_left_alone();
     let mut paths = vec![SettingsFile::path(), Lock::path()];
     paths.extend(entries.iter().filter(stays).map(|entry| entry.path.clone()).filter(|path| tree.has(path)));
     paths.dedup();
     // By the rules from before the run, which must not make an installation personal itself.
-    if is_personal(&tree.unstaged(), &Lock::read(tree).unwrap_or_default()) {
+    if is_personal(&tree.unstaged(), lock) {
         return Vec::new();
     }
     by_fault(tree, &paths).into_iter().map(|(fault, paths)| explain(&fault, &paths)).collect()
 }
 
-fn refuse_unshared(tree: &Tree, entries: &[Entry]) -> Result<()> {
-    let mut errors = unshared(tree, entries).into_iter();
+fn refuse_unshared(tree: &Tree, lock: &Lock, entries: &[Entry]) -> Result<()> {
+    let mut errors = unshared(tree, lock, entries).into_iter();
     let Some(first) = errors.next() else { return Ok(()) };
     Err(Error { cause: errors.fold(first.cause, |causes, next| format!("{causes}\n{next}")), ..first })
 }

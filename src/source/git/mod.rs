@@ -56,7 +56,10 @@ pub fn pinned(root: &Path, address: &Address, commit: &str) -> Result<Fetched> {
         return Ok(Fetched { store, commit: commit.into(), is_tag: false });
     }
     let cause = format!("{} does not have the commit {}", address.place, short(commit));
-    Err(Error { kind: ErrorKind::Gone, ..Error::new(cause, "`inspan update --latest` moves a pin to the newest") })
+    let is_named = address.reference.as_deref().is_some_and(is_commit);
+    let hint =
+        if is_named { "name another after the `#`" } else { "`inspan update --latest` moves a pin to the newest" };
+    Err(Error { kind: ErrorKind::Gone, ..Error::new(cause, hint) })
 }
 
 /// The names of the source's branches and tags.

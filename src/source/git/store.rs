@@ -1,6 +1,6 @@
 //! Reads the objects in a cache, without a subprocess.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -19,12 +19,15 @@ use crate::source::snapshot::{Entry, FileKind, MAX_ENTRIES, too_many_entries};
 
 const MAX_OBJECT_BYTES: usize = 256 << 20;
 const MAX_TRACED: usize = 2000;
+const MAX_KEPT_BYTES: usize = 64 << 10;
 const MAX_PATH_BYTES: usize = 4096;
 
 /// Clones share their handle.
 #[derive(Clone)]
 pub struct Store {
     objects: Arc<Mutex<gix_odb::HandleArc>>,
+    /// A main file is read to list it and again to copy it, and a licence once for each skill.
+    blobs: Arc<Mutex<HashMap<ObjectId, Arc<[u8]>>>>,
     folder: PathBuf,
     _scratch: Option<Arc<TempDir>>,
 }
@@ -43,7 +46,12 @@ impl Store {
         let store =
             gix_odb::Store::at_opts(folder.join("objects"), gix_hash::Kind::Sha1, &mut None.into_iter(), options);
         let objects = Arc::new(store.map_err(|error| Error::io("open", folder, &error))?).to_cache_arc();
-        Ok(Self { objects: Arc::new(Mutex::new(objects)), folder: folder.into(), _scratch: None })
+        Ok(Self {
+            objects: Arc::new(Mutex::new(objects)),
+            blobs: Arc::default(),
+            folder: folder.into(),
+            _scratch: None,
+        })
     }
 
     pub(super) fn keeping(self, scratch: Option<Arc<TempDir>>) -> Self {
@@ -96,7 +104,17 @@ impl Store {
     }
 
     pub fn read(&self, id: ObjectId) -> Result<Arc<[u8]>> {
-        Ok(self.objects().find_blob(&id, &mut Vec::new()).map_err(|error| self.damaged(error))?.data.into())
+        let blobs = || self.blobs.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = blobs().get(&id) {
+            return Ok(known.clone());
+        }
+        // A handle of its own, so that two threads can inflate at once.
+        let objects = self.objects().clone();
+        let blob: Arc<[u8]> = objects.find_blob(&id, &mut Vec::new()).map_err(|error| self.damaged(error))?.data.into();
+        if blob.len() <= MAX_KEPT_BYTES {
+            blobs().insert(id, blob.clone());
+        }
+        Ok(blob)
     }
 
     /// What is at `path` in a commit. It is the same in two commits exactly if the content is.

@@ -153,7 +153,7 @@ pub fn file(overview: &Overview, row: &FileRow) -> Result<Page> {
     page.line(row.status.style(), said);
     if let Some(legend) = legend {
         let diffs = update.diffs(Some(path));
-        if !is_skills || diffs.iter().any(|diff| diff.patch.lines().count() > 2) {
+        if !is_skills || !diffs.is_empty() {
             page.line(DIM, legend);
             diffs.iter().for_each(|diff| hunks(&mut page, diff));
             return Ok(page);

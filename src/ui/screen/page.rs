@@ -20,13 +20,7 @@ pub const ACCENT: Style = Style::new().cyan();
 
 /// Text reaches the screen only through here, so none can carry an escape sequence, reorder a line or hide in it.
 pub fn span(style: Style, text: impl Display) -> Span<'static> {
-    let is_unseen = |c| {
-        matches!(
-            c,
-            '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}' | '\u{2029}' | '\u{e0000}'..='\u{e007f}'
-        )
-    };
-    Span::styled(printable(&text.to_string()).replace(is_unseen, "\u{fffd}").replace('\t', "    "), style)
+    Span::styled(printable(&text.to_string()).replace('\t', "    "), style)
 }
 
 pub fn counted(count: usize, noun: &str) -> String {
