@@ -234,6 +234,32 @@ for (const [name, tools, config] of PROJECTS) {
   });
 }
 
+test("a skill from another repository is left as it came", async (t) => {
+  const untidy = { "SKILL.md": UNTIDY[".agents/skills/own/SKILL.md"], "run.js": "debugger  ;;\n", "look.css": "a{color:red;;}", "data.json": '{"a":  1}' };
+  const withSkill = (t, tool, config) => {
+    const repo = new Scratch(t, { ...config, "src/index.js": TIDY["src/index.js"] });
+    fix(repo, tool);
+    Object.entries(untidy).forEach(([file, text]) => repo.write(`../theirs/${file}`, text));
+    repo.init();
+    return { repo, output: repo.inspan("add", "../theirs") };
+  };
+  for (const [name, [tool], config] of PROJECTS.filter(([name]) => /as a dependency|from lefthook|cli from a hook/.test(name))) {
+    await t.test(name, (t) => {
+      const { repo } = withSkill(t, tool, config);
+      repo.commit();
+      assert.deepEqual([objections(repo, tool), objections(repo, tool, named(repo, tool))], [[], []]);
+      fix(repo, tool);
+      assert.equal(repo.git("diff"), "");
+    });
+  }
+  await t.test("ESLint, by the printed lines", (t) => {
+    const { repo, output } = withSkill(t, eslint, flat({ rules: { "no-debugger": 2 } }));
+    assert.notDeepEqual(objections(repo, eslint), []);
+    repo.write("eslint.config.mjs", repo.read("eslint.config.mjs").replace("[", `[${printedLines(output, "ESLint")}`));
+    assert.deepEqual(objections(repo, eslint), []);
+  });
+});
+
 test("the printed lines do what inspan cannot", async (t) => {
   const assertSettled = (repo, lead, ...root) => assert.doesNotMatch(repo.inspan("status", ...root), new RegExp(lead));
   const inPackage = (t, config, tool, lead, add) => {
