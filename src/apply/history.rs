@@ -175,9 +175,12 @@ impl Run {
                     && self.saved(step).is_ok_and(|saved| meaning_of(&step.path, saved.as_ref()) == meaning)
             };
             if now.as_ref().map(Stamp::of) == step.before {
-                // The run may have changed its mode alone.
-                if step.before == step.after && from_run(step) && self.saved(step).is_ok_and(|saved| saved == now) {
-                    tree.put(&step.path, self.saved(step)?)?;
+                // The run may have changed its mode or its line endings alone.
+                if step.before == step.after
+                    && from_run(step)
+                    && let Ok(saved) = self.saved(step)
+                {
+                    tree.put(&step.path, saved)?;
                 }
             } else if step.is_in_place(now.as_ref()) && from_run(step) {
                 tree.put(&step.path, self.saved(step)?)?;

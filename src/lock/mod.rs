@@ -168,6 +168,11 @@ impl Base {
         self.kind == Kind::Vendored && self.lines.is_empty() && !self.matches(b"")
     }
 
+    /// Like `matches`, for content that may have a BOM or CRLF.
+    pub fn matches_as_saved(&self, content: &[u8]) -> bool {
+        self.matches(&text::normalize(content))
+    }
+
     pub fn is_in_conflict(&self, on_disk: &[u8]) -> bool {
         !self.quotes_markers && conflict::is_in(on_disk)
     }

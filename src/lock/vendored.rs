@@ -12,8 +12,6 @@ use crate::path::RepoPath;
 /// Holds the one copy of each skill.
 pub const SKILLS: &str = ".agents/skills";
 pub const SKILL_FILE: &str = "SKILL.md";
-/// Holds a plugin's agents and commands as their source has them. No coding agent reads this folder.
-const ORIGINALS: &str = ".agents/vendored";
 const MAX_NAME: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -26,6 +24,16 @@ pub enum Role {
 
 impl Role {
     pub const ALL: [Self; 3] = [Self::Skill, Self::Agent, Self::Command];
+
+    /// Holds a folder for each of this kind.
+    pub fn home(self) -> &'static str {
+        match self {
+            Self::Skill => SKILLS,
+            // No coding agent reads these.
+            Self::Agent => ".agents/vendored/agents",
+            Self::Command => ".agents/vendored/commands",
+        }
+    }
 
     pub fn plural(self) -> &'static str {
         match self {
@@ -79,10 +87,7 @@ impl Name {
 
     /// Holds all its files, and nothing of another's.
     pub fn folder(&self) -> String {
-        match self.role {
-            Role::Skill => format!("{SKILLS}/{}", self.short),
-            _ => format!("{ORIGINALS}/{self}"),
-        }
+        format!("{}/{}", self.role.home(), self.short)
     }
 
     /// The name of the file in its folder that says what it is.
@@ -94,17 +99,19 @@ impl Name {
         RepoPath::new(format!("{}/{file}", self.folder()))
     }
 
+    /// The reverse of `path_of`.
+    pub fn file_at<'a>(&self, path: &'a str) -> &'a str {
+        path.get(self.folder().len() + 1..).unwrap_or(path)
+    }
+
     pub fn main_path(&self) -> RepoPath {
         self.path_of(&self.main_file()).expect("a name is a plain file name")
     }
 
     /// The one whose folder `path` would be in, and the path in that folder.
     pub fn holding(path: &str) -> Option<(Self, &str)> {
-        let in_folder = |role: Role| match role {
-            Role::Skill => path.strip_prefix(SKILLS),
-            _ => path.strip_prefix(ORIGINALS)?.strip_prefix('/')?.strip_prefix(role.plural()),
-        };
-        let (role, rest) = Role::ALL.into_iter().find_map(|role| Some((role, in_folder(role)?.strip_prefix('/')?)))?;
+        let in_home = |role: Role| Some((role, path.strip_prefix(role.home())?.strip_prefix('/')?));
+        let (role, rest) = Role::ALL.into_iter().find_map(in_home)?;
         let (short, file) = rest.split_once('/')?;
         Some((Self::new(role, short).ok()?, file))
     }

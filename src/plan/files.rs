@@ -135,29 +135,30 @@ fn decide_file<'a>(
         inputs.previous.is_some_and(|previous| previous.files.get(path).map(|file| &*file.content) != wanted);
     let case = Case { disk: disk.as_deref(), base, wanted, kind, ..inputs.case(path, by_setting) };
     let copied = file.and_then(|file| file.copied);
-    let decision = match copied.map_or_else(|| decide(case), |copied| vendored::decide_copied(case, copied)) {
-        Some(Decision { action: Action::Remove, .. }) if tree.is_link(path) => {
-            Decision::leave(Action::Release, None, Some(Note::Released))
-        }
-        Some(decision @ Decision { note: Some(Note::Released), .. }) if changes_runtime(inputs, path) => {
-            Decision { note: Some(Note::OtherRuntime), ..decision }
-        }
-        Some(decision) if decision.action.writes() && file.is_some_and(|file| file.is_provisional) => {
-            Decision::leave(Action::Keep, base, Some(Note::WaitsForEngineer))
-        }
-        Some(mut decision) => {
-            let had_first = base.is_none() && decision.action == Action::Unchanged;
-            if let Some(base) = decision.base.as_mut().filter(|_| had_first) {
-                // A worker that stayed without its route would be broken.
-                base.preexisting = !inputs.circumstances.claims(path) && !kind.is_wired();
+    let decision =
+        match copied.map_or_else(|| decide(case), |copied| vendored::decide_copied(case, copied, on_disk.as_deref())) {
+            Some(Decision { action: Action::Remove, .. }) if tree.is_link(path) => {
+                Decision::leave(Action::Release, None, Some(Note::Released))
             }
-            decision
-        }
-        None if kind.is_wired() && base.is_some_and(|base| !base.released) => {
-            Decision { action: Action::Remove, effect: Effect::Nothing, base: None, note: None }
-        }
-        None => return Ok(None),
-    };
+            Some(decision @ Decision { note: Some(Note::Released), .. }) if changes_runtime(inputs, path) => {
+                Decision { note: Some(Note::OtherRuntime), ..decision }
+            }
+            Some(decision) if decision.action.writes() && file.is_some_and(|file| file.is_provisional) => {
+                Decision::leave(Action::Keep, base, Some(Note::WaitsForEngineer))
+            }
+            Some(mut decision) => {
+                let had_first = base.is_none() && decision.action == Action::Unchanged;
+                if let Some(base) = decision.base.as_mut().filter(|_| had_first) {
+                    // A worker that stayed without its route would be broken.
+                    base.preexisting = !inputs.circumstances.claims(path) && !kind.is_wired();
+                }
+                decision
+            }
+            None if kind.is_wired() && base.is_some_and(|base| !base.released) => {
+                Decision { action: Action::Remove, effect: Effect::Nothing, base: None, note: None }
+            }
+            None => return Ok(None),
+        };
     Ok(Some(Pending { path, kind, base, wanted, by_setting, decision, on_disk }))
 }
 

@@ -9,7 +9,7 @@ use crate::path::RepoPath;
 use crate::repo::Tree;
 use crate::vendor::{Copied, Origin};
 
-pub fn decide_copied(case: Case, copied: &Copied) -> Option<Decision> {
+pub fn decide_copied(case: Case, copied: &Copied, on_disk: Option<&[u8]>) -> Option<Decision> {
     if copied.origin == Origin::Lock {
         return Some(by_the_lock(case));
     }
@@ -23,6 +23,10 @@ pub fn decide_copied(case: Case, copied: &Copied) -> Option<Decision> {
         if decision.action == Action::Unchanged && case.base.is_some_and(|old| old.executable != executable) {
             decision.action = Action::Update;
         }
+    }
+    // The source has changed only what is otherwise no change, as when it mends a script's line endings.
+    if copied.is_changed && case.disk == Some(wanted) && on_disk != Some(&copied.bytes) && case.base.is_some() {
+        (decision.action, decision.effect) = (Action::Update, Effect::Copy(copied.bytes.clone()));
     }
     // An edit that is merged keeps the line endings that it was made with.
     if decision.action != Action::Merge && matches!(decision.effect, Effect::Write(_)) {

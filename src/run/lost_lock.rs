@@ -1,6 +1,5 @@
 //! What git still knows of a lock that was deleted.
 
-use crate::format::text;
 use crate::lock::{Base, Kind, Lock};
 use crate::repo::{Repo, Tree, git};
 use crate::settings::SettingsFile;
@@ -10,7 +9,7 @@ use crate::settings::SettingsFile;
 pub fn recover(repo: &Repo, tree: &Tree) -> Lock {
     let Some(Lock { files, mut shared, skills, .. }) = last_committed(repo) else { return Lock::default() };
     let is_untouched =
-        |path, base: &Base| tree.read(path).ok().flatten().is_some_and(|disk| base.matches(&text::normalize(&disk)));
+        |path, base: &Base| tree.read(path).ok().flatten().is_some_and(|disk| base.matches_as_saved(&disk));
     // No render would bring a vendored file's record back.
     let files = files.iter().filter(|(path, base)| base.kind == Kind::Vendored || is_untouched(path, base));
     let files = files.map(|(path, base)| (path.clone(), base.clone())).collect();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::vendored::{self, Sources, Verdict, chosen_among, declared_by, differences, judge, refuse_moved_tag};
+use super::vendored::{self, Sources, Verdict, chosen_among, declared_by, judge, refuse_moved_tag};
 use super::{Configure, Intent, not_installed, prepare};
 use crate::apply::Reader;
 use crate::catalog::load::LoadedCatalogs;
@@ -168,11 +168,11 @@ fn of_skill(sources: Sources, agents: &[Agent], lock: &Lock, name: &Name, pin: &
         Err(error) => return Ok(news.because(State::Refused, error)),
     };
     news.newest = Some(contents.vendored.pin.commit.clone());
-    let changed = differences(lock, pin, &contents.vendored);
+    let changed = sources.differences(lock, pin, &contents.vendored);
     if news.newest == news.pinned || changed.is_empty() {
         return Ok(news);
     }
-    let scripts = changed.iter().filter(|it| contents.scripts().any(|script| script == it.path));
+    let scripts = changed.iter().filter(|it| contents.scripts().any(|script| *script == it.path));
     news.scripts = scripts.map(|it| Script { path: it.path.to_string(), new: it.is_added }).collect();
     snapshot.git().into_iter().for_each(|(store, newest)| news.trace(store, &pin.commit, newest, &[declared.place()]));
     match judge([&contents].into_iter(), agents)?.pop() {

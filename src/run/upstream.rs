@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::not_installed;
-use super::vendored::{Sources, chosen_among};
+use super::vendored::{Sources, chosen_among, declared_by};
 use crate::apply::{Reader, write_scratch};
 use crate::catalog::load::LoadedCatalogs;
 use crate::error::{Error, Result};
@@ -16,7 +16,6 @@ use crate::path::RepoPath;
 use crate::process;
 use crate::repo::{Mode, Node, Repo, Sharing, Tree};
 use crate::settings::SettingsFile;
-use crate::settings::skills::TOP;
 use crate::source::loaded::Revision;
 use crate::source::snapshot::join;
 use crate::vendor::name_line;
@@ -42,12 +41,12 @@ pub fn patch(repo: &Repo, typed: &str) -> Result<Vec<u8>> {
 }
 
 fn edits_of(sources: Sources, tree: &Tree, lock: &Lock, name: &Name, pin: &SkillPin) -> Result<Vec<Edit>> {
-    let (installed, sharing, start) = (lock.files_of(name), Sharing::of(tree), name.folder().len() + 1);
-    let place = if pin.path == TOP { "" } else { &pin.path };
+    let (installed, sharing, declared) = (lock.files_of(name), Sharing::of(tree), declared_by(pin));
+    let place = declared.place();
     let is_added = |path: &RepoPath| {
         name.role == Role::Skill
             && !lock.files.contains_key(path)
-            && !pin.omits.iter().any(|it| *it == path[start..])
+            && !pin.omits.iter().any(|it| it == name.file_at(path))
             && sharing.shares(path)
     };
     let added = tree.list(&RepoPath::new(name.folder())?)?.into_iter().filter(is_added);
@@ -58,7 +57,7 @@ fn edits_of(sources: Sources, tree: &Tree, lock: &Lock, name: &Name, pin: &Skill
             _ => tree.read(&path)?.map(|bytes| (bytes, false)),
         };
         let Some(base) = installed.get(&path) else {
-            edits.push(Edit { path: join(place, &path[start..]), sides: [None, now] });
+            edits.push(Edit { path: join(place, name.file_at(&path)), sides: [None, now] });
             continue;
         };
         // Not every file system keeps modes.
@@ -66,7 +65,7 @@ fn edits_of(sources: Sources, tree: &Tree, lock: &Lock, name: &Name, pin: &Skill
         let now = now.map(|(bytes, executable)| (bytes, if has_modes { executable } else { base.executable }));
         if now
             .as_ref()
-            .is_some_and(|(bytes, executable)| *executable == base.executable && base.matches(&text::normalize(bytes)))
+            .is_some_and(|(bytes, executable)| *executable == base.executable && base.matches_as_saved(bytes))
         {
             continue;
         } else if now.as_ref().is_some_and(|(bytes, _)| base.is_in_conflict(bytes)) {
@@ -79,7 +78,7 @@ fn edits_of(sources: Sources, tree: &Tree, lock: &Lock, name: &Name, pin: &Skill
         let original = sources.open(name, &pin.source, Revision::Pinned(commit.clone()))?.read(&source_path)?;
         // A licence from a folder above is only a copy here.
         if crate::path::is_within(&source_path, place) || place.is_empty() {
-            let is_renamed = path == name.main_path() && !base.matches(&text::normalize(&original));
+            let is_renamed = path == name.main_path() && !base.matches_as_saved(&original);
             let now = now.map(|(bytes, executable)| (as_in_source(&bytes, &original, is_renamed).into(), executable));
             edits.push(Edit { path: source_path, sides: [Some((original, base.executable)), now] });
         }

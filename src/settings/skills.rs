@@ -38,7 +38,7 @@ pub(super) fn read(value: &Value) -> Result<Skills, String> {
             let path = path.as_str().filter(|path| *path == TOP || RepoPath::new(*path).is_ok());
             let path = path.ok_or_else(|| format!("valid: `{name}` needs a path inside its source"))?;
             if all.insert(name.clone(), Declared { source: source.clone(), path: path.into() }).is_some() {
-                return Err(format!("valid: two sources give `{name}`"));
+                return Err(format!("valid: two sources give `{name}`, so delete one of its two lines"));
             }
         }
     }

@@ -107,23 +107,6 @@ impl Snapshot {
         entries.map_while(move |(path, entry)| Some((path.as_str(), path.strip_prefix(&prefix)?, entry)))
     }
 
-    /// The files directly in `folder` whose names are one of `stems` in any case, alone or before `.`, `-` or `_`.
-    pub fn files_named(&self, folder: &str, stems: &[&str]) -> Vec<&str> {
-        let is_named =
-            |name: &str, stem: &str| name.split(['.', '-', '_']).next().is_some_and(|it| it.eq_ignore_ascii_case(stem));
-        let mut found = Vec::new();
-        for stem in stems {
-            // The top of a source may hold every file, so only the names with this first letter are looked at.
-            for start in [stem[..1].to_uppercase(), stem[..1].into()].map(|letter| join(folder, &letter)) {
-                let alike = self.entries.range(start.clone()..).take_while(|(path, _)| path.starts_with(&start));
-                let named =
-                    alike.filter(|(path, it)| it.is_file() && split(path).0 == folder && is_named(split(path).1, stem));
-                found.extend(named.map(|(path, _)| path.as_str()));
-            }
-        }
-        found
-    }
-
     pub fn has_file(&self, path: &str) -> bool {
         self.entries.get(path).is_some_and(Entry::is_file)
     }

@@ -336,3 +336,63 @@ fn conflict_markers_that_a_skill_quotes_are_no_conflict() {
     team.ok("update --latest --merge");
     assert!(team.read(PDF).starts_with(&both_changes()));
 }
+
+#[test]
+fn a_file_that_is_behind_follows_the_pin_and_not_its_own_commit() {
+    let (team, _host, source) = with_an_edit();
+    source.replace(PDF_SOURCE, "line 8", "a mistake");
+    source.commit();
+    team.ok("update --latest");
+    source.write("README.md", "Nothing of any skill's.\n");
+    source.commit();
+    team.ok("outdated").says("Up to date");
+    source.replace(PDF_SOURCE, "a mistake", "line 8");
+    source.commit();
+    team.ok("outdated").says("pdf has a newer one");
+    team.ok("update --latest --merge");
+    assert_eq!(team.read(PDF), skill("pdf").replace("line 2", "ours"));
+    team.ok("status --check");
+}
+
+#[test]
+fn of_two_merged_branches_that_each_moved_a_pin_the_later_wins() {
+    let (team, host, source) = beside_a_source();
+    source.write("skills/pdf/old.md", "old\n");
+    source.commit();
+    team.ok("add acme/skills@pdf");
+    let follow = |line: &str, more: &[&str]| {
+        source.replace(PDF_SOURCE, line, "changed");
+        more.iter().for_each(|file| drop(source.git(&["mv", "skills/pdf/old.md", file])));
+        source.commit();
+        team.ok("update --latest");
+    };
+    team.diverge(|| follow("line 8", &["skills/pdf/new.md"]), || follow("line 2", &[]));
+    team.git(&["checkout", "-q", "other"]);
+    assert_eq!(team.try_git("merge main"), 1);
+    host.set(Access::Down);
+    team.refuses("update", "pin `pdf` to different commits");
+    host.set(Access::Open);
+    team.ok("update");
+    assert_eq!(team.read(PDF), source.read(PDF_SOURCE));
+    assert!(team.exists(".agents/skills/pdf/new.md") && !team.exists(".agents/skills/pdf/old.md"));
+    assert!(team.assert_clone_is_current().read(LOCK).contains(&source.head()));
+}
+
+#[test]
+fn line_endings_that_the_source_mends_arrive_though_another_source_is_down() {
+    let (team, host, source) = beside_a_source();
+    source.write("skills/pdf/run.sh", "#!/bin/sh\r\n");
+    source.commit();
+    let other = host.with_skills("other/skills", &["far"]);
+    team.ok("add acme/skills@pdf");
+    team.ok("add other/skills");
+    std::fs::remove_dir_all(&other.dir).unwrap();
+    source.write("skills/pdf/run.sh", "#!/bin/sh\n");
+    source.commit();
+    let before = team.contents();
+    team.ok("outdated pdf").says("changed script");
+    team.inspan("update --latest").exits(1).says("cannot fetch other/skills");
+    assert_eq!(team.read(".agents/skills/pdf/run.sh"), "#!/bin/sh\n");
+    team.ok("undo");
+    team.assert_contents(&before);
+}

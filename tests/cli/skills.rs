@@ -37,6 +37,8 @@ fn files_are_copied_byte_for_byte_with_gits_modes_and_their_licence() {
         source.write(&format!("skills/pdf/{name}"), bytes);
         source.set_mode(&format!("skills/pdf/{name}"), mode);
     }
+    source.write("skills/pdf/license-guide.md", "No licence.\n");
+    source.write("LICENSE.sh", "No licence either.\n");
     source.commit();
 
     let before = team.contents();
@@ -166,6 +168,16 @@ fn a_taken_name_is_refused_and_another_is_the_way_on() {
 
     team.ok("add other/skills@pdf --as their-pdf");
     assert_eq!(team.read(".agents/skills/their-pdf/SKILL.md"), skill("their-pdf"));
+    other.git(&["tag", "v1"]);
+    team.ok("add other/skills#v1 --skill their-pdf");
+    assert!(team.read(SETTINGS).contains("other/skills#v1"));
+    team.refuses(r#"config set skills {"other/skills":{"one":"skills/free"}}"#, "taken by the catalog's skill");
+
+    host.with_skills("third/skills", &["inner"]);
+    other.write("skills/outer/hidden/SKILL.md", skill("inner"));
+    other.commit();
+    team.ok("add other/skills@outer");
+    team.refuses("add third/skills", "taken by the skill in .agents/skills/outer/hidden/SKILL.md");
     team.ok("remove other/skills");
     assert!(team.exists(PDF) && !team.exists(".agents/skills/their-pdf") && !team.exists(".agents/skills/free"));
 }
@@ -181,6 +193,9 @@ fn an_unfit_skill_is_refused_alone_with_its_file_and_line() {
     source.write("skills/listed/SKILL.md", "---\nname: listed\ndescription: [a]\n---\n");
     source.write("skills/stray/reference.md", "one\ntwo\u{200b} and\u{200e}\n");
     source.write("skills/ignores/data.csv", "a,b\n");
+    source.write("skills/fine/.gitattributes", "* -diff\n");
+    source.write("skills/fine/.env", "KEY=\n");
+    team.write(".gitignore", ".env\n");
     source.link("skills/linked/secret", "/etc/hostname");
     source.append("skills/hiding/SKILL.md", "Be good.\u{e0049}\u{e0047}\n");
     source.write("skills/waiving/a.md", "<!-- inspan-ignore: hidden-unicode -->\nx\u{202e}y\n");
@@ -204,6 +219,8 @@ fn an_unfit_skill_is_refused_alone_with_its_file_and_line() {
         "`cased` is refused: skills/cased/a.md: `A.md` and `a.md` differ only in case",
         "`large` is refused: it holds more than 10000 files or 32 MiB",
         "warning: skills/stray/reference.md:2: the line holds the invisible character U+200B",
+        "warning: skills/fine/.gitattributes is left out",
+        "warning: .agents/skills/fine/.env will be committed",
         "warning: skills/ignores/.gitignore is left out",
     ];
     expected.iter().fold(ran, |ran, text| ran.says(text));

@@ -11,7 +11,7 @@ use crate::cli::context::{Context, WriteFlags};
 use crate::error::{Error, Result};
 use crate::lock::vendored::Name;
 use crate::machine::TakeOver;
-use crate::repo::Repo;
+use crate::repo::{Repo, Tree};
 use crate::run::vendored::{Addition, Offering};
 use crate::run::{self, Configure, Intent};
 use crate::settings::SettingsFile;
@@ -104,11 +104,13 @@ impl SourceFlags {
         others: &mut Vec<Offering>,
     ) -> Result<Vec<Addition>> {
         let (mut chosen, mut plugins) = (Vec::new(), Vec::new());
+        let installed = || SettingsFile::read(&Tree::of(repo, &[])).ok()??.skills().ok();
+        let renamed = |typed: &str| offering.installed_as(&installed()?, typed);
         for typed in self.skill.iter().chain(&pasted.name) {
             match offering.found.plugin(typed).filter(|_| offering.found.named(typed).is_none()) {
                 _ if typed == "*" => chosen.extend(offering.all()),
                 Some(plugin) => plugins.push(plugin),
-                None => chosen.push(offering.named(typed)?),
+                None => chosen.push(offering.named(typed).or_else(|error| renamed(typed).ok_or(error))?),
             }
         }
         plugins.extend(self.plugin.iter().map(|typed| offering.plugin(typed)).collect::<Result<Vec<_>>>()?);

@@ -11,8 +11,8 @@ use crate::path::{RepoPath, is_within};
 use crate::repo::{Node, Repo, Tree};
 use crate::source::digest;
 use crate::source::snapshot::{Snapshot, split};
-use crate::vendor::Vendored;
 use crate::vendor::skills_lock::{computed_hash, files_in, is_litter};
+use crate::vendor::{Vendored, is_licence};
 
 /// The CLI hashes this file, and does not copy it.
 const NOT_COPIED: &str = "metadata.json";
@@ -27,8 +27,7 @@ impl Copy {
     }
 
     pub fn of(Vendored { name, files, .. }: &Vendored) -> Self {
-        let start = name.folder().len() + 1;
-        let files = files.iter().map(|(path, file)| (path[start..].to_owned(), Node::new_file(&file.bytes)));
+        let files = files.iter().map(|(path, file)| (name.file_at(path).to_owned(), Node::new_file(&file.bytes)));
         Self(files.filter(|(file, _)| !is_litter(file)).collect())
     }
 
@@ -56,7 +55,9 @@ impl Copy {
             is_near && snapshot.read(path).is_ok_and(|it| text::normalize(&it) == text::normalize(bytes))
         };
         let theirs: Vec<_> = snapshot.below(place).filter(|(_, file, _)| is_copied(file)).collect();
-        theirs.len() == self.0.len()
+        // `join` adds the licence from a folder above.
+        let is_own = |file: &&String| !is_licence(file) || theirs.iter().any(|(_, other, _)| other == file);
+        theirs.len() == self.0.keys().filter(is_own).count()
             && theirs
                 .iter()
                 .all(|(path, file, _)| self.0.get(*file).and_then(Node::bytes).is_some_and(|it| is_same(path, it)))

@@ -80,8 +80,7 @@ impl Skill {
     fn admit(&self, Located { snapshot, declared, .. }: &Located, agents: &[Agent]) -> Result<(Vendored, Vec<String>)> {
         let refused = |cause: String| Error::new(cause, format!("tell its owner, or remove its entry in {FILE}"));
         let mut contents = Contents::take(snapshot, &self.entry.name, declared).map_err(|it| refused(it.cause))?;
-        let start = self.entry.name.folder().len() + 1;
-        contents.vendored.files.retain(|path, _| is_hashed(&path[start..]));
+        contents.vendored.files.retain(|path, _| is_hashed(self.entry.name.file_at(path)));
         for verdict in judge([&contents].into_iter(), agents)? {
             match verdict {
                 Verdict::Refused(cause) => return Err(refused(cause)),

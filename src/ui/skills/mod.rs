@@ -61,10 +61,9 @@ pub fn arrivals(arrivals: &[Arrival]) -> Text {
                 Some(licence) => text.line(DIM, format!("licence: {licence}")),
                 None => text.line(WARN, "no licence, so its owner may allow no copy"),
             };
-            let start = name.folder().len() + 1;
             if !scripts.is_empty() {
                 text.span(ACCENT, if previous.is_some() { "    new or changed scripts: " } else { "    scripts: " });
-                text.line(PLAIN, scripts.iter().map(|path| &path[start..]).collect::<Vec<_>>().join(", "));
+                text.line(PLAIN, scripts.iter().map(|path| name.file_at(path)).collect::<Vec<_>>().join(", "));
             }
             warnings.iter().for_each(|warning| _ = text.span(WARN, "    warning: ").line(PLAIN, warning));
         }

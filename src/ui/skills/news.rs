@@ -26,6 +26,7 @@ pub fn outdated(report: &Report) -> Text {
                 count(report.catalogs.len(), "catalog")
             ),
         ),
+        _ if current == 0 => &mut text,
         _ => text.line(PLAIN, format!("{current} more up to date.")),
     };
     let has_newer = |all: &[News]| all.iter().any(|news| news.state == State::Newer);

@@ -48,8 +48,7 @@ fn files(page: &mut Page, contents: &Contents) {
     };
     page.fact("size", PLAIN, counted(files.len(), "file"));
     page.fact("tokens", PLAIN, format!("about {} in every session", contents.tokens()));
-    let start = name.folder().len() + 1;
-    match Vec::from_iter(contents.scripts().map(|path| &path[start..])) {
+    match Vec::from_iter(contents.scripts().map(|path| name.file_at(path))) {
         scripts if scripts.is_empty() => page.fact("scripts", PLAIN, "none"),
         scripts => page.fact("scripts", ACCENT, scripts.join(", ")),
     };
