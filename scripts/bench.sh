@@ -190,9 +190,14 @@ has_skills() {
     { echo "$1 does not hold $2 added skills" >&2 && exit 1; }
 }
 
+# Prints the command that moves these paths out of the way. On ext4, deleting them would slow down the next run's new files.
+set_aside() {
+  echo "d=\$(mktemp -d -p $work); for path in $*; do ! [ -e \$path ] || mv \$path \$d; done"
+}
+
 # Prints the command that makes $work/NAME a freshly installed repository again, with an empty cache.
 reset_of() {
-  echo "sh -c 'rm -rf $work/$1 $HOME/.cache && cp -a $work/installed $work/$1'"
+  echo "sh -c '$(set_aside "$work/$1" "$HOME/.cache"); cp -a $work/installed $work/$1'"
 }
 
 skills() {
@@ -217,10 +222,10 @@ skills() {
 
   # The skills CLI works in the current folder. With this agent it writes .agents/skills alone, as inspan does here.
   local add="inspan add --all --yes" cli="node $project/tests/real/node_modules/skills/bin/cli.mjs"
-  measure 5 4 \
+  measure 8 4 \
     --prepare "$(reset_of small)" "env -C small $add $url/50.git" \
-    --prepare "rm -rf bare" "env git clone --quiet --bare --depth 1 $url/50.git bare" \
-    --prepare "rm -rf clone" "env git clone --quiet --depth 1 $url/50.git clone" \
+    --prepare "sh -c '$(set_aside bare)'" "env git clone --quiet --bare --depth 1 $url/50.git bare" \
+    --prepare "sh -c '$(set_aside clone)'" "env git clone --quiet --depth 1 $url/50.git clone" \
     --prepare "$(reset_of theirs)" "env -C theirs $cli add $url/50.git --skill * --agent opencode --yes"
   has_skills small 50
   has_skills theirs 50

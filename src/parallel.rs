@@ -6,7 +6,7 @@ use std::thread;
 
 use crate::os;
 
-const MAX_WAITING: usize = 32;
+const MAX_WAITING: usize = 64;
 /// Fewer are done before a thread starts.
 const FEW_TO_WAIT_FOR: usize = 8;
 
@@ -54,7 +54,7 @@ pub fn map_if<'a, T: Sync, R: Send>(
 pub fn while_waiting<'a, T: Sync, R: Send>(inputs: &'a [T], work: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
     in_turns(inputs, work, |take_turns| {
         thread::scope(|scope| {
-            let helpers = (0..(inputs.len() / FEW_TO_WAIT_FOR).min(MAX_WAITING))
+            let helpers = (0..(inputs.len().saturating_sub(FEW_TO_WAIT_FOR) / 3).min(MAX_WAITING))
                 .map(|_| thread::Builder::new().spawn_scoped(scope, take_turns));
             let helpers: Vec<_> = helpers.flatten().collect();
             [take_turns()].into_iter().chain(helpers.into_iter().map(result_of)).collect()

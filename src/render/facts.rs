@@ -12,6 +12,7 @@ use crate::lock::Lock;
 use crate::path::{RepoPath, with_slashes};
 use crate::repo::{Repo, Sharing, Tree};
 use crate::settings::Settings;
+use crate::vendor::Vendored;
 use crate::vendor::skills_lock;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -27,7 +28,14 @@ pub struct Facts {
 }
 
 impl Facts {
-    pub fn gather(repo: &Repo, tree: &Tree, lock: &Lock, catalog: &Catalog, settings: &Settings) -> Result<Self> {
+    pub fn gather(
+        repo: &Repo,
+        tree: &Tree,
+        lock: &Lock,
+        catalog: &Catalog,
+        vendored: &[Vendored],
+        settings: &Settings,
+    ) -> Result<Self> {
         let items = catalog.installed(settings)?;
         let (findings, above) = find::search(repo, tree, lock, &items)?;
         let mut listed_skills = skills_lock::names(tree);
@@ -40,7 +48,7 @@ impl Facts {
             findings,
             above,
             listed_skills,
-            owned: Owned::of(tree, lock),
+            owned: Owned::of(tree, lock, vendored),
             holdings: Holdings::of(tree, lock, &Folders::of(catalog, settings)?)?,
         })
     }

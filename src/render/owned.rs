@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 
-use crate::lock::vendored::Name;
 use crate::lock::{self, Kind, Lock};
 use crate::path::RepoPath;
 use crate::repo::Tree;
 use crate::settings;
+use crate::vendor::Vendored;
 
 const SCRIPT_ENDINGS: [&str; 8] = ["cjs", "cts", "js", "jsx", "mjs", "mts", "ts", "tsx"];
 
@@ -28,7 +28,7 @@ pub struct Owned {
 }
 
 impl Owned {
-    pub fn of(tree: &Tree, lock: &Lock) -> Self {
+    pub fn of(tree: &Tree, lock: &Lock, vendored: &[Vendored]) -> Self {
         let mut real_folders = HashMap::new();
         let mut owned = Self::default();
         let records = [settings::PATH, lock::PATH].map(|path| (path, Some(Kind::Managed)));
@@ -44,14 +44,14 @@ impl Owned {
             let follow = || RepoPath::new(folder).and_then(|folder| tree.real_path(&folder)).ok();
             Some(format!("{}/{name}", real_folders.entry(folder.to_owned()).or_insert_with(follow).as_ref()?))
         };
-        for (path, kind) in files.chain(records).chain(created) {
-            if let Some((name, _)) = Some(path).filter(|_| kind == Some(Kind::Vendored)).and_then(Name::holding) {
-                let all = real(&format!("{}/**", name.folder()));
-                let is_script = path.rsplit_once('.').is_some_and(|(_, ending)| SCRIPT_ENDINGS.contains(&ending));
-                owned.vendored_scripts.extend(all.clone().filter(|_| is_script));
-                owned.vendored.extend(all);
-                continue;
-            }
+        // Not from the lock, so that the run which adds one needs no second plan.
+        for Vendored { name, files, .. } in vendored {
+            let all = real(&format!("{}/**", name.folder()));
+            let is_script = |path: &RepoPath| path.rsplit_once('.').is_some_and(|(_, it)| SCRIPT_ENDINGS.contains(&it));
+            owned.vendored_scripts.extend(all.clone().filter(|_| files.keys().any(is_script)));
+            owned.vendored.extend(all);
+        }
+        for (path, kind) in files.filter(|(_, kind)| *kind != Some(Kind::Vendored)).chain(records).chain(created) {
             let list = match kind {
                 Some(Kind::Starter) => &mut owned.starters,
                 Some(_) => &mut owned.files,

@@ -30,15 +30,16 @@ pub fn plan(resolved: &Resolved) -> Result<(Plan, Facts)> {
 }
 
 fn plan_from(resolved: &Resolved, tree: &Tree, lock: &Lock) -> Result<(Plan, Facts)> {
-    let Resolved { repo, catalog, settings, pins, .. } = resolved;
-    let facts = Facts::gather(repo, tree, lock, catalog, settings)?;
+    let Resolved { repo, catalog, vendored, settings, pins, .. } = resolved;
+    let facts = Facts::gather(repo, tree, lock, catalog, vendored, settings)?;
     let mut plan = plan_with(resolved, &facts, tree, lock)?;
     // A run can change the facts, as when it merges an engineer. The next run must find nothing left to do.
     let mut may_change_facts =
         plan.tree.has_staged() || plan.lock.files != lock.files || plan.lock.shared != lock.shared;
     let mut planned_with = facts.clone();
     for _ in 0..MAX_REPLANS {
-        let afterwards = may_change_facts.then(|| Facts::gather(repo, &plan.tree, &plan.lock, catalog, settings));
+        let afterwards =
+            may_change_facts.then(|| Facts::gather(repo, &plan.tree, &plan.lock, catalog, vendored, settings));
         let Some(afterwards) = afterwards.transpose()?.filter(|afterwards| *afterwards != planned_with) else { break };
         let next = plan_with(resolved, &afterwards, tree, lock)?;
         may_change_facts = !next.lock.files.keys().eq(plan.lock.files.keys())

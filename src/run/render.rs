@@ -56,7 +56,7 @@ fn render_earlier<'a>(
     let (settings, mut facts) = (Settings::from_applied(&usable, &specs), facts.clone());
     // An item that has left took its `[find]` with it.
     if items.iter().flat_map(|item| item.manifest.find.keys()).any(|name| !facts.findings.found.contains_key(name)) {
-        let Facts { findings, above, .. } = Facts::gather(repo, tree, lock, catalog, &settings)?;
+        let Facts { findings, above, .. } = Facts::gather(repo, tree, lock, catalog, &resolved.vendored, &settings)?;
         facts = Facts { findings, above, ..facts };
     }
     let mut wanted = render::render(catalog, &resolved.vendored, &settings, &facts)?;

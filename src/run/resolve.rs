@@ -164,5 +164,5 @@ pub fn load_catalog(
 fn render_as_saved<'a>(repo: &Repo, catalog: &'a Catalog, file: &SettingsFile) -> Result<Wanted<'a>> {
     let items = catalog.installed(&file.settings(&catalog.core_specs())?)?;
     let settings = file.settings(&catalog.specs(&items))?;
-    render(catalog, &[], &settings, &Facts::gather(repo, &Tree::empty(), &Lock::new(), catalog, &settings)?)
+    render(catalog, &[], &settings, &Facts::gather(repo, &Tree::empty(), &Lock::new(), catalog, &[], &settings)?)
 }

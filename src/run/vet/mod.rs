@@ -17,7 +17,10 @@ pub fn vet(resolved: &Resolved, plan: &Plan, facts: &Facts) -> Result<()> {
     if policy.merge_settings {
         refuse_unmet(&plan.entries)?;
     }
-    if plan.entries.iter().any(|entry| entry.action.writes()) {
+    // Skills from other repositories were judged as they came, and the catalog was when it last changed.
+    let is_same_catalog = plan.lock.catalogs == resolved.lock.catalogs && plan.lock.settings == resolved.lock.settings;
+    let only_brings_skills = is_same_catalog && !resolved.arrivals.is_empty();
+    if !only_brings_skills && plan.entries.iter().any(|entry| entry.action.writes()) {
         let specs = catalog.specs(&catalog.installed(settings)?);
         gate::refuse_new_errors(resolved, &plan.tree, || gate::install_alone(catalog, settings, &specs, facts))?;
     }

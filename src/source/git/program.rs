@@ -18,7 +18,7 @@ pub static MAY_PROMPT: OnceLock<fn() -> bool> = OnceLock::new();
 
 const LIMIT: Duration = Duration::from_secs(600);
 /// `user` lets the person's `insteadOf` lead to plain HTTP, and no redirect.
-const CONFIG: [&str; 8] = [
+const CONFIG: [&str; 9] = [
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "protocol.ext.allow=never",
@@ -27,6 +27,7 @@ const CONFIG: [&str; 8] = [
     "fetch.unpackLimit=1",
     "fetch.writeCommitGraph=false",
     "fetch.prune=false",
+    "pack.writeReverseIndex=false",
 ];
 /// Git sets these for a hook, and they would turn the fetch to the repository that runs it.
 const OF_ANOTHER_REPOSITORY: [&str; 8] = [
