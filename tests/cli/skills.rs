@@ -135,6 +135,10 @@ fn skills_are_found_in_each_layout() {
     team.ok("add acme/many --skill f --skill secret,b");
     assert!(team.exists(".agents/skills/b/examples/inner/SKILL.md") && team.exists(".agents/skills/secret/SKILL.md"));
 
+    source.write(".claude-plugin/marketplace.json", "```json\n{}\n```\n");
+    source.commit();
+    team.ok("add acme/many@child").says("left out: .claude-plugin/marketplace.json:1: invalid JSON");
+
     let whole = host.repository("acme/whole");
     whole.write("SKILL.md", skill("My Whole Skill"));
     whole.write("skills/inner/SKILL.md", skill("other"));

@@ -13,7 +13,7 @@ use crate::lock::vendored::Name;
 use crate::machine::TakeOver;
 use crate::repo::{Repo, Tree};
 use crate::run::vendored::{Addition, Offering};
-use crate::run::{self, Configure, Intent};
+use crate::run::{self, Configure, Intent, Notice};
 use crate::settings::SettingsFile;
 use crate::source::pasted::Pasted;
 use crate::ui::{Exit, output, report, screen, skills};
@@ -65,6 +65,8 @@ impl SourceFlags {
         }
         let mut others = Vec::new();
         request.skills.add = self.choose(context, &repo, &request, &pasted, &offering, &mut others)?;
+        let unread = |warning| Notice::info(format!("What a manifest names is left out: {warning}."));
+        request.skills.notices.extend(offering.found.warnings.iter().map(unread));
         // The typed text is not recorded, since a query in it may have held a token.
         request.command = format!("add {}", offering.snapshot.address);
         let is_chosen = |plugin: &&Plugin| {
