@@ -446,7 +446,7 @@ test("with updateSkills, harness-update merges newer skills, and lists their com
   assert.match(proposed(installedSkill("lost")), /three/);
   const { body } = pulls()[0];
   assert.match(sectionOf(body, "Skills"), /^Skills\n\n- `tidy` from `\S+` moves \(`\w{7}` to `\w{7}`\)\n {2}- `\w{7}` `Script more`\n {2}- `\w{7}` `Reword the end`\n$/);
-  assert.match(sectionOf(body, "Scripts"), /- new `\S+more\.py`, of `tidy`\n- changed `\S+run\.sh`, of `tidy`/);
+  assert.match(sectionOf(body, "Scripts"), /- changed `\S+run\.sh`, of `tidy`\n- new `\S+more\.py`, of `tidy`/);
   assert.match(sectionOf(body, "Gone from their source"), /- `lost` from `\S+` has gone/);
   assert.doesNotMatch(body, /`same`|Needs a/);
 });
