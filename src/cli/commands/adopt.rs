@@ -3,9 +3,9 @@
 use clap::Args;
 use serde_json::json;
 
+use super::catalog_flags::CatalogFlags;
 use super::config::SetFlags;
 use super::items::GatewayFlags;
-use super::update::CatalogFlags;
 use crate::adopt::{self, Adoption};
 use crate::cli::context::{Context, WriteFlags};
 use crate::error::Result;

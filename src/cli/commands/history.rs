@@ -1,14 +1,13 @@
-//! `history` and `undo`.
+//! `history`.
 
 use clap::Args;
 use serde_json::{Value, json};
 
+use super::undo::last_changed;
 use crate::apply::history::{self, Run, Step};
-use crate::cli::context::{Context, WriteFlags, telling_of_waits};
+use crate::cli::context::Context;
 use crate::error::{Error, Result};
 use crate::plan::Action;
-use crate::repo::Repo;
-use crate::run::Request;
 use crate::ui::Exit;
 use crate::ui::output::{self, BOLD, DIM, PLAIN, Text};
 
@@ -76,19 +75,4 @@ fn action_of(step: &Step) -> Action {
     } else {
         Action::between(step.before.is_some(), step.after.is_some())
     }
-}
-
-pub fn undo(context: &Context, flags: WriteFlags) -> Result<Exit> {
-    context.perform(&last_changed(context)?, Request::Undo, flags, None)
-}
-
-/// A package that was just uninstalled has no settings to be found by, and its history is still the one meant.
-fn last_changed(context: &Context) -> Result<Repo> {
-    let found = context.find_repo()?;
-    let here = dunce::canonicalize(".").ok().filter(|_| context.root.is_none()).unwrap_or_default();
-    let roots = here.ancestors().take_while(|folder| folder.starts_with(&found.root)).flat_map(Repo::at);
-    let changed = |repo: &Repo| history::folder(repo).metadata().and_then(|folder| folder.modified()).ok();
-    let repo = roots.max_by_key(changed).map_or(found.clone(), telling_of_waits);
-    context.name_root(&repo);
-    Ok(repo)
 }

@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::answers::{Answers, Outlook};
-use super::update::CatalogFlags;
+use super::catalog_flags::CatalogFlags;
 use crate::apply::Reader;
 use crate::catalog::Item;
 use crate::catalog::tool::ToolStep;

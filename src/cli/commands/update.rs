@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
+use super::catalog_flags::CatalogFlags;
 use super::config::SetFlags;
 use crate::catalog::load::LoadedCatalogs;
 use crate::cli::context::{Context, WriteFlags, typed_path};
@@ -14,38 +15,9 @@ use crate::cli::fleet::Fleet;
 use crate::error::{Error, Result};
 use crate::repo::Repo;
 use crate::run::diff::FileDiff;
-use crate::run::{self, Configure, Edit, Intent, Outcome};
-use crate::settings;
-use crate::source::{self, Freshness};
+use crate::run::{self, Configure, Intent, Outcome};
 use crate::ui::output::{Text, WARN};
 use crate::ui::{Exit, output, report};
-
-#[derive(Debug, Default, Args)]
-pub struct CatalogFlags {
-    /// The catalog: builtin, a folder, a .tar.gz or its URL, a git URL[#REF] or github:OWNER/REPO[@REF].
-    /// Repeat it for layers, where the later wins. A run that writes saves the choice
-    #[arg(long, value_name = "SOURCE")]
-    catalog: Vec<String>,
-    /// Use the cached pin of a remote catalog instead of its newest content
-    #[arg(long)]
-    offline: bool,
-    /// Accept a catalog that is older than the installed one
-    #[arg(long)]
-    allow_downgrade: bool,
-}
-
-impl CatalogFlags {
-    pub fn fill(&self, repo: &Repo, request: &mut Configure) -> Result<()> {
-        if !self.catalog.is_empty() {
-            let sources =
-                self.catalog.iter().map(|typed| source::to_setting(repo, typed)).collect::<Result<Vec<_>>>()?;
-            request.edits.push(Edit::set(settings::CATALOGS, sources));
-        }
-        request.freshness = if self.offline { Freshness::Offline } else { Freshness::Newest };
-        request.allow_downgrade = self.allow_downgrade;
-        Ok(())
-    }
-}
 
 // The flags that shape an update's plan.
 #[derive(Debug, Args)]
