@@ -12,9 +12,18 @@ const FEW_TO_WAIT_FOR: usize = 8;
 
 static IS_CROWDED: AtomicBool = AtomicBool::new(false);
 
-/// For a command that keeps every core busy by itself.
-pub fn do_without_helpers() {
+/// Runs `work` on up to `threads` threads. They keep every core busy, so no run gets a helper from then on.
+pub fn crowd(threads: usize, work: impl Fn() + Sync) {
     IS_CROWDED.store(true, Ordering::Relaxed);
+    thread::scope(|scope| {
+        (1..threads).for_each(|_| drop(with_main_stack().spawn_scoped(scope, &work)));
+        work();
+    });
+}
+
+/// Templates nest, so a thread that renders gets the stack that a main thread has.
+fn with_main_stack() -> thread::Builder {
+    thread::Builder::new().stack_size(8 << 20)
 }
 
 /// Runs `work`, and `help` beside it if a thread can be had.
@@ -24,8 +33,7 @@ pub fn with_help<H: Send, W>(help: impl FnOnce() -> H + Send, work: impl FnOnce(
     }
     let core = os::current_core();
     thread::scope(|scope| {
-        // Templates nest, so the helper gets the stack that a main thread has.
-        let helper = thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, || {
+        let helper = with_main_stack().spawn_scoped(scope, || {
             os::leave_core(core);
             help()
         });

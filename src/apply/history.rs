@@ -33,6 +33,9 @@ pub struct Run {
     /// The run that this one reversed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub undoes: Option<u64>,
+    /// The same in each repository that one command with `--repos` changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<String>,
     /// The commit that was checked out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub head: Option<String>,
@@ -127,6 +130,7 @@ impl Run {
             command: command.into(),
             time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
             undoes,
+            batch: None,
             head: None,
             has_marks: true,
             interrupted: false,

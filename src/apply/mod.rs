@@ -11,6 +11,7 @@ mod recovery;
 mod turn;
 mod writer;
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,12 +21,16 @@ use recovery::Rollback;
 use turn::Turn;
 pub use writer::Writer;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::path::{RepoPath, as_pattern};
 use crate::repo::{Change, Node, Repo, Tree};
 use crate::settings::SettingsFile;
 
 static HAS_CHANGED_FILES: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static THREAD_HAS_CHANGED_FILES: Cell<bool> = const { Cell::new(false) };
+}
 
 /// A consistent view of a repository: no run writes while this lives.
 pub struct Reader {
@@ -98,6 +103,14 @@ pub fn has_changed_files() -> bool {
     HAS_CHANGED_FILES.load(Ordering::SeqCst)
 }
 
+/// Runs one of several commands of this process. Its failure is unfinished only if it changed files itself.
+pub fn as_one_command<T>(command: impl FnOnce() -> Result<T>) -> Result<T> {
+    THREAD_HAS_CHANGED_FILES.set(false);
+    let is_late = |error: &Error| error.kind != ErrorKind::Unfinished && THREAD_HAS_CHANGED_FILES.get();
+    command().map_err(|error| if is_late(&error) { error.unfinished() } else { error })
+}
+
 fn note_changed_files() {
+    THREAD_HAS_CHANGED_FILES.set(true);
     HAS_CHANGED_FILES.store(true, Ordering::SeqCst);
 }

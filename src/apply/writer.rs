@@ -52,6 +52,7 @@ impl<'a> Writer<'a> {
         let (head, changes) = parallel::with_help(find_head, || self.changes_as_planned(tree));
         let (changes, steps) = changes?;
         run.folder = self.journal();
+        run.batch = self.repo.batch.clone();
         run.keep_folders.extend(tree.link_targets());
         run.head = head.unwrap_or_else(find_head);
         let stamp = SystemTime::now();

@@ -16,6 +16,7 @@ pub use rules::RULES;
 use serde::Serialize;
 
 use crate::catalog::folders::SKILL_FILE;
+use crate::catalog::load::LoadedCatalogs;
 use crate::error::Result;
 use crate::format::text;
 use crate::path::RepoPath;
@@ -88,10 +89,10 @@ pub enum CompiledFiles {
 }
 
 /// Every finding that no comment waives, sorted by file and line, for the agents that the repository has chosen.
-pub fn check(tree: &Tree, compiled: CompiledFiles) -> Result<Vec<Finding>> {
+pub fn check(tree: &Tree, loaded: &LoadedCatalogs, compiled: CompiledFiles) -> Result<Vec<Finding>> {
     let found = OnceLock::new();
     let of_settings = |report: &mut Report| {
-        let saved = Saved::read(tree, report);
+        let saved = Saved::read(tree, loaded, report);
         rules::ci_name::check(tree, &saved, report);
         Agent::of_repository(&saved, report)
     };
@@ -105,7 +106,7 @@ pub fn check(tree: &Tree, compiled: CompiledFiles) -> Result<Vec<Finding>> {
 
 /// The agents that the repository has chosen, as far as that is known without the network.
 pub fn agents_of(tree: &Tree) -> Result<Vec<Agent>> {
-    Report::of(|report| Agent::of_repository(&Saved::read(tree, report), report)).0
+    Report::of(|report| Agent::of_repository(&Saved::read(tree, &LoadedCatalogs::default(), report), report)).0
 }
 
 /// Like [`check`], for these agents and without the rules on the settings.

@@ -29,7 +29,7 @@ pub struct Cli {
 #[command(defer = true)]
 enum Command {
     /// Install the harness, with a wizard or from flags
-    Init(Box<init::Init>),
+    Init(Box<init::InitCommand>),
     /// Bring the installed files up to date, leaving your edits alone
     #[command(aliases = ["copy", "metadata"])]
     Update(update::Update),
@@ -60,7 +60,7 @@ enum Command {
     #[command(flatten)]
     Step(Box<steps::StepCommand>),
     /// Reverse the last run
-    Undo(WriteFlags),
+    Undo(commands::undo::Undo),
     /// List the runs in this checkout
     History(history::History),
     /// Remove all that inspan installed, apart from files that you edited
@@ -89,12 +89,18 @@ enum Command {
 
 pub fn main() -> ExitCode {
     crate::os::reserve_heap();
-    let Cli { command, context } = Cli::parse();
+    let Cli { command, context } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return exit_with(Err(fleet::explain(&error).unwrap_or_else(|| error.exit()))),
+    };
     crate::source::remote::SHOW_PROGRESS.get_or_init(|| progress::download);
     if context.can_ask() {
         crate::source::git::MAY_PROMPT.get_or_init(|| progress::has_the_terminal);
     }
-    let result = command.map_or_else(|| init::bare(&context), |command| dispatch(command, &context));
+    exit_with(command.map_or_else(|| init::bare(&context), |command| dispatch(command, &context)))
+}
+
+fn exit_with(result: Result<Exit>) -> ExitCode {
     let exit = result.unwrap_or_else(|error| {
         let is_late = error.kind != ErrorKind::Unfinished && crate::apply::has_changed_files();
         let error = if is_late { error.unfinished() } else { error };
@@ -122,7 +128,7 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::Config(config) => config.run(context),
         Command::Mcp(mcp) => mcp.run(context),
         Command::Step(step) => step.run(context),
-        Command::Undo(flags) => commands::undo::undo(context, flags),
+        Command::Undo(undo) => undo.run(context),
         Command::History(history) => history.run(context),
         Command::Uninstall(flags) => init::uninstall(context, flags),
         Command::Join(join) => join.run(context),

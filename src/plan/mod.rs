@@ -163,6 +163,12 @@ impl Entry {
         Self { note: Some(note), ..Self::new(path, Action::Keep) }
     }
 
+    /// Whether it is a managed file, block or key that holds a person's changes, whatever becomes of them.
+    pub fn has_edits(&self) -> bool {
+        let waits_for_edit = self.action.is_stuck() && !self.is_held() && self.note != Some(Note::NotFetched);
+        self.edited || waits_for_edit || self.action == Action::Merge
+    }
+
     /// Whether it waits only because another workflow file does.
     pub fn is_held(&self) -> bool {
         self.note == Some(Note::Held)
@@ -234,6 +240,8 @@ pub struct Plan {
     /// The files and shared parts of the new lock.
     pub lock: Lock,
     pub notices: Vec<String>,
+    /// As in [`Wanted`].
+    pub excluded: BTreeMap<RepoPath, String>,
 }
 
 /// Fits what the catalog wants to the repository's links and ignore rules. Returns what that leaves out.
@@ -249,8 +257,8 @@ pub fn plan_plainly(wanted: &Wanted, lock: &Lock, circumstances: &Circumstances,
 pub fn plan(inputs: &Inputs, tree: Tree) -> Result<Plan> {
     let lock = linked::follow(inputs.lock, inputs.wanted, &tree);
     let inputs = &Inputs { lock: &lock, ..*inputs };
-    let mut plan =
-        Plan { entries: Vec::new(), tree: tree.clone(), lock: Lock::new(), notices: inputs.wanted.notices.clone() };
+    let (notices, excluded) = (inputs.wanted.notices.clone(), inputs.wanted.excluded.clone());
+    let mut plan = Plan { entries: Vec::new(), tree: tree.clone(), lock: Lock::new(), notices, excluded };
     let theirs = Theirs::new(inputs, &tree);
     files::plan(inputs, &theirs, &mut plan)?;
     shared::plan(inputs, &theirs, &mut plan)?;

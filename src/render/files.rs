@@ -132,9 +132,16 @@ impl<'a> Renderer<'a, '_> {
     }
 
     /// None if the path is excluded.
-    pub(super) fn destination(&self, path: String) -> Result<Option<RepoPath>> {
+    pub(super) fn destination(&mut self, path: String) -> Result<Option<RepoPath>> {
         let in_catalog = |error: Error| Error::new(format!("in the catalog, {error}"), "fix the catalog");
-        Ok(Some(RepoPath::new(path).map_err(in_catalog)?).filter(|path| !self.exclusions.cover(path)))
+        Ok(Some(RepoPath::new(path).map_err(in_catalog)?).filter(|path| !self.keep_out(path)))
+    }
+
+    /// Whether `exclude` covers a path that is otherwise wanted.
+    pub(super) fn keep_out(&mut self, path: &RepoPath) -> bool {
+        let rule = self.exclusions.rule_for(path);
+        self.wanted.excluded.extend(rule.map(|rule| (path.clone(), rule.into())));
+        rule.is_some()
     }
 
     pub(super) fn content(&self, file: File<'a>, scope: &Scope) -> Result<Cow<'a, [u8]>> {

@@ -40,7 +40,9 @@ impl Renderer<'_, '_> {
 
     fn add_block(&mut self, rule: &BlockRule, scope: &Scope) -> Result<()> {
         let content = self.text_of(&rule.path, scope)?;
-        if let Some(path) = self.destination(self.engine.text(&rule.to, scope)?)?.filter(|_| !content.is_empty()) {
+        if !content.is_empty()
+            && let Some(path) = self.destination(self.engine.text(&rule.to, scope)?)?
+        {
             if !Markers::fit(&path) {
                 let cause = format!(
                     "the catalog's {}: a [[block]] goes into {path}, whose format has no place for one",

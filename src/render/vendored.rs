@@ -23,7 +23,13 @@ impl<'a> Renderer<'a, '_> {
         let is_theirs = |name: Name| name.role == role && all.binary_search_by(|it| it.name.cmp(&name)).is_ok();
         self.wanted.files.retain(|path, _| !Name::holding(path).is_some_and(|(name, _)| is_theirs(name)));
         for vendored in all {
-            for (path, file) in vendored.files.iter().filter(|(path, _)| !self.exclusions.cover(path)) {
+            for path in vendored.pin.omits.iter().flat_map(|file| vendored.name.path_of(file)) {
+                self.keep_out(&path);
+            }
+            for (path, file) in &vendored.files {
+                if self.keep_out(path) {
+                    continue;
+                }
                 let wanted = WantedFile { copied: Some(file), ..plain(text::normalize(&file.bytes), Kind::Vendored) };
                 self.wanted.files.insert(path.clone(), wanted);
             }

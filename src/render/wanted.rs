@@ -19,6 +19,8 @@ use crate::vendor::Copied;
 pub struct Wanted<'a> {
     pub files: BTreeMap<RepoPath, WantedFile<'a>>,
     pub shared: BTreeMap<RepoPath, WantedParts>,
+    /// What the setting `exclude` keeps out, with the entry that does.
+    pub excluded: BTreeMap<RepoPath, String>,
     pub items: Vec<Described>,
     pub folders: Folders<'a>,
     /// How the paths of restricted subagents start, whether those files are wanted or left out.
@@ -98,10 +100,16 @@ impl<'a> Exclusions<'a> {
     }
 
     pub fn cover(&self, path: &RepoPath) -> bool {
-        self.0.iter().any(|(literal, pattern)| {
+        self.rule_for(path).is_some()
+    }
+
+    /// The first path or pattern that covers `path`.
+    pub fn rule_for(&self, path: &RepoPath) -> Option<&'a str> {
+        let found = self.0.iter().find(|(literal, pattern)| {
             let matches =
                 |pattern: &glob::Pattern| path.folders().chain([path.as_str()]).any(|path| pattern.matches(path));
             is_within(path, literal) || pattern.as_ref().is_some_and(matches)
-        })
+        });
+        found.map(|(literal, _)| *literal)
     }
 }

@@ -36,6 +36,8 @@ pub struct Repo {
     pub state: PathBuf,
     /// Called with the root when a run has to wait for another.
     pub on_wait: Option<fn(&Path)>,
+    /// Names the command that works on this repository among others.
+    pub batch: Option<String>,
 }
 
 impl Repo {
@@ -60,7 +62,8 @@ impl Repo {
         if let Some(package) = root.strip_prefix(&git_root).ok().filter(|_| root != git_root) {
             name = format!("{name}-{}", &sha256(RepoPath::from_native(package)?.as_bytes())[..12]);
         }
-        Ok(Self { root, git_root, git_folder: own, state: common.join("inspan").join(name), on_wait: None })
+        let state = common.join("inspan").join(name);
+        Ok(Self { root, git_root, git_folder: own, state, on_wait: None, batch: None })
     }
 
     pub fn is_git_root(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use super::{Configure, load_catalog};
 use crate::apply::Reader;
+use crate::catalog::load::LoadedCatalogs;
 use crate::catalog::{self, Catalog};
 use crate::error::Result;
 use crate::lock::Lock;
@@ -23,10 +24,13 @@ pub struct Installation {
 
 impl Installation {
     pub fn of(repo: &Repo) -> Result<Self> {
-        Self::for_request(
-            repo,
-            &Configure { freshness: Freshness::Cached, allow_downgrade: true, ..Configure::default() },
-        )
+        Self::sharing(repo, LoadedCatalogs::default())
+    }
+
+    /// For one of many repositories, which load each catalog once.
+    pub fn sharing(repo: &Repo, loaded: LoadedCatalogs) -> Result<Self> {
+        let request = Configure { freshness: Freshness::Cached, allow_downgrade: true, loaded, ..Configure::default() };
+        Self::for_request(repo, &request)
     }
 
     /// With the catalog that `request` would use. Its other edits are not made.

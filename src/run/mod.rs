@@ -20,6 +20,8 @@ pub mod upstream;
 pub mod vendored;
 mod vet;
 
+use std::collections::BTreeMap;
+
 pub use compile::COMMAND as COMPILE_COMMAND;
 pub use edits::Edit;
 pub use installation::Installation;
@@ -32,6 +34,7 @@ use vendored::Arrival;
 use crate::apply::history::Run;
 use crate::error::{Error, ErrorKind, Result};
 use crate::lock::Lock;
+use crate::path::RepoPath;
 use crate::plan::{Action, Entry};
 use crate::repo::{Change, Repo, Tree};
 
@@ -49,6 +52,8 @@ pub struct Prepared {
     pub changes: Vec<Change>,
     /// With the changes staged.
     pub tree: Tree,
+    /// What the setting `exclude` keeps out, with the entry that does.
+    pub excluded: BTreeMap<RepoPath, String>,
     /// What is taken back first, if an earlier run was interrupted.
     pub rollback: Option<Vec<Entry>>,
     /// The skills that come from other repositories in this run, or move to another commit.

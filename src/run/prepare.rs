@@ -1,5 +1,7 @@
 //! From a request to a plan.
 
+use std::collections::BTreeMap;
+
 use super::plan::plan;
 use super::resolve::{Saved, resolve};
 use super::vendored::Arrival;
@@ -9,6 +11,7 @@ use crate::apply::Reader;
 use crate::apply::history::{self, Run};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lock::Lock;
+use crate::path::RepoPath;
 use crate::plan::{Action, Circumstances, Entry, Note, Plan, plan_plainly};
 use crate::render::Wanted;
 use crate::repo::{Change, Repo, Tree};
@@ -25,11 +28,20 @@ struct Staged {
     advice: Vec<String>,
     arrivals: Vec<Arrival>,
     notices: Vec<Notice>,
+    excluded: BTreeMap<RepoPath, String>,
 }
 
 impl Staged {
     fn new(entries: Vec<Entry>, tree: Tree) -> Self {
-        Self { entries, tree, compiler: None, advice: Vec::new(), arrivals: Vec::new(), notices: Vec::new() }
+        Self {
+            entries,
+            tree,
+            compiler: None,
+            advice: Vec::new(),
+            arrivals: Vec::new(),
+            notices: Vec::new(),
+            excluded: BTreeMap::new(),
+        }
     }
 
     fn of_changes(tree: Tree) -> Result<Self> {
@@ -49,7 +61,7 @@ pub fn prepare(repo: &Repo, request: impl Into<Request>) -> Result<Prepared> {
         }
     }
     let mut run = Run::new(request.command(), None);
-    let Staged { mut entries, tree, compiler, advice, arrivals, notices } = match &request {
+    let Staged { mut entries, tree, compiler, advice, arrivals, notices, excluded } = match &request {
         Request::Undo => plan_undo(repo, tree, &mut run),
         Request::Personal { .. } => Staged::of_changes(tree),
         Request::Uninstall => plan_uninstall(repo, tree),
@@ -71,6 +83,7 @@ pub fn prepare(repo: &Repo, request: impl Into<Request>) -> Result<Prepared> {
         advice,
         arrivals,
         notices,
+        excluded,
         repo: repo.clone(),
         request,
         entries,
@@ -127,14 +140,14 @@ fn through_stages(repo: &Repo, request: &Configure, saved: Saved) -> Result<Stag
         advice.extend(name.judge(&resolved, &plan)?);
     }
 
-    let Plan { entries, mut tree, lock, notices } = plan;
+    let Plan { entries, mut tree, lock, notices, excluded } = plan;
     tree.write(&SettingsFile::path(), resolved.file.text.as_bytes())?;
     if resolved.lock.is_outdated_by(&lock) || !request.clean.is_empty() {
         lock.stage(&mut tree)?;
     }
     let compiler = resolved.settings.text(settings::COMPILER).map(String::from);
     advice.extend(notices);
-    Ok(Staged { entries, tree, compiler, advice, arrivals: resolved.arrivals, notices: resolved.notices })
+    Ok(Staged { entries, tree, compiler, advice, arrivals: resolved.arrivals, notices: resolved.notices, excluded })
 }
 
 fn plan_uninstall(repo: &Repo, tree: Tree) -> Result<Staged> {

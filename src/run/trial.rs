@@ -18,8 +18,14 @@ use crate::settings::{self, SettingsFile};
 pub fn warnings(sources: &[String], given: &[Edit]) -> Result<BTreeSet<Finding>> {
     let empty = tempfile::tempdir().map_err(|error| Error::io("create a folder in", &std::env::temp_dir(), &error))?;
     let root = empty.path().to_owned();
-    let repo =
-        Repo { git_root: root.clone(), git_folder: root.join(".git"), state: root.join(".git"), root, on_wait: None };
+    let repo = Repo {
+        git_root: root.clone(),
+        git_folder: root.join(".git"),
+        state: root.join(".git"),
+        root,
+        on_wait: None,
+        batch: None,
+    };
     let mut base = Configure::new("trial", Intent::Install);
     base.edits.push(Edit::set(settings::CATALOGS, sources));
     let (catalog, _) = load_catalog(&repo, &mut catalog::new_settings()?, &Lock::default(), &base)?;

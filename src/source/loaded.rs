@@ -19,8 +19,9 @@ const MAX_SNAPSHOTS: usize = 256;
 pub struct LoadedLayers {
     local: Memo<PathBuf, Arc<Layer>>,
     remote: Memo<String, Fetched>,
-    /// By where it is, and which of its commits.
-    snapshots: Memo<(PathBuf, Address, Revision), Arc<Snapshot>>,
+    snapshots: Memo<(Address, Revision), Arc<Snapshot>>,
+    /// By the root that the address starts from.
+    folders: Memo<(PathBuf, Address), Arc<Snapshot>>,
 }
 
 /// Which commit of a source. A folder has only what is there now.
@@ -45,11 +46,12 @@ impl LoadedLayers {
             Revision::Pinned(commit) => git::pinned(root, address, commit),
             Revision::Cached(commit) => git::cached(address, commit).ok_or_else(|| not_cached(&address.to_string())),
         };
-        let key = (if address.is_folder() { root.into() } else { PathBuf::new() }, address.clone(), revision.clone());
-        self.snapshots.get(key, MAX_SNAPSHOTS, || match address.is_folder() {
-            true => Snapshot::of_folder(root, address).map(Arc::new),
-            false => Snapshot::of_commit(address, fetch()?).map(Arc::new),
-        })
+        if address.is_folder() {
+            let read = || Snapshot::of_folder(root, address).map(Arc::new);
+            return self.folders.get((root.into(), address.clone()), MAX_LOCAL, read);
+        }
+        let open = || Snapshot::of_commit(address, fetch()?).map(Arc::new);
+        self.snapshots.get((address.clone(), revision.clone()), MAX_SNAPSHOTS, open)
     }
 
     pub(super) fn local(&self, path: PathBuf, load: impl FnOnce() -> Result<Layer>) -> Result<Arc<Layer>> {

@@ -1,9 +1,11 @@
-//! `update --repos` and `status --repos`.
+//! The rows of `--repos`, with `update` and `status`.
+
+use serde_json::json;
 
 use crate::support::*;
 
 /// The folder that holds `repo` and its clones `a`, `b` and `c`.
-fn fleet() -> Scratch {
+pub fn fleet() -> Scratch {
     let origin = Scratch::with_fixture();
     origin.commit();
     for name in ["a", "b", "c"] {
@@ -54,7 +56,7 @@ fn json_has_a_row_for_each_argument_in_order() {
     let brief: Vec<_> = rows.iter().map(|row| format!("{} {}", row["repo"].as_str().unwrap(), row["exit"])).collect();
     assert_eq!(brief, ["c 0", "home 2", "a 0", "c 0"]);
     assert!(rows[1]["error"]["cause"].as_str().unwrap().contains("not in a git repository"));
-    assert_eq!(rows[2]["files"], serde_json::json!([{ "path": SKILL, "action": "update", "item": "harness" }]));
+    assert_eq!(rows[2]["files"], json!([{ "path": SKILL, "action": "update", "item": "harness" }]));
 }
 
 #[test]
@@ -88,4 +90,57 @@ fn ctrl_c_rolls_back_the_runs_under_way_and_starts_no_more() {
     let before = fleet.contents();
     Ran::of(fleet.command("update --repos a b c").env("INSPAN_FAULT", "interrupt:0")).exits(130).says("3 cancelled");
     fleet.assert_contents(&before);
+}
+
+#[test]
+fn files_and_second_names_are_skipped() {
+    let fleet = fleet();
+    release(&fleet);
+    fleet.write("notes.txt", "");
+    fleet.link("alias", "a");
+    let ran = fleet.ok("update --repos a notes.txt alias ./a/").says("4 repositories: 1 ok, 3 skipped.");
+    ran.says("skipped alias      It is the same as a.").says("skipped notes.txt  It is a file.");
+    let report = fleet.ok("undo --json --repos a alias").json();
+    assert_eq!((&report["repos"][1]["skipped"], &report["repos"][1]["written"]), (&json!(true), &json!([])));
+    assert!(fleet.at("a").read(SKILL).contains("line 1"));
+    fleet.refuses("status --repos notes.txt", "names only files");
+}
+
+#[test]
+fn a_misplaced_flag_is_explained() {
+    let fleet = fleet();
+    for line in ["add --repos a b loop", "remove --repos a b loop", "config set update.merge --repos a b true"] {
+        fleet.refuses(line, "takes every name after it").says("last");
+    }
+    fleet.inspan("config get --repos a packs").exits(2).says("every name after `--repos` counts as a folder");
+    for line in ["models --yes --repos a b", "uninstall --yes --repos a", "--repos a status"] {
+        fleet.refuses(line, "does not take `--repos`");
+    }
+}
+
+#[test]
+fn status_shows_versions_edits_and_exclusions_and_ends_with_the_widest_edits() {
+    let fleet = fleet();
+    let [a, b, c] = ["a", "b", "c"].map(|name| fleet.at(name));
+    a.write("../layer/catalog/catalog.toml", "name = 'acme'\nversion = '2.1.0'\n");
+    a.ok("update --catalog ../catalog --catalog ../layer");
+    c.ok("config set exclude .agents/skills/*,tools,nothing/here");
+    for repo in [&a, &b] {
+        repo.append(SKILL, "ours\n");
+        repo.write("NOTES.md", "A starter is the team's own.\n");
+    }
+    b.replace("opencode.jsonc", "v1", "ours");
+    b.replace("AGENTS.md", "block 1", "ours");
+    release(&fleet);
+    a.replace(ABOUT, "1.0.0", "1.1.0");
+
+    snapshot("fleet_status", &fleet.ok("status --repos a b c").stdout);
+    let report = fleet.ok("status --json --repos a b c").json();
+    let rows = &report["repos"];
+    assert_eq!(rows[0]["catalogs"][0], json!({ "source": "../catalog", "name": "fixture", "version": "1.0.0" }));
+    assert_eq!(rows[0]["edited"], json!([{ "path": SKILL, "action": "behind" }]));
+    assert_eq!(rows[1]["edited"][1], json!({ "path": "AGENTS.md", "part": "block", "action": "keep" }));
+    assert_eq!(rows[2]["excluded"][1], json!({ "path": OTHER_SKILL, "by": ".agents/skills/*" }));
+    assert_eq!(report["most_edited"][0], json!({ "path": SKILL, "repos": 2 }));
+    assert_eq!(fleet.ok("status --merge --json --repos a b c").json()["most_edited"], report["most_edited"]);
 }

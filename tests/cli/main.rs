@@ -16,6 +16,7 @@ mod choosing_agents;
 mod ci_name;
 mod dead_ends;
 mod fleet;
+mod fleet_commands;
 mod formatters;
 mod generate;
 mod git_catalogs;

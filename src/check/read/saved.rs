@@ -18,7 +18,7 @@ pub struct Saved {
 }
 
 impl Saved {
-    pub fn read(tree: &Tree, report: &mut Report) -> Self {
+    pub fn read(tree: &Tree, loaded: &LoadedCatalogs, report: &mut Report) -> Self {
         let path = SettingsFile::path();
         let source = Source::read(tree, &path).unwrap_or_else(|| Source::new(&path, String::new(), None));
         let source = source.parsed(parse::json);
@@ -26,7 +26,7 @@ impl Saved {
             .problem
             .iter()
             .for_each(|problem| report.add(SYNTAX.as_warning(), &source, problem.line, &problem.cause));
-        let catalog = catalog_at_hand(tree, &list(&source, settings::CATALOGS));
+        let catalog = catalog_at_hand(tree, loaded, &list(&source, settings::CATALOGS));
         let file = source.root.exists().then(|| SettingsFile::read(tree).ok()?).flatten();
         Self { source, catalog, file }
     }
@@ -51,10 +51,10 @@ fn list<'a>(source: &'a Source, key: &str) -> Vec<&'a str> {
     if given.is_empty() { default.filter_map(|name| name.as_str()).collect() } else { given }
 }
 
-fn catalog_at_hand(tree: &Tree, sources: &[&str]) -> Catalog {
+fn catalog_at_hand(tree: &Tree, loaded: &LoadedCatalogs, sources: &[&str]) -> Catalog {
     let load = || {
         let lock = Lock::read(tree).unwrap_or_default();
-        LoadedCatalogs::default().load(tree.root(), sources, &lock, Freshness::Offline).ok()
+        loaded.load(tree.root(), sources, &lock, Freshness::Offline).ok()
     };
     let own = (sources != [crate::source::BUILTIN]).then(load).flatten();
     own.map_or_else(|| Catalog::builtin().clone(), |(catalog, _)| catalog)

@@ -1,9 +1,10 @@
 //! The flags that answer the wizard's questions.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::config::SetFlags;
 use super::items::GatewayFlags;
 use crate::apply::Reader;
 use crate::catalog::tool::ToolStep;
@@ -28,7 +29,7 @@ pub struct Answers {
     /// The coding agents that get the harness, such as opencode,claude; or all
     /// [default: OpenCode, and those whose files are committed]
     #[arg(long, value_name = "A,B")]
-    pub targets: Option<String>,
+    targets: Option<String>,
     /// A folder with source code; repeat it for more
     #[arg(long, value_name = "DIR")]
     source_root: Vec<PathBuf>,
@@ -50,20 +51,34 @@ pub struct Answers {
     /// The routes to install; or all, or none
     #[arg(long, value_name = "A,B")]
     routes: Option<String>,
+    /// The packs to install; or all, or none
+    #[arg(long, value_name = "A,B")]
+    packs: Option<String>,
+    /// The templates to install; or all, or none
+    #[arg(long, value_name = "A,B")]
+    templates: Option<String>,
     /// A file, folder or pattern to do without; repeat it for more
     #[arg(long, value_name = "PATH")]
     exclude: Vec<String>,
     #[command(flatten)]
     gateway: GatewayFlags,
+    #[command(flatten)]
+    pub set: SetFlags,
 }
 
 impl Answers {
+    pub fn names_targets(&self) -> Result<bool> {
+        Ok(self.targets.is_some() || self.set.edits()?.iter().any(|edit| edit.key() == Some(settings::TARGETS)))
+    }
+
     /// With a `step`, `--tools` turns off only tools of that step.
     pub fn fill(&self, repo: &Repo, request: &mut Configure, step: Option<ToolStep>) -> Result<()> {
         let typed = [
             (settings::BACKLOG, &self.backlog),
             (settings::REPO, &self.repo),
             ("routes", &self.routes),
+            ("packs", &self.packs),
+            ("templates", &self.templates),
             (settings::TARGETS, &self.targets),
         ];
         request.edits.extend(typed.into_iter().filter_map(|(key, text)| Some(Edit::typed(key, text.as_ref()?))));
@@ -73,7 +88,10 @@ impl Answers {
         }
         request.edits.extend(self.gateway.edits());
         if !self.source_root.is_empty() {
-            let roots = self.source_root.iter().map(|root| repo.relative(root)).collect::<Result<Vec<_>>>()?;
+            // With `--repos`, `src` can only mean each repository's own.
+            let start = if repo.batch.is_some() { repo.root.as_path() } else { Path::new("") };
+            let roots = self.source_root.iter().map(|root| repo.relative(&start.join(root)));
+            let roots = roots.collect::<Result<Vec<_>>>()?;
             request.edits.push(Edit::set(settings::SOURCE_ROOTS, roots));
         }
         if !self.exclude.is_empty() {
@@ -83,6 +101,7 @@ impl Answers {
             let outlook = Outlook::of(repo, request)?;
             request.edits.extend(tool_edits(&outlook.catalog, listed, step)?);
         }
+        request.edits.extend(self.set.edits()?);
         if models.into_iter().flatten().any(|id| id != "none") {
             let outlook = Outlook::of(repo, request)?;
             if !outlook.targets()?.iter().any(Item::is_default_target) {

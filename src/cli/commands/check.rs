@@ -4,20 +4,28 @@ use clap::{Args, ValueEnum};
 use serde_json::json;
 
 use crate::apply::Reader;
+use crate::catalog::load::LoadedCatalogs;
 use crate::check::{self, CompiledFiles, Finding};
 use crate::cli::context::Context;
-use crate::error::Result;
+use crate::cli::fleet::{Fleet, Row};
+use crate::error::{Error, Result};
+use crate::repo::Repo;
 use crate::ui::output::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
 use crate::ui::{Exit, output};
+
+/// The findings under one row of `--repos`. Its JSON has them all.
+const MAX_IN_ROW: usize = 10;
 
 #[derive(Debug, Args)]
 pub struct Check {
     /// How to print the findings
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    #[command(flatten)]
+    fleet: Fleet,
 }
 
-#[derive(Debug, Clone, Copy, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
     /// For a person
     Text,
@@ -29,12 +37,19 @@ enum Format {
 
 impl Check {
     pub fn run(self, context: &Context) -> Result<Exit> {
+        let (format, loaded) = (if context.json { Format::Json } else { self.format }, LoadedCatalogs::default());
+        if let Some(mut members) = self.fleet.members(context)? {
+            if format == Format::Github {
+                let cause = "GitHub's annotations belong to one repository, so `--repos` has none";
+                return Err(Error::new(cause, "pass `--format text` or `--format json`"));
+            }
+            members.is_json = format == Format::Json;
+            return Ok(members.run(|repo| Ok(row(&findings_in(repo, &loaded)?))));
+        }
         let repo = context.repo()?;
-        let tree = Reader::open(&repo)?.tree;
-        let findings = check::check(&tree, CompiledFiles::Checked)?;
-        tree.refuse_unseen()?;
+        let findings = findings_in(&repo, &loaded)?;
         let mut text = Text::default();
-        match if context.json { Format::Json } else { self.format } {
+        match format {
             Format::Json => output::json(&json!({ "findings": findings })),
             Format::Text => {
                 findings.iter().for_each(|finding| describe(finding, &mut text));
@@ -49,8 +64,29 @@ impl Check {
                 summarize(&findings, &mut text).print();
             }
         }
-        Ok(Exit::needing_person(findings.iter().any(Finding::is_error)))
+        Ok(exit_for(&findings))
     }
+}
+
+fn findings_in(repo: &Repo, loaded: &LoadedCatalogs) -> Result<Vec<Finding>> {
+    let tree = Reader::open(repo)?.tree;
+    let findings = check::check(&tree, loaded, CompiledFiles::Checked)?;
+    tree.refuse_unseen().map(|()| findings)
+}
+
+fn exit_for(findings: &[Finding]) -> Exit {
+    Exit::needing_person(findings.iter().any(Finding::is_error))
+}
+
+fn row(findings: &[Finding]) -> Row {
+    let mut errors_first = Vec::from_iter(findings);
+    errors_first.sort_by_key(|finding| finding.rule.severity);
+    let lines = errors_first.into_iter().take(MAX_IN_ROW).map(|Finding { path, line, rule, message, .. }| {
+        format!("{path}:{line}: {}[{}]: {message}", rule.severity, rule.name)
+    });
+    let more = (findings.len() > MAX_IN_ROW).then(|| format!("and {} more", findings.len() - MAX_IN_ROW));
+    let row = Row { below: lines.chain(more).collect(), ..Row::new(exit_for(findings), counts(findings)) };
+    row.with_keys(json!({ "findings": findings }))
 }
 
 pub fn describe(finding: &Finding, text: &mut Text) {
@@ -66,12 +102,16 @@ pub fn describe(finding: &Finding, text: &mut Text) {
 }
 
 pub fn summarize<'a>(findings: &[Finding], text: &'a mut Text) -> &'a Text {
+    text.line(if findings.is_empty() { GOOD } else { BOLD }, counts(findings))
+}
+
+fn counts(findings: &[Finding]) -> String {
     if findings.is_empty() {
-        return text.line(GOOD, "No findings.");
+        return "No findings.".into();
     }
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
     let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    text.line(BOLD, format!("{} and {}.", counted(errors, "error"), counted(findings.len() - errors, "warning")))
+    format!("{} and {}.", counted(errors, "error"), counted(findings.len() - errors, "warning"))
 }
 
 fn annotation(finding: &Finding, file: &str) -> String {

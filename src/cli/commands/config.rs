@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use clap::{Args, Subcommand};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::catalog::load::LoadedCatalogs;
 use crate::cli::context::{Context, WriteFlags};
+use crate::cli::fleet::{Fleet, Row};
 use crate::error::{Error, Result};
 use crate::format::json;
 use crate::repo::Repo;
@@ -13,13 +15,17 @@ use crate::run::{Configure, Edit, Installation, Intent, edits, not_installed};
 use crate::settings;
 use crate::settings::spec;
 use crate::source::{self, Freshness};
-use crate::ui::Exit;
-use crate::ui::output::{self, PLAIN, Text};
+use crate::ui::skills::count;
+use crate::ui::{Exit, output};
 
 #[derive(Debug, Subcommand)]
 pub enum Config {
     /// Print a setting, a group such as `models`, or all of them
-    Get { key: Option<String> },
+    Get {
+        key: Option<String>,
+        #[command(flatten)]
+        fleet: Fleet,
+    },
     /// Change a setting and apply it. A list is comma-separated, or JSON
     Set {
         key: String,
@@ -27,16 +33,20 @@ pub enum Config {
         value: String,
         #[command(flatten)]
         write: WriteFlags,
+        #[command(flatten)]
+        fleet: Fleet,
     },
     /// Return a setting to its default and apply it
     Unset {
         key: String,
         #[command(flatten)]
         write: WriteFlags,
+        #[command(flatten)]
+        fleet: Fleet,
     },
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct SetFlags {
     /// Give a setting this value, whatever it would have otherwise; repeat it for more
     #[arg(long, value_name = "KEY=VALUE")]
@@ -57,20 +67,23 @@ impl SetFlags {
 
 impl Config {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let (command, edit, write) = match self {
-            Self::Set { key, value, write } if key == settings::CATALOGS => {
-                (format!("config set {key}"), catalogs(&context.repo()?, &value)?, write)
-            }
-            Self::Get { key } => return get(context, key.as_deref()),
-            Self::Set { key, value, write } => (format!("config set {key}"), Edit::Typed(key, value), write),
-            Self::Unset { key, write } => (format!("config unset {key}"), Edit::Set(key, Value::Null), write),
+        let (verb, key, value, write, fleet) = match self {
+            Self::Get { key, fleet } => return get(context, &fleet, key.as_deref()),
+            Self::Set { key, value, write, fleet } => ("set", key, Some(value), write, fleet),
+            Self::Unset { key, write, fleet } => ("unset", key, None, write, fleet),
         };
-        let mut request = Configure::new(command, Intent::Change);
-        if edit.key() == Some(settings::CATALOGS) {
+        let mut request = Configure::new(format!("config {verb} {key}"), Intent::Change);
+        if key == settings::CATALOGS {
             request.freshness = Freshness::Newest;
         }
-        request.edits.push(edit);
-        context.perform(&context.repo()?, request, write, None)
+        fleet.perform(context, write, None, |repo| {
+            let edit = match &value {
+                Some(value) if key == settings::CATALOGS => catalogs(repo, value)?,
+                Some(value) => Edit::typed(&key, value),
+                None => Edit::set(&key, Value::Null),
+            };
+            Ok(Configure { edits: vec![edit], ..request.clone() })
+        })
     }
 }
 
@@ -85,33 +98,58 @@ fn catalogs(repo: &Repo, typed: &str) -> Result<Edit> {
     Ok(Edit::set(settings::CATALOGS, sources))
 }
 
-fn get(context: &Context, key: Option<&str>) -> Result<Exit> {
-    let repo = context.repo()?;
-    let installation = Installation::of(&repo)?;
-    if !installation.installed {
-        return Err(not_installed(&repo));
+fn get(context: &Context, fleet: &Fleet, key: Option<&str>) -> Result<Exit> {
+    let loaded = LoadedCatalogs::default();
+    if let Some(members) = fleet.members(context)? {
+        return Ok(members.run(|repo| Ok(Setting::read(repo, &loaded, key)?.into_row())));
     }
-    let all = installation.settings.nested();
-    let known = key.into_iter().flat_map(|key| key.split('.')).try_fold(&all, |parent, name| parent.get(name));
-    let key = key.unwrap_or_default();
-    let value = known.or_else(|| installation.file.raw(key).ok()).unwrap_or(&Value::Null);
-    if known.is_none() && value.is_null() {
-        edits::spec_of(&installation.catalog.all_specs()?, key)?;
-    }
-    match value {
-        _ if context.json => output::json(value),
-        Value::Null => {}
-        Value::String(text) => output::say(text),
-        Value::Object(_) if known.is_some() => {
-            let mut text = Text::default();
-            for (name, value) in
-                installation.settings.iter().filter(|(name, _)| key.is_empty() || name.starts_with(&format!("{key}.")))
-            {
-                text.line(PLAIN, format!("{name} = {}", json::inline(value)));
-            }
-            text.print();
-        }
-        other => output::say(json::inline(other)),
+    match Setting::read(&context.repo()?, &loaded, key)? {
+        Setting { value, .. } if context.json => output::json(&value),
+        Setting { group: Some(lines), .. } => lines.iter().for_each(output::say),
+        setting => setting.text().into_iter().for_each(output::say),
     }
     Ok(Exit::Done)
+}
+
+struct Setting {
+    value: Value,
+    /// Where the key names a group, `NAME = VALUE` for each setting in it.
+    group: Option<Vec<String>>,
+}
+
+impl Setting {
+    fn read(repo: &Repo, loaded: &LoadedCatalogs, key: Option<&str>) -> Result<Self> {
+        let installation = Installation::sharing(repo, loaded.clone())?;
+        if !installation.installed {
+            return Err(not_installed(repo));
+        }
+        let all = installation.settings.nested();
+        let known = key.into_iter().flat_map(|key| key.split('.')).try_fold(&all, |parent, name| parent.get(name));
+        let key = key.unwrap_or_default();
+        let value = known.or_else(|| installation.file.raw(key).ok()).unwrap_or(&Value::Null);
+        if known.is_none() && value.is_null() {
+            edits::spec_of(&installation.catalog.all_specs()?, key)?;
+        }
+        let inside =
+            installation.settings.iter().filter(|(name, _)| key.is_empty() || name.starts_with(&format!("{key}.")));
+        let lines = inside.map(|(name, value)| format!("{name} = {}", json::inline(value)));
+        Ok(Self { value: value.clone(), group: known.is_some_and(Value::is_object).then(|| lines.collect()) })
+    }
+
+    fn text(&self) -> Option<String> {
+        match &self.value {
+            Value::Null => None,
+            Value::String(text) => Some(text.clone()),
+            other => Some(json::inline(other)),
+        }
+    }
+
+    fn into_row(self) -> Row {
+        let summary = match &self.group {
+            Some(lines) => count(lines.len(), "setting"),
+            None => self.text().unwrap_or_else(|| "(not set)".into()),
+        };
+        let row = Row { below: self.group.unwrap_or_default(), ..Row::new(Exit::Done, summary) };
+        row.with_keys(json!({ "value": self.value }))
+    }
 }

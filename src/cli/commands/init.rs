@@ -6,11 +6,13 @@ use super::answers::{Answers, Outlook};
 use super::catalog_flags::CatalogFlags;
 use crate::apply::Reader;
 use crate::catalog::Item;
+use crate::catalog::load::LoadedCatalogs;
 use crate::catalog::tool::ToolStep;
 use crate::cli::context::{Context, WriteFlags};
+use crate::cli::fleet::{Fleet, Row};
 use crate::error::{Error, Result};
 use crate::repo::{Repo, git};
-use crate::run::{self, Configure, Edit, Intent, Notice, Request};
+use crate::run::{self, Configure, Edit, Intent, Notice, Outcome, Request};
 use crate::settings::{self, SettingsFile};
 use crate::source::Freshness;
 use crate::ui::wizard::{self, Step};
@@ -26,36 +28,78 @@ pub struct Init {
     pub write: WriteFlags,
 }
 
-impl Init {
+// The steps of the wizard share `Init`, and take no `--repos`.
+#[derive(Debug, Args)]
+pub struct InitCommand {
+    #[command(flatten)]
+    init: Init,
+    #[command(flatten)]
+    fleet: Fleet,
+}
+
+impl InitCommand {
     pub fn run(self, context: &Context) -> Result<Exit> {
+        let Self { init, fleet } = self;
+        let Some(members) = fleet.members(context)? else { return init.run(context) };
+        if !context.yes && !init.write.dry_run {
+            let hint = "pass `--yes`, with a flag for each answer that should change, or `--dry-run`";
+            return Err(Error::new("`init --repos` has no wizard", hint));
+        }
+        init.answers.set.edits()?;
+        let loaded = LoadedCatalogs::default();
+        Ok(members.run(|repo| init.installing(repo, &loaded)?.carry_out(repo, init.write).map(Row::of_outcome)))
+    }
+}
+
+/// What the flags ask of one repository.
+struct Installing {
+    request: Configure,
+    is_new: bool,
+    /// The agents that were chosen for the person.
+    proposal: Option<String>,
+}
+
+impl Installing {
+    fn carry_out(self, repo: &Repo, write: WriteFlags) -> Result<Outcome> {
+        let Self { request, proposal, .. } = self;
+        let mut outcome = write.carry_out(repo, request.clone()).map_err(|error| match &proposal {
+            Some(proposal) => blame_proposal(error, proposal, repo, request),
+            None => error,
+        })?;
+        outcome.notices.extend(proposal.map(Notice::info));
+        Ok(outcome)
+    }
+}
+
+impl Init {
+    fn run(self, context: &Context) -> Result<Exit> {
         let repo = context.repo()?;
         let asks = self.asks(context)?;
-        let mut request = Configure::new("init", Intent::Install);
-        let is_new = SettingsFile::read(&Reader::open(&repo)?.tree)?.is_none();
-        if is_new {
-            let (backlog, platform) = git::platforms(&repo);
-            request.edits.extend([Edit::set(settings::BACKLOG, backlog), Edit::set(settings::REPO, platform)]);
-        }
-        self.fill_catalog(&repo, &mut request)?;
-        let proposal =
-            if is_new && self.answers.targets.is_none() { propose_targets(&repo, &mut request)? } else { None };
-        self.fill_answers(&repo, &mut request, None)?;
+        let installing = self.installing(&repo, &LoadedCatalogs::default())?;
         if asks {
+            let Installing { request, is_new, .. } = installing;
             let (offline, WriteFlags { dry_run, no_compile }) = (request.freshness == Freshness::Offline, self.write);
             let options = wizard::Options { steps: &Step::ALL, dry_run, no_compile, offline, is_first: is_new };
             return wizard::run(&repo, request, options);
         }
-        if !is_new {
-            return context.perform(&repo, request, self.write, None);
+        let outlook = installing.is_new.then(|| Outlook::of(&repo, &installing.request)).transpose()?;
+        let first_step = outlook.map(|it| agents::first_step(&it.catalog, &it.settings()?)).transpose()?;
+        let outcome = installing.carry_out(&repo, self.write)?;
+        Ok(context.report(&outcome, first_step.as_deref().filter(|_| outcome.applied)))
+    }
+
+    fn installing(&self, repo: &Repo, loaded: &LoadedCatalogs) -> Result<Installing> {
+        let mut request = Configure { loaded: loaded.clone(), ..Configure::new("init", Intent::Install) };
+        let is_new = SettingsFile::read(&Reader::open(repo)?.tree)?.is_none();
+        if is_new {
+            let (backlog, platform) = git::platforms(repo);
+            request.edits.extend([Edit::set(settings::BACKLOG, backlog), Edit::set(settings::REPO, platform)]);
         }
-        let outlook = Outlook::of(&repo, &request)?;
-        let first_step = agents::first_step(&outlook.catalog, &outlook.settings()?)?;
-        let mut outcome = self.write.carry_out(&repo, request.clone()).map_err(|error| match &proposal {
-            Some(proposal) => blame_proposal(error, proposal, &repo, request),
-            None => error,
-        })?;
-        outcome.notices.extend(proposal.map(Notice::info));
-        Ok(context.report(&outcome, outcome.applied.then_some(&first_step)))
+        self.fill_catalog(repo, &mut request)?;
+        let proposal =
+            if is_new && !self.answers.names_targets()? { propose_targets(repo, &mut request)? } else { None };
+        self.fill_answers(repo, &mut request, None)?;
+        Ok(Installing { request, is_new, proposal })
     }
 
     /// Whether to ask. Without a terminal only `--yes` or a dry run can go on.

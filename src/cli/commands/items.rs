@@ -5,6 +5,7 @@ use clap::Args;
 use super::config::SetFlags;
 use super::skills::SourceFlags;
 use crate::cli::context::{Context, WriteFlags};
+use crate::cli::fleet::Fleet;
 use crate::error::{Error, Result};
 use crate::run::{Configure, Edit, Intent};
 use crate::settings;
@@ -50,6 +51,8 @@ pub struct Add {
     #[command(flatten)]
     write: WriteFlags,
     #[command(flatten)]
+    fleet: Fleet,
+    #[command(flatten)]
     source: SourceFlags,
 }
 
@@ -66,11 +69,12 @@ impl Add {
         let mut request = Configure::new(format!("add {}", names.join(" ")), Intent::Change);
         request.edits.extend(names.into_iter().map(Edit::Add).chain(self.gateway.edits()).chain(self.set.edits()?));
         if let Some(source) = sources.first() {
-            return self.source.run(context, source, request, self.write);
+            return self.source.run(context, &self.fleet, source, request, self.write);
         } else if let Some(file) = &self.source.from {
-            return self.source.take_over(context, file, request, self.write);
+            return self.source.take_over(context, &self.fleet, file, request, self.write);
         }
-        context.perform(&context.repo()?, request, self.write, Some("`inspan doctor` shows what else it needs"))
+        self.fleet
+            .perform(context, self.write, Some("`inspan doctor` shows what else it needs"), |_| Ok(request.clone()))
     }
 }
 
@@ -81,12 +85,14 @@ pub struct Remove {
     names: Vec<String>,
     #[command(flatten)]
     write: WriteFlags,
+    #[command(flatten)]
+    fleet: Fleet,
 }
 
 impl Remove {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let mut request = Configure::new(format!("remove {}", self.names.join(" ")), Intent::Change);
         request.edits.extend(self.names.into_iter().map(Edit::Remove));
-        context.perform(&context.repo()?, request, self.write, None)
+        self.fleet.perform(context, self.write, None, |_| Ok(request.clone()))
     }
 }

@@ -1,13 +1,15 @@
 //! `add SOURCE`: skills, and plugins' agents and commands, from another repository.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use clap::Args;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::apply::Reader;
 use crate::cli::context::{Context, WriteFlags};
+use crate::cli::fleet::{Ending, Fleet, Members, Row};
 use crate::error::{Error, Result};
 use crate::lock::vendored::Name;
 use crate::machine::TakeOver;
@@ -16,17 +18,27 @@ use crate::run::vendored::{Addition, Offering};
 use crate::run::{self, Configure, Intent, Notice};
 use crate::settings::SettingsFile;
 use crate::source::pasted::Pasted;
+use crate::ui::output::Text;
 use crate::ui::{Exit, output, report, screen, skills};
 use crate::vendor::Plugin;
 use crate::vendor::skills_lock::FILE;
 
 const CHOOSING: [&str; 3] = ["skill", "plugin", "all"];
+const HOW_TO_CHOOSE: &str = "`--skill NAME`, `--plugin NAME` or `--all`; `--list` shows what there is";
+
+/// The request for one repository, with the plugins that it draws on.
+struct Choice {
+    request: Configure,
+    /// The parts of those plugins that are never installed.
+    left_out: Text,
+    plugins: Value,
+}
 
 #[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Skills from a source")]
 pub struct SourceFlags {
     /// Show what the source has, and install nothing
-    #[arg(long, conflicts_with_all = CHOOSING)]
+    #[arg(long, conflicts_with_all = CHOOSING, conflicts_with = "repos")]
     list: bool,
     /// Install this skill; repeat it for more
     #[arg(long, short, value_name = "NAME", value_delimiter = ',')]
@@ -53,18 +65,77 @@ impl SourceFlags {
         self.list || self.all || self.full_depth || self.rename.is_some() || self.skill.len() + self.plugin.len() > 0
     }
 
-    pub fn run(&self, context: &Context, typed: &str, mut request: Configure, write: WriteFlags) -> Result<Exit> {
+    pub fn run(
+        &self,
+        context: &Context,
+        fleet: &Fleet,
+        typed: &str,
+        request: Configure,
+        write: WriteFlags,
+    ) -> Result<Exit> {
+        let open = |repo: &Repo| {
+            let pasted = Pasted::parse(repo, typed)?;
+            Offering::open(repo, &request.loaded, &pasted, self.full_depth).map(|it| (pasted, Arc::new(it)))
+        };
+        let with_chosen = |repo: &Repo, opened: Option<(Pasted, Arc<Offering>)>| {
+            refuse_uninstalled(repo)?;
+            let (pasted, offering) = opened.map_or_else(|| open(repo), Ok)?;
+            self.with_chosen(context, repo, request.clone(), &pasted, &offering)
+        };
+        if let Some(members) = fleet.members(context)? {
+            // A fault of the source is said once, and git asks for a password before any row.
+            let opened = members.repos().next().map(open).transpose()?;
+            if opened.as_ref().is_some_and(|(pasted, offering)| self.must_ask(pasted, offering)) {
+                let cause = "the source offers a choice, and `--repos` asks nothing";
+                return Err(Error::new(cause, format!("pass {HOW_TO_CHOOSE}")));
+            }
+            // A folder has another address from each root.
+            let shared = opened.filter(|(pasted, _)| !pasted.address.is_folder());
+            return Ok(install_in_each(&members, write, |repo| with_chosen(repo, shared.clone())));
+        }
         let repo = context.repo()?;
-        if !self.list && !repo.is_installed() {
-            return Err(run::not_installed(&repo));
-        }
-        let pasted = Pasted::parse(&repo, typed)?;
-        let offering = Arc::new(Offering::open(&repo, &request.loaded, &pasted, self.full_depth)?);
         if self.list {
-            return Ok(list(context, &offering));
+            return Ok(list(context, &open(&repo)?.1));
         }
+        install(context, &repo, with_chosen(&repo, None)?, write)
+    }
+
+    pub fn take_over(
+        &self,
+        context: &Context,
+        fleet: &Fleet,
+        file: &Path,
+        request: Configure,
+        write: WriteFlags,
+    ) -> Result<Exit> {
+        let with_listed = |repo: &Repo| {
+            refuse_uninstalled(repo)?;
+            if file != Path::new(FILE) && repo.relative(file)? != FILE {
+                let hint = format!("run `inspan add --from {FILE}`; a source of skills is named without `--from`");
+                return Err(Error::new(format!("`--from` takes only the {FILE} at the repository's root"), hint));
+            }
+            let mut request = Configure { command: format!("add --from {FILE}"), ..request.clone() };
+            let TakeOver { additions, notices } = TakeOver::of(repo, &request.loaded, &self.skill)?;
+            (request.skills.add, request.skills.notices) = (additions, notices);
+            Ok(Choice { request, left_out: Text::default(), plugins: json!([]) })
+        };
+        if let Some(members) = fleet.members(context)? {
+            return Ok(install_in_each(&members, write, with_listed));
+        }
+        let repo = context.repo()?;
+        install(context, &repo, with_listed(&repo)?, write)
+    }
+
+    fn with_chosen(
+        &self,
+        context: &Context,
+        repo: &Repo,
+        mut request: Configure,
+        pasted: &Pasted,
+        offering: &Arc<Offering>,
+    ) -> Result<Choice> {
         let mut others = Vec::new();
-        request.skills.add = self.choose(context, &repo, &request, &pasted, &offering, &mut others)?;
+        request.skills.add = self.choose(context, repo, &request, pasted, offering, &mut others)?;
         let unread = |warning| Notice::info(format!("What a manifest names is left out: {warning}."));
         request.skills.notices.extend(offering.found.warnings.iter().map(unread));
         // The typed text is not recorded, since a query in it may have held a token.
@@ -78,21 +149,15 @@ impl SourceFlags {
         };
         let own = offering.found.plugins.iter().filter(is_chosen);
         let plugins: Vec<_> = own.chain(others.iter().flat_map(|other| &other.found.plugins)).collect();
-        install(context, &repo, request, write, &plugins)
+        Ok(Choice { request, left_out: skills::left_out(&plugins), plugins: json!(plugins) })
     }
 
-    pub fn take_over(&self, context: &Context, file: &Path, mut request: Configure, write: WriteFlags) -> Result<Exit> {
-        let repo = context.repo()?;
-        if !repo.is_installed() {
-            return Err(run::not_installed(&repo));
-        } else if file != Path::new(FILE) && repo.relative(file)? != FILE {
-            let hint = format!("run `inspan add --from {FILE}`; a source of skills is named without `--from`");
-            return Err(Error::new(format!("`--from` takes only the {FILE} at the repository's root"), hint));
-        }
-        let TakeOver { additions, notices } = TakeOver::of(&repo, &request.loaded, &self.skill)?;
-        (request.skills.add, request.skills.notices) = (additions, notices);
-        request.command = format!("add --from {FILE}");
-        install(context, &repo, request, write, &[])
+    fn names_any(&self, pasted: &Pasted) -> bool {
+        !self.skill.is_empty() || !self.plugin.is_empty() || pasted.name.is_some()
+    }
+
+    fn must_ask(&self, pasted: &Pasted, offering: &Offering) -> bool {
+        !self.all && !self.names_any(pasted) && offering.found.listed().count() != 1
     }
 
     /// `others` gets the sources that a marketplace led on to.
@@ -116,16 +181,14 @@ impl SourceFlags {
             }
         }
         plugins.extend(self.plugin.iter().map(|typed| offering.plugin(typed)).collect::<Result<Vec<_>>>()?);
-        let is_asked = !chosen.is_empty() || !plugins.is_empty();
-        let listed = offering.all();
-        if self.all || (!is_asked && listed.len() == 1) {
-            chosen.extend(listed);
-        } else if !is_asked {
-            context.require_terminal("`--skill NAME`, `--plugin NAME` or `--all`; `--list` shows what there is")?;
+        if self.must_ask(pasted, offering) {
+            context.require_terminal(HOW_TO_CHOOSE)?;
             let installed = SettingsFile::read(&Reader::open(repo)?.tree)?.map(|file| file.skills()).transpose()?;
             let choice = screen::pick(offering.clone(), installed.unwrap_or_default())?;
             chosen = choice.additions;
             plugins.extend(choice.plugins.iter().filter_map(|name| offering.found.plugin(name)));
+        } else if self.all || !self.names_any(pasted) {
+            chosen.extend(offering.all());
         }
         for plugin in plugins {
             let (additions, other) = offering.of_plugin(repo, &request.loaded, plugin)?;
@@ -144,18 +207,13 @@ impl SourceFlags {
 }
 
 /// Shows what comes in before it writes. Only a person at a terminal is then asked: a script has named what it wants.
-pub fn install(
-    context: &Context,
-    repo: &Repo,
-    request: Configure,
-    write: WriteFlags,
-    plugins: &[&Plugin],
-) -> Result<Exit> {
+fn install(context: &Context, repo: &Repo, choice: Choice, write: WriteFlags) -> Result<Exit> {
+    let Choice { request, left_out, plugins } = choice;
     debug_assert_eq!(request.intent, Intent::Change);
-    let plan = run::prepare(repo, request.clone())?;
+    let plan = run::prepare(repo, request)?;
     if !context.json {
         skills::arrivals(&plan.arrivals).print();
-        skills::left_out(plugins).print();
+        left_out.print();
     }
     if !write.dry_run && !plan.arrivals.is_empty() && context.can_ask() {
         context.confirm("Install?")?;
@@ -163,13 +221,36 @@ pub fn install(
     let outcome = if write.dry_run { plan.preview()? } else { plan.apply_or_plan_again(write.no_compile)? };
     if context.json {
         let mut report = report::json(&outcome);
-        report["plugins"] = json!(plugins);
+        report["plugins"] = plugins;
         output::json(&report);
     } else {
         let has_written = outcome.applied && !outcome.plan.changes.is_empty();
         report::plan_text(&outcome, has_written.then_some("review the new files and commit them")).print();
     }
     Ok(Exit::needing_person(outcome.needs_person()))
+}
+
+/// Shows what came in once, after the rows.
+fn install_in_each(members: &Members, write: WriteFlags, choose: impl Fn(&Repo) -> Result<Choice> + Sync) -> Exit {
+    let (arrivals, all_left_out) = (Mutex::new(BTreeMap::new()), OnceLock::new());
+    let install = |repo: &Repo| {
+        let Choice { request, left_out, plugins } = choose(repo)?;
+        let outcome = write.carry_out(repo, request)?;
+        let named = outcome.plan.arrivals.iter().map(|it| ((it.name.clone(), it.commit.clone()), it.clone()));
+        arrivals.lock().unwrap_or_else(PoisonError::into_inner).extend(named);
+        all_left_out.get_or_init(|| left_out);
+        Ok(Row::of_outcome(outcome).with_keys(json!({ "plugins": plugins })))
+    };
+    members.run_and_end(install, || {
+        let arrivals = arrivals.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut text = skills::arrivals(&Vec::from_iter(arrivals.values().cloned()));
+        all_left_out.get().into_iter().for_each(|left_out| text.append(left_out));
+        Ending { text, ..Ending::default() }
+    })
+}
+
+fn refuse_uninstalled(repo: &Repo) -> Result<()> {
+    if repo.is_installed() { Ok(()) } else { Err(run::not_installed(repo)) }
 }
 
 fn list(context: &Context, offering: &Offering) -> Exit {

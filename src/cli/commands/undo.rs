@@ -1,14 +1,72 @@
 //! `undo`.
 
-use crate::apply::history;
+use std::time::SystemTime;
+
+use clap::Args;
+
+use crate::apply::Reader;
+use crate::apply::history::{self, Run};
 use crate::cli::context::{Context, WriteFlags, telling_of_waits};
+use crate::cli::fleet::{Fleet, Members, Row};
 use crate::error::Result;
+use crate::parallel;
 use crate::repo::Repo;
 use crate::run::Request;
 use crate::ui::Exit;
 
-pub fn undo(context: &Context, flags: WriteFlags) -> Result<Exit> {
-    context.perform(&last_changed(context)?, Request::Undo, flags, None)
+#[derive(Debug, Args)]
+pub struct Undo {
+    #[command(flatten)]
+    write: WriteFlags,
+    #[command(flatten)]
+    fleet: Fleet,
+}
+
+impl Undo {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        match self.fleet.members(context)? {
+            Some(members) => Ok(undo_newest_command(&members, self.write)),
+            None => context.perform(&last_changed(context)?, Request::Undo, self.write, None),
+        }
+    }
+}
+
+/// A repository in which that command changed nothing must not lose an earlier run instead.
+fn undo_newest_command(members: &Members, write: WriteFlags) -> Exit {
+    let repos = Vec::from_iter(members.repos());
+    let last_runs = parallel::map_if(repos.len() > 1, &repos, |repo| LastRun::of(repo).ok().flatten());
+    let newest = last_runs.into_iter().flatten().max_by(|one, other| one.time.cmp(&other.time));
+    members.run(|repo| match (LastRun::of(repo)?, &newest) {
+        (Some(last), Some(newest)) if !last.is_of_same_command(newest) => {
+            Ok(Row::skipped(format!("Its last run is an earlier `inspan {}`.", last.command)))
+        }
+        (None, Some(_)) => Ok(Row::skipped("It has no run to undo.")),
+        _ => write.carry_out(repo, Request::Undo).map(Row::of_outcome),
+    })
+}
+
+/// The run that `undo` would reverse.
+struct LastRun {
+    command: String,
+    batch: Option<String>,
+    /// The record gives whole seconds, so the time of its file breaks a tie.
+    time: (String, Option<SystemTime>),
+}
+
+impl LastRun {
+    fn of(repo: &Repo) -> Result<Option<Self>> {
+        let reader = Reader::open(repo)?;
+        let runs = history::runs(repo)?;
+        Ok(history::next_to_undo(&runs, &reader.tree).map(|Run { command, batch, time, folder, .. }| {
+            let written = folder.join(history::RECORD).metadata().and_then(|record| record.modified()).ok();
+            Self { command: command.clone(), batch: batch.clone(), time: (time.clone(), written) }
+        }))
+    }
+
+    /// Runs that were made one by one, as by a shell loop, are known only by their words.
+    fn is_of_same_command(&self, other: &Self) -> bool {
+        self.batch == other.batch && (self.batch.is_some() || self.command == other.command)
+    }
 }
 
 /// A package that was just uninstalled has no settings to be found by, and its history is still the one meant.

@@ -11,7 +11,7 @@ use super::catalog_flags::CatalogFlags;
 use super::config::SetFlags;
 use crate::catalog::load::LoadedCatalogs;
 use crate::cli::context::{Context, WriteFlags, typed_path};
-use crate::cli::fleet::Fleet;
+use crate::cli::fleet::{Divergence, Fleet, Row};
 use crate::error::{Error, Result};
 use crate::repo::Repo;
 use crate::run::diff::FileDiff;
@@ -76,16 +76,11 @@ impl Update {
     pub fn run(self, context: &Context) -> Result<Exit> {
         // The process ends next, which frees a catalog faster than its destructor.
         let (loaded, edits) = (ManuallyDrop::new(LoadedCatalogs::default()), self.set.edits()?);
-        let update = |repo: &Repo| {
+        self.fleet.perform(context, self.write, None, |repo| {
             let mut request = self.plan.request(repo, &loaded)?;
             request.edits.extend(edits.iter().cloned());
-            let outcome = self.write.carry_out(repo, request)?;
-            Ok((Exit::needing_person(outcome.needs_person()), outcome))
-        };
-        if self.fleet.is_asked() {
-            return self.fleet.run(context, update);
-        }
-        Ok(context.report(&update(&context.repo()?)?.1, None))
+            Ok(request)
+        })
     }
 }
 
@@ -107,8 +102,10 @@ impl Status {
             let outcome = self.plan.preview(repo, &loaded)?;
             Ok((Exit::needing_person(self.check && outcome.plan.has_drift()), outcome))
         };
-        if self.fleet.is_asked() {
-            return self.fleet.run(context, status);
+        if let Some(members) = self.fleet.members(context)? {
+            let divergence = Divergence::default();
+            let row = |repo: &Repo| status(repo).map(|(exit, outcome)| Row { exit, ..divergence.row(outcome) });
+            return Ok(members.run_and_end(row, || divergence.ending()));
         }
         let (exit, mut outcome) = status(&context.repo()?)?;
         outcome.report_unshared();

@@ -71,7 +71,7 @@ fn mangled_files_give_findings_at_lines_that_exist() {
         }
         let mut tree = Tree::new(&scratch.dir);
         FILES.iter().zip(&texts).for_each(|((path, _), text)| tree.write(&RepoPath::fixed(path), text).unwrap());
-        for finding in check(&tree, CompiledFiles::Checked).unwrap() {
+        for finding in check(&tree, &Default::default(), CompiledFiles::Checked).unwrap() {
             let text = tree.read(&finding.path).unwrap().unwrap();
             prop_assert!(
                 (1..=text.split(|byte| b"\r\n".contains(byte)).count()).contains(&finding.line),

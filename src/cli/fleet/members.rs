@@ -1,0 +1,46 @@
+//! Turns the arguments of `--repos` into repositories.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::cli::context::telling_of_waits;
+use crate::error::{Error, Result};
+use crate::repo::Repo;
+
+pub enum Member {
+    Repo(Repo),
+    /// `~/src/*` names the files there too.
+    File,
+    /// This earlier argument names the same root. A second `undo` there would step further back.
+    Repeat(PathBuf),
+    Unusable(Error),
+}
+
+pub fn find(folders: &[PathBuf]) -> Result<Vec<Member>> {
+    if folders.iter().all(|folder| folder.is_file()) {
+        return Err(Error::new("`--repos` names only files", "name folders; for a list, pass `--repos $(cat FILE)`"));
+    }
+    let batch = Some(humantime::format_rfc3339_nanos(SystemTime::now()).to_string());
+    let mut first_names = HashMap::new();
+    let members = folders.iter().map(|folder| match Repo::at(folder) {
+        Ok(repo) => match first_names.entry(repo.root.clone()) {
+            Entry::Occupied(first) => Member::Repeat(PathBuf::clone(first.get())),
+            Entry::Vacant(slot) => {
+                slot.insert(folder.clone());
+                Member::Repo(Repo { batch: batch.clone(), ..telling_of_waits(repo) })
+            }
+        },
+        Err(_) if folder.is_file() => Member::File,
+        Err(error) => Member::Unusable(Error { hint: hint_for(folder).into(), ..error }),
+    });
+    Ok(members.collect())
+}
+
+fn hint_for(unusable: &Path) -> &'static str {
+    match unusable.exists() {
+        true => "leave it out, or make it a git repository that you can read",
+        false => "check the path; every name after `--repos` counts as a folder",
+    }
+}

@@ -1,0 +1,120 @@
+//! `--repos`: one command on many repositories, with a row for each.
+
+mod divergence;
+mod members;
+mod row;
+mod table;
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use clap::Args;
+use clap::error::{ContextKind, ErrorKind};
+pub use divergence::Divergence;
+use members::Member;
+pub use row::Row;
+pub use table::Ending;
+use table::Table;
+
+use super::context::{Context, WriteFlags};
+use crate::error::{Error, Result};
+use crate::interrupt::InterruptGuard;
+use crate::repo::Repo;
+use crate::run::Configure;
+use crate::ui::Exit;
+use crate::{apply, parallel};
+
+const FLAG: &str = "--repos";
+
+#[derive(Debug, Default, Args)]
+pub struct Fleet {
+    /// Work on these repositories in parallel, and print a row for each. Give it last
+    #[arg(long, value_name = "DIR", num_args = 1..)]
+    repos: Vec<PathBuf>,
+}
+
+/// What each argument of `--repos` stands for.
+pub struct Members<'a> {
+    pub is_json: bool,
+    all: Vec<(&'a PathBuf, Member)>,
+}
+
+impl Fleet {
+    /// None without `--repos`.
+    pub fn members(&self, context: &Context) -> Result<Option<Members<'_>>> {
+        if self.repos.is_empty() {
+            return Ok(None);
+        } else if context.root.is_some() {
+            return Err(Error::new("`--root` and `--repos` both say where to work", "pass only one of them"));
+        }
+        Ok(Some(Members { is_json: context.json, all: self.repos.iter().zip(members::find(&self.repos)?).collect() }))
+    }
+
+    /// Carries out a request in each repository, or without `--repos` as [`Context::perform`] does.
+    pub fn perform(
+        &self,
+        context: &Context,
+        write: WriteFlags,
+        then: Option<&str>,
+        request: impl Fn(&Repo) -> Result<Configure> + Sync,
+    ) -> Result<Exit> {
+        if let Some(members) = self.members(context)? {
+            return Ok(members.run(|repo| write.carry_out(repo, request(repo)?).map(Row::of_outcome)));
+        }
+        let repo = context.repo()?;
+        context.perform(&repo, request(&repo)?, write, then)
+    }
+}
+
+impl Members<'_> {
+    pub fn repos(&self) -> impl Iterator<Item = &Repo> {
+        self.all.iter().filter_map(|(_, member)| if let Member::Repo(repo) = member { Some(repo) } else { None })
+    }
+
+    /// Prints the rows in the order of the arguments, each as soon as it can. The exit code is the worst one.
+    pub fn run(&self, work: impl Fn(&Repo) -> Result<Row> + Sync) -> Exit {
+        self.run_and_end(work, Ending::default)
+    }
+
+    /// Like `run`, with something to say of all the repositories after their rows.
+    pub fn run_and_end(&self, work: impl Fn(&Repo) -> Result<Row> + Sync, ending: impl FnOnce() -> Ending) -> Exit {
+        let table = Mutex::new(Table::start(self.all.iter().map(|(name, _)| name.as_path()), self.is_json));
+        let (next, cancelled) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let worker = || {
+            while !cancelled.load(Ordering::Relaxed) && !InterruptGuard::hold().was_interrupted() {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some((_, member)) = self.all.get(index) else { break };
+                let row = match member {
+                    Member::Repo(repo) => apply::as_one_command(|| work(repo)).unwrap_or_else(Row::of_error),
+                    Member::Unusable(error) => Row::of_error(error.clone()),
+                    Member::File => Row::skipped("It is a file."),
+                    Member::Repeat(first) => Row::skipped(format!("It is the same as {}.", first.display())),
+                };
+                cancelled.fetch_or(row.exit == Exit::Cancelled, Ordering::Relaxed);
+                table.lock().unwrap_or_else(PoisonError::into_inner).add(index, row);
+            }
+        };
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        parallel::crowd(cores.min(self.all.len()), worker);
+        table.into_inner().unwrap_or_else(PoisonError::into_inner).finish(ending())
+    }
+}
+
+/// The real cause, where a command line does not parse because of `--repos`.
+pub fn explain(error: &clap::Error) -> Option<Error> {
+    let culprit = error.get(ContextKind::InvalidArg)?.to_string();
+    let is_given = || std::env::args_os().any(|argument| argument == FLAG);
+    match error.kind() {
+        ErrorKind::MissingRequiredArgument if is_given() => Some(Error::new(
+            format!("{culprit} is missing, and `{FLAG}` takes every name after it for a folder"),
+            format!("give `{FLAG} DIR…` last"),
+        )),
+        ErrorKind::UnknownArgument if culprit == FLAG => Some(Error::new(
+            format!("this command does not take `{FLAG}`"),
+            "it goes after init, update, status, add, remove, config get, set or unset, check or undo",
+        )),
+        _ => None,
+    }
+}
