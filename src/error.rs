@@ -32,6 +32,8 @@ pub enum ErrorKind {
     Moved,
     /// Another has the name that a skill would get.
     Taken,
+    /// The repository or a catalog needs another inspan than this one.
+    WrongBinary,
     Cancelled,
     /// It failed after it had changed files.
     Unfinished,

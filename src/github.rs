@@ -22,7 +22,7 @@ pub struct Repository<'a> {
 }
 
 /// What a release or a commit says of itself.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, serde::Deserialize)]
 pub struct Note {
     pub title: String,
     pub text: String,

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use crate::catalog::release::Release;
 use crate::error::{Error, Result};
 use crate::format::json_layout::{Layout, laid_out};
 use crate::format::{json, text};
@@ -51,6 +52,9 @@ pub struct Run {
     /// The folders that `join` had hidden from git until this run. In an undo, those that it hides again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hidden: Vec<String>,
+    /// The catalogs that it moved.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub catalogs: Vec<Release>,
     pub files: Vec<Step>,
 }
 
@@ -136,6 +140,7 @@ impl Run {
             interrupted: false,
             keep_folders: BTreeSet::new(),
             hidden: Vec::new(),
+            catalogs: Vec::new(),
             files: Vec::new(),
         }
     }

@@ -2,8 +2,7 @@
 
 use serde::de::DeserializeOwned;
 
-use super::parse_toml;
-use crate::source::layer::Layer;
+use crate::source::layer::{Layer, parse_toml};
 
 pub const PROGRAMS: &str = "catalog/programs.toml";
 pub const STALE: &str = "catalog/stale.toml";

@@ -39,8 +39,10 @@ impl LoadedCatalogs {
         lock: &Lock,
         freshness: Freshness,
     ) -> Result<(Catalog, Vec<Pin>)> {
-        let (layers, pins) = source::load(root, sources, lock, freshness, &self.layers)?;
+        let (layers, mut pins) = source::load(root, sources, lock, freshness, &self.layers)?;
         let digests = layers.iter().map(|layer| layer.digest.clone()).collect();
-        Ok((self.by_digests.get(digests, MAX_LOCAL, || Catalog::new(layers))?, pins))
+        let catalog = self.by_digests.get(digests, MAX_LOCAL, || Catalog::new(layers))?;
+        pins.iter_mut().zip(catalog.originals()).for_each(|(pin, originals)| pin.replaces = originals.clone());
+        Ok((catalog, pins))
     }
 }

@@ -1,10 +1,14 @@
 //! Catalogs: layers of files, and the items that their manifests make of them.
 
+pub mod additions;
+pub mod always;
 pub mod builtin_only;
 pub mod folders;
 pub mod load;
 pub mod manifest;
 pub mod placement;
+pub mod release;
+pub mod replaced;
 pub mod route;
 pub mod target;
 pub mod tool;
@@ -20,7 +24,8 @@ use serde::Serialize;
 use crate::error::{Error, Result, suggest};
 use crate::settings::spec::{self, Specs};
 use crate::settings::{Settings, SettingsFile};
-use crate::source::layer::{Layer, parse_toml};
+use crate::source::about::About;
+use crate::source::layer::{Content, Layer};
 
 pub const HARNESS: &str = "harness";
 const TEMPLATE_SUFFIX: &str = ".j2";
@@ -81,6 +86,8 @@ pub struct Item<'a> {
     pub kind: ItemKind,
     /// From the catalog's root.
     pub folder: &'a str,
+    /// Names it and its layer in an error.
+    pub label: &'a str,
     pub manifest: &'a Manifest,
 }
 
@@ -96,11 +103,14 @@ pub struct File<'a> {
     /// From the catalog's root, with any `.j2`.
     pub path: &'a str,
     pub content: &'a [u8],
+    /// The index of its layer.
+    level: usize,
 }
 
 impl<'a> File<'a> {
     pub fn is_template(&self) -> bool {
-        self.path.ends_with(TEMPLATE_SUFFIX)
+        let added_to = additions::target_of(self.path).map_or(self.path, |(target, _)| target);
+        self.path.ends_with(TEMPLATE_SUFFIX) || added_to.ends_with(TEMPLATE_SUFFIX)
     }
 
     fn key(&self) -> &'a str {
@@ -118,14 +128,22 @@ struct Inner {
     items: BTreeMap<String, Listed>,
     /// The settings that turn tools on.
     switches: BTreeSet<String>,
+    additions: additions::Index,
+    originals: OnceLock<Vec<replaced::Originals>>,
 }
 
 #[derive(Debug)]
 struct Listed {
     kind: ItemKind,
     folder: String,
-    /// Parsed on first use, since a run needs only the installed ones.
-    manifest: OnceLock<Result<Manifest>>,
+    /// With the item's label. Parsed on first use, since a run needs only the installed ones.
+    manifest: OnceLock<Result<(Manifest, String)>>,
+}
+
+impl Listed {
+    fn manifest_path(&self) -> String {
+        format!("{}/{}.toml", self.folder, self.kind)
+    }
 }
 
 impl Catalog {
@@ -145,37 +163,69 @@ impl Catalog {
             ));
         }
         let switches = tool::switches(items.keys())?;
-        Ok(Self(Arc::new(Inner { layers, items, switches })))
+        let additions = additions::index(&layers);
+        Ok(Self(Arc::new(Inner { layers, items, switches, additions, originals: OnceLock::new() })))
     }
 
     pub fn builtin() -> &'static Self {
-        static BUILTIN: LazyLock<Catalog> =
+        static CATALOG: LazyLock<Catalog> =
             LazyLock::new(|| Catalog::new(vec![Layer::builtin()]).expect("the embedded catalog has a harness"));
-        &BUILTIN
+        &CATALOG
     }
 
     /// The file at `path`, with or without `.j2`, from the last layer that has one.
     pub fn file(&self, path: &str) -> Option<File<'_>> {
-        let plain = path.trim_end_matches(TEMPLATE_SUFFIX);
-        let template = format!("{plain}{TEMPLATE_SUFFIX}");
-        let mut layers = self.0.layers.iter().rev();
-        let found =
-            layers.find_map(|layer| layer.files.get_key_value(&template).or_else(|| layer.files.get_key_value(plain)));
-        found.map(|(path, content)| File { path, content })
+        let mut layers = self.0.layers.iter().enumerate().rev();
+        layers.find_map(|(level, layer)| held_by(layer, path).map(|(path, content)| File { path, content, level }))
+    }
+
+    /// Of each layer, the lowest first.
+    pub fn abouts(&self) -> impl Iterator<Item = &About> {
+        self.0.layers.iter().map(|layer| &layer.about)
+    }
+
+    /// What messages call the layer with this index.
+    pub fn title(&self, level: usize) -> &str {
+        self.0.layers[level].about.name.as_deref().unwrap_or("the unnamed layer")
+    }
+
+    /// A path in a layer, as an error names it.
+    pub fn label(&self, level: usize, path: &str) -> String {
+        match &self.0.layers[..] {
+            [_] => format!("the catalog's {path}"),
+            layers if layers[level].digest == Layer::builtin().digest => format!("the built-in catalog's {path}"),
+            _ => format!("{}'s {path}", self.title(level)),
+        }
+    }
+
+    pub fn name_of(&self, file: &File) -> String {
+        self.label(file.level, file.path)
+    }
+
+    /// A manifest that declares what the template or item at `path` may read, if a higher layer has replaced it.
+    pub fn manifest_over(&self, path: &str) -> Option<File<'_>> {
+        let own = self.0.items.values().find(|listed| crate::path::is_within(path, &listed.folder));
+        let level = self.file(path).or_else(|| self.file(&own?.manifest_path()))?.level;
+        let manifests = own.into_iter().chain(self.0.items.get(HARNESS));
+        manifests.filter_map(|listed| self.file(&listed.manifest_path())).find(|manifest| manifest.level > level)
     }
 
     /// An item's files, by their path inside it and without `.j2`.
     pub fn files_of(&self, item: &Item) -> BTreeMap<&str, File<'_>> {
         let prefix = format!("{}/", item.folder);
         let mut files = BTreeMap::new();
-        for layer in &self.0.layers {
-            for (path, content) in layer.files.range(prefix.clone()..).take_while(|(path, _)| path.starts_with(&prefix))
-            {
-                let file = File { path, content };
+        for (level, layer) in self.0.layers.iter().enumerate() {
+            let inside = layer.files.range(prefix.clone()..).take_while(|(path, _)| path.starts_with(&prefix));
+            for (path, content) in inside.filter(|(path, _)| additions::target_of(path).is_none()) {
+                let file = File { path, content, level };
                 files.insert(&file.key()[prefix.len()..], file);
             }
         }
         files
+    }
+
+    pub fn file_count(&self) -> usize {
+        self.0.layers.iter().map(|layer| layer.files.len()).sum()
     }
 
     /// The path of every file, in every layer.
@@ -192,11 +242,14 @@ impl Catalog {
     pub fn item(&self, name: &str) -> Result<Item<'_>> {
         let (name, listed) = self.0.items.get_key_value(name).ok_or_else(|| self.unknown(name))?;
         let manifest = listed.manifest.get_or_init(|| {
-            let path = format!("{}/{}.toml", listed.folder, listed.kind);
-            let manifest = parse_toml(&path, self.file(&path).map_or(&[], |file| file.content))?;
-            Ok(if listed.kind == ItemKind::Tool { tool::with_switch(name, manifest) } else { manifest })
+            let file = self.file(&listed.manifest_path()).ok_or_else(|| self.unknown(name))?;
+            let manifest = self.read_toml(file)?;
+            let manifest = if listed.kind == ItemKind::Tool { tool::with_switch(name, manifest) } else { manifest };
+            let level = self.additions(&file).last().map_or(file.level, |(_, added)| added.level);
+            Ok((manifest, self.label(level, &listed.folder)))
         });
-        Ok(Item { name, kind: listed.kind, folder: &listed.folder, manifest: manifest.as_ref().map_err(Error::clone)? })
+        let (manifest, label) = manifest.as_ref().map_err(Error::clone)?;
+        Ok(Item { name, kind: listed.kind, folder: &listed.folder, label, manifest })
     }
 
     /// A route, template or pack, by a name that a person typed.
@@ -214,7 +267,7 @@ impl Catalog {
         self.0.items.keys().map(|name| self.item(name)).collect()
     }
 
-    /// The harness, the chosen items, targets and tools, and all that they require, by name.
+    /// The harness, the chosen items, targets and tools, those for every repository, and all that they require, by name.
     pub fn installed(&self, settings: &Settings) -> Result<Vec<Item<'_>>> {
         let mut chosen = vec![self.item(HARNESS)?];
         for kind in ItemKind::CHOSEN {
@@ -224,6 +277,7 @@ impl Catalog {
             }
         }
         chosen.extend(self.targets(settings)?.into_iter().filter(|_| self.has_targets()));
+        chosen.extend(self.always_here(settings)?.into_iter().map(|always| always.item));
         chosen.extend(self.tools_to_install(settings)?);
         self.with_requirements(chosen)
     }
@@ -244,7 +298,7 @@ impl Catalog {
         while let Some(item) = waiting.pop() {
             if all.insert(item.name, item).is_none() {
                 for name in &item.manifest.requires {
-                    let in_item = |error: Error| Error { cause: format!("{}: {error}", item.folder), ..error };
+                    let in_item = |error: Error| Error { cause: format!("{}: {error}", item.label), ..error };
                     waiting.push(self.item(name).map_err(in_item)?);
                 }
             }
@@ -275,6 +329,12 @@ impl Catalog {
 /// The settings that a repository starts from, before its catalogs are known.
 pub fn new_settings() -> Result<SettingsFile> {
     SettingsFile::with_defaults(&Catalog::builtin().core_specs())
+}
+
+/// A layer's file at `path`, with or without `.j2`.
+fn held_by<'a>(layer: &'a Layer, path: &str) -> Option<(&'a String, &'a Content)> {
+    let plain = path.trim_end_matches(TEMPLATE_SUFFIX);
+    layer.files.get_key_value(&format!("{plain}{TEMPLATE_SUFFIX}")).or_else(|| layer.files.get_key_value(plain))
 }
 
 /// The name, kind and folder of the item whose manifest is at `path`.

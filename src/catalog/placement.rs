@@ -43,7 +43,7 @@ pub struct Placement<'a> {
 pub fn placements<'a>(catalog: &'a Catalog, item: &Item<'a>) -> Result<Vec<Placement<'a>>> {
     let files = catalog.files_of(item);
     if let Some(idle) = item.manifest.file.iter().find(|rule| !files.keys().any(|path| is_within(path, &rule.path))) {
-        let cause = format!("the catalog's {}: the [[file]] for `{}` matches no file", item.folder, idle.path);
+        let cause = format!("{}: the [[file]] for `{}` matches no file", item.label, idle.path);
         let plainly = "give the path inside the item, without `.j2` or a last `/`, or remove the rule";
         return Err(Error::new(cause, suggest(&idle.path, files.keys().copied(), plainly)));
     }
@@ -57,10 +57,10 @@ pub fn placements<'a>(catalog: &'a Catalog, item: &Item<'a>) -> Result<Vec<Place
         };
         let each = rules().find_map(|rule| rule.each.as_deref());
         if each.is_some() && named.is_none() {
-            return Err(Error::new(format!("the catalog's {} has `each` without `to`", file.path), "fix the manifest"));
+            return Err(Error::new(format!("{} has `each` without `to`", catalog.name_of(&file)), "fix the manifest"));
         }
         if rules().any(|rule| rule.kind == Some(Kind::Vendored)) {
-            return Err(Error::new(format!("the catalog's {} cannot be `vendored`", file.path), "fix the manifest"));
+            return Err(Error::new(format!("{} cannot be `vendored`", catalog.name_of(&file)), "fix the manifest"));
         }
         placements.push(Placement {
             file,

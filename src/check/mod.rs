@@ -93,6 +93,7 @@ pub fn check(tree: &Tree, loaded: &LoadedCatalogs, compiled: CompiledFiles) -> R
     let found = OnceLock::new();
     let of_settings = |report: &mut Report| {
         let saved = Saved::read(tree, loaded, report);
+        rules::binary::check(&saved, report);
         rules::ci_name::check(tree, &saved, report);
         Agent::of_repository(&saved, report)
     };

@@ -2,12 +2,14 @@
 //!
 //! Every entry is an object on lines of its own, so that git merges changes to different entries.
 
+mod catalogs;
 pub mod vendored;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+pub use catalogs::{Kept, LayerDefault, Pin};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -31,6 +33,11 @@ pub struct Lock {
     /// The settings that last took effect in full. They tell what a setting changes from what a catalog does.
     #[serde(default)]
     pub settings: Vec<Applied>,
+    /// The items that are installed because a layer lists them in `always`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub always: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub defaults: Vec<LayerDefault>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub skills: BTreeMap<Name, SkillPin>,
     #[serde(default)]
@@ -43,19 +50,6 @@ pub struct Lock {
     /// After a merge, what the other branches had.
     #[serde(skip)]
     pub other_sides: Vec<Lock>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Pin {
-    pub source: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub version: Option<semver::Version>,
-    /// What a moving source, such as the latest release, stood for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub resolved: Option<String>,
-    pub digest: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -204,6 +198,18 @@ impl Lock {
         tree.read(&Self::path())?.map_or_else(|| Ok(Self::default()), |bytes| Self::from_bytes(&bytes))
     }
 
+    /// A lock of the catalogs' pins alone, or of nothing where it cannot be read.
+    pub fn read_pins(tree: &Tree) -> Self {
+        #[derive(Deserialize)]
+        struct Head {
+            catalogs: Vec<Pin>,
+        }
+        match tree.read(&Self::path()).ok().flatten().map(|bytes| serde_json::from_slice(&bytes)) {
+            Some(Ok(Head { catalogs })) => Self { catalogs, ..Self::new() },
+            _ => Self::read(tree).unwrap_or_default(),
+        }
+    }
+
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         if let Ok(lock @ Self { version: VERSION, .. }) = serde_json::from_slice(bytes) {
             return lock.unfolded();
@@ -237,6 +243,11 @@ impl Lock {
 
     pub fn sides(&self) -> impl Iterator<Item = &Self> + Clone {
         std::iter::once(self).chain(&self.other_sides)
+    }
+
+    /// On every side.
+    pub fn pins(&self) -> impl Iterator<Item = &Pin> {
+        self.sides().flat_map(|side| &side.catalogs)
     }
 
     /// The entry that `pick` finds. After a merge it is that of the side that matches the disk.

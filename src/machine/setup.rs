@@ -13,7 +13,7 @@ use crate::lock::Lock;
 use crate::repo::{Repo, Tree};
 use crate::run::not_installed;
 use crate::settings::{self, Settings, SettingsFile, spec};
-use crate::source::Freshness;
+use crate::source::{Freshness, versions};
 
 pub struct Setup {
     pub machine: Machine,
@@ -59,7 +59,8 @@ impl Setup {
         let settings = file.settings(&catalog.core_specs())?;
         let names = ItemKind::CHOSEN.into_iter().flat_map(|kind| settings.list(kind.plural()));
         let chosen = names.filter_map(|name| catalog.choice(name).ok()).chain(catalog.item(HARNESS));
-        let items = catalog.with_requirements(chosen.collect())?;
+        let always = catalog.always_here(&settings).unwrap_or_default().into_iter().map(|always| always.item);
+        let items = catalog.with_requirements(chosen.chain(always).collect())?;
         // Settings that are valid for the repository's catalog need not be for the built-in one.
         let settings = file.settings(&catalog.all_specs()?).unwrap_or(settings);
         Self::with_items(repo, tree, catalog, &settings, &items)
@@ -90,6 +91,7 @@ impl Setup {
         checks.extend(agents::variables(catalog, settings));
         checks.extend(source_roots(repo, settings));
         checks.extend(skill_checks);
+        checks.extend(this_binary(tree));
         let mut setup = Self { machine, agents, checks, steps, readers, loaded: LoadedCatalogs::default() };
         let unreadable = personal::saved_models(&setup.machine).err().filter(|_| setup.uses_default_agent());
         setup.checks.extend(unreadable.map(|error| Check::fault("your models", State::Wrong, error.cause, error.hint)));
@@ -165,6 +167,13 @@ fn catalog_at_hand(repo: &Repo, tree: &Tree, file: &SettingsFile) -> Option<Cata
     let sources = settings.list(settings::CATALOGS);
     let (catalog, _) = LoadedCatalogs::default().load(&repo.root, &sources, &lock, Freshness::Offline).ok()?;
     catalog.items().and_then(|items| catalog.with_requirements(items)).is_ok().then_some(catalog)
+}
+
+/// None if it is the one that the repository needs.
+pub fn this_binary(tree: &Tree) -> Option<Check> {
+    let (file, mismatch) = (SettingsFile::read(tree).ok()??, versions::mismatch(&Lock::read(tree).ok()?)?);
+    let error = file.with_install_step(mismatch.error);
+    Some(Check { required: mismatch.is_older, ..Check::fault("inspan", State::Wrong, error.cause, error.hint) })
 }
 
 fn source_roots(repo: &Repo, settings: &Settings) -> Vec<Check> {

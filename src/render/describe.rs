@@ -35,8 +35,7 @@ impl Described {
             Ok(Label { name, description, color: label.color.clone() })
         };
         let route = manifest.route.as_ref().map(|route| engine.data(route, &scope)).transpose()?;
-        let invalid =
-            |error| Error::new(format!("the catalog's {}: in [route], {error}", item.folder), "fix the manifest");
+        let invalid = |error| Error::new(format!("{}: in [route], {error}", item.label), "fix the manifest");
         let mut repository = BTreeMap::new();
         for (key, value) in &manifest.repository {
             // A template gives text: nothing where the item does not care, and `true` or `false` for a switch.

@@ -6,6 +6,8 @@ use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value, co
 use serde::Serialize;
 use url::Url;
 
+use super::failure::explain;
+use crate::catalog::additions::{Side, splice};
 use crate::catalog::{Catalog, File, Item};
 use crate::error::{Error, Result};
 use crate::format::{json, text, toml, yaml};
@@ -13,23 +15,35 @@ use crate::net;
 
 /// Instructions for one template. A catalog is untrusted, and must not be able to hang a run.
 const FUEL: u64 = 2_000_000;
+/// A template may list every installed file, a few times over.
+const FUEL_FOR_A_FILE: u64 = 1_000;
 
-pub struct Engine<'a>(Environment<'a>);
+pub struct Engine<'a> {
+    environment: Environment<'a>,
+    catalog: Catalog,
+}
 
 /// The names that differ from one file to the next.
 #[derive(Clone)]
 pub struct Scope<'a> {
-    /// Names the manifest in errors.
     pub folder: &'a str,
+    /// Names the manifest in errors.
+    pub label: &'a str,
     pub item: Value,
     pub it: Value,
-    /// A map of the names that only a target has.
+    /// A map of the names that only a target or a plain worker has.
     pub more: Value,
 }
 
 impl<'a> Scope<'a> {
     pub fn of(item: &Item<'a>) -> Self {
-        Self { folder: item.folder, item: Value::UNDEFINED, it: Value::UNDEFINED, more: Value::UNDEFINED }
+        Self {
+            folder: item.folder,
+            label: item.label,
+            item: Value::UNDEFINED,
+            it: Value::UNDEFINED,
+            more: Value::UNDEFINED,
+        }
     }
 
     fn names(&self) -> Value {
@@ -68,36 +82,65 @@ impl<'a> Engine<'a> {
         environment.add_function("refuse", |because: String, hint: String| {
             Err::<(), _>(invalid("refused").with_source(Error::new(because, hint)))
         });
-        let catalog = catalog.clone();
-        environment.set_loader(move |path| {
-            Ok(catalog.file(path).map(|file| String::from_utf8_lossy(file.content).into_owned()))
-        });
-        Self(environment)
+        let loaded = catalog.clone();
+        environment.set_loader(move |path| Ok(loaded.file(path).map(|file| source_of(&loaded, file))));
+        Self { environment, catalog: catalog.clone() }
+    }
+
+    pub fn make_room_for(&mut self, files: usize) {
+        self.environment.set_fuel(Some(FUEL + FUEL_FOR_A_FILE * files as u64));
     }
 
     pub fn define(&mut self, name: impl Into<String>, value: impl Serialize) {
-        self.0.add_global(name.into(), Serde(value));
+        self.environment.add_global(name.into(), Serde(value));
     }
 
     /// Gives every template the names in an item's `[define]`.
     pub fn define_from(&mut self, item: &Item) -> Result<()> {
         for (name, expression) in &item.manifest.define {
-            let not_text =
-                || Error::new(format!("the catalog's {}: [define] takes strings", item.folder), "fix the manifest");
+            let not_text = || Error::new(format!("{}: [define] takes strings", item.label), "fix the manifest");
             let value = self.evaluate(expression.as_str().ok_or_else(not_text)?, &Scope::of(item))?;
-            self.0.add_global(name.clone(), value);
+            self.environment.add_global(name.clone(), value);
         }
         Ok(())
     }
 
+    /// With what the layers add to it.
     pub fn file(&self, file: File, scope: &Scope) -> Result<String> {
-        let source = text::decode(file.content).map_err(|problem| problem.in_file(file.path))?;
+        let mut whole = self.alone(file, scope)?;
+        for (side, added) in self.catalog.additions(&file) {
+            splice(&mut whole, &self.alone(added, scope)?, side);
+        }
+        Ok(whole)
+    }
+
+    /// For a file whose format is not that of its additions. Its template places them, as `added.start` and `added.end`.
+    pub fn file_placing_additions(&self, file: File, scope: &Scope) -> Result<String> {
+        let (mut start, mut end) = (String::new(), String::new());
+        for (side, added) in self.catalog.additions(&file) {
+            splice(if side == Side::Start { &mut start } else { &mut end }, &self.alone(added, scope)?, side);
+        }
+        let is_blank = start.trim().is_empty() && end.trim().is_empty();
+        let whole =
+            self.alone(file, &Scope { more: context! { added => context! { start, end } }, ..scope.clone() })?;
+        if !is_blank && whole == self.alone(file, scope)? {
+            let cause = format!("{} has no place for what a layer adds to it", self.catalog.name_of(&file));
+            return Err(Error::new(cause, "print `added.start` and `added.end` around its prompt"));
+        }
+        Ok(whole)
+    }
+
+    fn alone(&self, file: File, scope: &Scope) -> Result<String> {
+        let source = text::decode(file.content).map_err(|problem| problem.in_file(self.catalog.name_of(&file)))?;
+        if !file.is_template() {
+            return Ok(source.to_owned());
+        }
         // A template for each element of a list is compiled once, and kept.
-        let rendered = match scope.it.is_undefined() {
-            true => self.0.render_named_str(file.path, source, scope.names()),
-            false => self.0.get_template(file.path).and_then(|template| template.render(scope.names())),
-        };
-        rendered.map_err(|error| explain(&error, None))
+        let is_kept = !scope.it.is_undefined() && file.path.ends_with(".j2") && !self.catalog.is_extended(&file);
+        self.attempt(None, |environment| match is_kept {
+            true => environment.get_template(file.path)?.render(scope.names()),
+            false => environment.render_named_str(file.path, source, scope.names()),
+        })
     }
 
     /// A string from a manifest.
@@ -105,7 +148,7 @@ impl<'a> Engine<'a> {
         if !source.contains("<%") {
             return Ok(source.to_owned());
         }
-        self.0.render_str(source, scope.names()).map_err(|error| explain(&error, Some((scope, source))))
+        self.attempt(Some((scope, source)), |environment| environment.render_str(source, scope.names()))
     }
 
     /// A value from a manifest, with each string in it rendered.
@@ -129,15 +172,39 @@ impl<'a> Engine<'a> {
     /// A scope for each element of an `each`, or just `scope` without one.
     pub fn each<'s>(&self, list: Option<&str>, scope: &Scope<'s>) -> Result<Vec<Scope<'s>>> {
         let Some(list) = list else { return Ok(vec![scope.clone()]) };
-        let elements = self.evaluate(list, scope)?.try_iter().map_err(|error| explain(&error, Some((scope, list))))?;
+        let elements = self.evaluate(list, scope)?.try_iter();
+        let elements = elements.map_err(|error| explain(&error, &self.catalog, Some((scope, list))))?;
         Ok(elements.map(|it| Scope { it, ..scope.clone() }).collect())
     }
 
     fn evaluate(&self, expression: &str, scope: &Scope) -> Result<Value> {
-        let value =
-            self.0.compile_expression_owned(expression.to_owned()).and_then(|compiled| compiled.eval(scope.names()));
-        value.and_then(defined).map_err(|error| explain(&error, Some((scope, expression))))
+        self.attempt(Some((scope, expression)), |environment| {
+            defined(environment.compile_expression_owned(expression.to_owned())?.eval(scope.names())?)
+        })
     }
+
+    /// Only in its slower debug mode can MiniJinja name an undefined value, so a failure is repeated in that mode.
+    fn attempt<T>(
+        &self,
+        in_manifest: Option<(&Scope, &str)>,
+        run: impl Fn(&Environment<'a>) -> Result<T, minijinja::Error>,
+    ) -> Result<T> {
+        run(&self.environment).map_err(|error| {
+            let mut debugging = self.environment.clone();
+            debugging.set_debug(true);
+            explain(&run(&debugging).err().unwrap_or(error), &self.catalog, in_manifest)
+        })
+    }
+}
+
+/// A file for `include`, `import` or `extends`, with what the layers add to it.
+fn source_of(catalog: &Catalog, file: File) -> String {
+    let mut whole = String::from_utf8_lossy(file.content).into_owned();
+    for (side, added) in catalog.additions(&file) {
+        let text = String::from_utf8_lossy(added.content);
+        splice(&mut whole, &if added.is_template() { text.into() } else { text.replace("<%", "<%= '<%' %>") }, side);
+    }
+    whole
 }
 
 fn invalid(detail: impl Into<String>) -> minijinja::Error {
@@ -163,22 +230,4 @@ fn as_shell_word(value: Value) -> Result<String, minijinja::Error> {
 
 fn as_url(text: &str) -> Result<Url, minijinja::Error> {
     Url::parse(text).ok().filter(Url::has_host).ok_or_else(|| invalid(format!("`{text}` has no host")))
-}
-
-/// Names the innermost template, or passes on what `refuse` said.
-fn explain(error: &minijinja::Error, in_manifest: Option<(&Scope, &str)>) -> Error {
-    let chain = || std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-    if let Some(refusal) = chain().find_map(|error| error.downcast_ref::<Error>()) {
-        return refusal.clone();
-    }
-    let error = chain().filter_map(|error| error.downcast_ref::<minijinja::Error>()).last().unwrap_or(error);
-    let place = match in_manifest {
-        Some((scope, source)) => format!("{}, in `{source}`", scope.folder),
-        None => format!("{}:{}", error.name().unwrap_or_default(), error.line().unwrap_or(1)),
-    };
-    let detail = error.detail().map(|detail| format!(": {detail}")).unwrap_or_default();
-    Error::new(
-        format!("the catalog's {place}: {}{detail}", error.kind()),
-        "fix the catalog, then run the command again",
-    )
 }

@@ -50,11 +50,13 @@ impl<'a> Renderer<'a, '_> {
     }
 
     fn read(&self, file: &Placed<'a, '_>) -> Result<Read<'a>> {
-        let Placed { path, placement, scope, .. } = file;
-        let content = self.content(placement.file, scope)?;
+        let Placed { placement, scope, .. } = file;
+        let content = match file.is_plain_worker {
+            true => self.engine.file_placing_additions(placement.file, scope)?.into_bytes().into(),
+            false => self.content(placement.file, scope)?,
+        };
         let command = placement.name_in(COMMANDS).map(|name| Command::parse(name, &content)).transpose();
-        let name = path.as_deref().unwrap_or(placement.file.path);
-        Ok((content, command.map_err(|problem| problem.in_file(format!("the catalog's {name}")))?))
+        Ok((content, command.map_err(|problem| problem.in_file(self.catalog.name_of(&placement.file)))?))
     }
 
     fn place<'s>(
@@ -124,8 +126,8 @@ impl<'a> Renderer<'a, '_> {
     fn subject(&self, placement: &Placement, scope: &Scope) -> Option<Subject> {
         if let Some(name) = placement.name_in(COMMANDS).or(placement.name_in(AGENTS)) {
             let command = placement.name_in(COMMANDS).and(self.commands.get(placement.below));
-            let skill = command.and_then(|command| self.skills.iter().find(|skill| command.starts(skill)));
-            return Some(Subject { name: skill.map_or(name, String::as_str).into(), is_restricted: false });
+            let skill = command.and_then(|command| self.skills.started_by(command));
+            return Some(Subject { name: skill.unwrap_or(name).into(), is_restricted: false });
         }
         let is_restricted = scope.it.get_attr("is_restricted").ok().filter(|flag| !flag.is_undefined())?.is_true();
         Some(Subject { name: scope.it.get_attr("name").ok()?.as_str()?.into(), is_restricted })
@@ -145,7 +147,8 @@ impl<'a> Renderer<'a, '_> {
     }
 
     pub(super) fn content(&self, file: File<'a>, scope: &Scope) -> Result<Cow<'a, [u8]>> {
-        Ok(if file.is_template() { self.engine.file(file, scope)?.into_bytes().into() } else { file.content.into() })
+        let is_copied = !file.is_template() && !self.catalog.is_extended(&file);
+        Ok(if is_copied { file.content.into() } else { self.engine.file(file, scope)?.into_bytes().into() })
     }
 
     /// Those of `each` in which `when` holds.

@@ -61,10 +61,7 @@ pub fn search(repo: &Repo, tree: &Tree, lock: &Lock, items: &[Item]) -> Result<(
             let hits = [root.own_files(find), up.clone()].concat();
             let pattern = find.matching.as_ref().filter(|_| !hits.is_empty());
             let regex = pattern.map(|pattern| pattern.compiled()).transpose().map_err(|error| {
-                Error::new(
-                    format!("the catalog's {}, in the [find] `{name}`: {error}", item.folder),
-                    "fix the manifest",
-                )
+                Error::new(format!("{}, in the [find] `{name}`: {error}", item.label), "fix the manifest")
             })?;
             all.add(name, find, regex, hits);
             above.add(name, find, regex, up);

@@ -3,6 +3,7 @@
 mod describe;
 mod engine;
 pub mod facts;
+mod failure;
 mod files;
 mod find;
 pub mod holdings;
@@ -20,7 +21,7 @@ use engine::{Engine, Scope};
 use facts::Facts;
 use files::Source;
 pub use inventory::Server;
-use inventory::{Agent, Chosen, Command, Installed, Inventory, Subagent};
+use inventory::{Agent, Chosen, Command, Installed, Inventory, SkillNames, Subagent};
 use minijinja::context;
 use minijinja::value::Serde;
 pub use wanted::{Exclusions, Subject, Wanted, WantedFile, WantedParts};
@@ -46,9 +47,11 @@ pub fn render<'a>(
     settings: &Settings,
     facts: &Facts,
 ) -> Result<Wanted<'a>> {
+    catalog.refuse_stray_additions()?;
     let items = catalog.installed(settings)?;
     let folders = Folders::of(catalog, settings)?;
     let mut engine = engine_with(catalog, settings)?;
+    engine.make_room_for(catalog.file_count() + vendored.len());
     engine.define("is_git_root", facts.root_path.is_empty());
     engine.define("root_path", &facts.root_path);
     engine.define("found", &facts.findings.found);
@@ -83,7 +86,7 @@ pub fn render<'a>(
         has_plain_workers: settings.has_plain_workers(),
         exclusions: Exclusions::new(settings.list(settings::EXCLUDE)),
         wired: catalog.with_requirements(routes)?.iter().map(|item| item.name).collect(),
-        skills: BTreeSet::new(),
+        skills: SkillNames::default(),
         commands: BTreeMap::new(),
         agents: BTreeMap::new(),
         firm_keys: BTreeSet::new(),
@@ -161,7 +164,7 @@ struct Renderer<'a, 's> {
     /// The routes and the items that they require.
     wired: BTreeSet<&'a str>,
     /// With the excluded ones, for which the project answers.
-    skills: BTreeSet<String>,
+    skills: SkillNames,
     /// By their files' names.
     commands: BTreeMap<Cow<'a, str>, Command>,
     /// Where each of the catalog's agents is installed.
@@ -198,8 +201,9 @@ impl<'a> Renderer<'a, '_> {
         } else {
             inventory::skills(&self.wanted, &self.facts.holdings)
         };
-        let names = || self.skills.iter().chain(skills.iter().map(|skill| &skill.name));
-        let commands = self.commands.values().filter(|command| !names().any(|skill| command.starts(skill))).collect();
+        let mut names = self.skills.clone();
+        names.extend(skills.iter().map(|skill| skill.name.clone()));
+        let commands = self.commands.values().filter(|command| names.started_by(command).is_none()).collect();
         let keys = items.iter().filter(|(item, _)| !item.kind.gives_way()).flat_map(|(item, _)| &item.manifest.key);
         let taken = keys.flat_map(|rule| (1..=rule.at.len()).map(|depth| rule.at[..depth].join("."))).collect();
         let inventory = Inventory { targets: &folders.targets, skills, commands, subagents, taken };
@@ -227,7 +231,7 @@ impl<'a> Renderer<'a, '_> {
             self.facts.listed_skills.contains(skill)
                 || wanted.is_some_and(|parts| parts.keys.contains_key(&skills_lock::key_of(skill)))
         };
-        match item.manifest.skills.iter().find(|skill| !self.skills.contains(*skill) && !is_listed(skill)) {
+        match item.manifest.skills.iter().find(|skill| !self.skills.contains(skill) && !is_listed(skill)) {
             Some(skill) => Err(Error::new(
                 format!("`{}` calls the skill `{skill}`, which is not installed", item.name),
                 "add that skill to the catalog, or turn on the setting that brings it",

@@ -44,10 +44,7 @@ impl Renderer<'_, '_> {
             && let Some(path) = self.destination(self.engine.text(&rule.to, scope)?)?
         {
             if !Markers::fit(&path) {
-                let cause = format!(
-                    "the catalog's {}: a [[block]] goes into {path}, whose format has no place for one",
-                    scope.folder
-                );
+                let cause = format!("{}: a [[block]] goes into {path}, whose format has no place for one", scope.label);
                 return Err(Error::new(cause, "use a [[key]] for JSON, or install the whole file"));
             }
             let block = &mut self.wanted.shared.entry(path).or_default().block;
@@ -58,8 +55,7 @@ impl Renderer<'_, '_> {
 
     fn add_key(&mut self, item: &Item, rule: &KeyRule, scope: &Scope) -> Result<()> {
         let Some(path) = self.destination(self.engine.text(&rule.to, scope)?)? else { return Ok(()) };
-        let invalid =
-            |need: &str| Error::new(format!("the catalog's {}: a [[key]] {need}", scope.folder), "fix the manifest");
+        let invalid = |need: &str| Error::new(format!("{}: a [[key]] {need}", scope.label), "fix the manifest");
         let value = match (&rule.value, &rule.path) {
             (Some(value), None) => Some(self.engine.data(value, scope)?),
             (None, Some(source)) => Some(self.json_of(source, scope)?),
@@ -113,13 +109,18 @@ impl Renderer<'_, '_> {
 
     fn text_of(&self, path: &str, scope: &Scope) -> Result<String> {
         let source = format!("{}/{path}", scope.folder);
-        let missing = || Error::new(format!("the catalog has no {source}"), "add it, or remove the rule that names it");
+        let missing = || {
+            Error::new(
+                format!("{}: the catalog has no {source}", scope.label),
+                "add it, or remove the rule that names it",
+            )
+        };
         let content = self.content(self.catalog.file(&source).ok_or_else(missing)?, scope)?;
         Ok(String::from_utf8_lossy(content.trim_ascii()).into())
     }
 
     fn json_of<T: DeserializeOwned>(&self, path: &str, scope: &Scope) -> Result<T> {
         json::parse_as(&self.text_of(path, scope)?)
-            .map_err(|problem| problem.in_file(format!("the catalog's {}/{path}", scope.folder)))
+            .map_err(|problem| problem.in_file(format!("{}/{path}", scope.label)))
     }
 }

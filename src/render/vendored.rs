@@ -34,7 +34,7 @@ impl<'a> Renderer<'a, '_> {
                 self.wanted.files.insert(path.clone(), wanted);
             }
             match role {
-                Role::Skill => drop(self.skills.insert(vendored.name.short().into())),
+                Role::Skill => self.skills.extend([vendored.name.short().into()]),
                 _ => self.add_translation(vendored)?,
             }
         }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::vendored::installed_as;
+use crate::catalog::always::Always;
 use crate::catalog::{Catalog, ItemKind};
 use crate::error::{Error, Result, suggest};
 use crate::lock::vendored::Name;
@@ -151,6 +152,11 @@ fn add(file: &mut SettingsFile, catalog: &Catalog, name: &str) -> Result<()> {
 
 /// Also takes out a name that the catalog no longer has. An item comes before a skill of the same name.
 fn remove(file: &mut SettingsFile, catalog: &Catalog, name: &str) -> Result<()> {
+    let always = catalog.always_here(&file.settings(&spec::core())?)?;
+    if let Some(Always { item, layer }) = always.iter().find(|always| always.item.name.eq_ignore_ascii_case(name)) {
+        let cause = format!("{layer} installs `{}` in every repository", item.name);
+        return Err(Error::new(cause, format!("ask those who keep {layer}, or list the files in `exclude`")));
+    }
     for kind in ItemKind::CHOSEN {
         let mut names = listed(file, kind)?;
         if names.extract_if(.., |listed| listed.eq_ignore_ascii_case(name)).count() > 0 {

@@ -4,10 +4,12 @@ mod apply;
 mod branches;
 mod ci;
 mod compile;
+pub mod defaults;
 pub mod diff;
 pub mod edits;
 mod installation;
 mod lost_lock;
+mod news;
 pub mod outdated;
 mod plan;
 mod prepare;
@@ -25,6 +27,7 @@ use std::collections::BTreeMap;
 pub use compile::COMMAND as COMPILE_COMMAND;
 pub use edits::Edit;
 pub use installation::Installation;
+pub use news::News;
 pub use prepare::prepare;
 pub use request::{Configure, Intent, Request};
 pub use resolve::load_catalog;
@@ -60,6 +63,7 @@ pub struct Prepared {
     pub arrivals: Vec<Arrival>,
     /// What there is to say of those that do not.
     notices: Vec<Notice>,
+    pub news: News,
     /// Personal files that lose their ignore rule, from the top of the repository.
     exposed: Vec<String>,
     /// The release of gh-aw that the workers are for.

@@ -9,6 +9,7 @@ use super::vendored::{self, Sources, Verdict, chosen_among, declared_by, judge, 
 use super::{Configure, Intent, not_installed, prepare};
 use crate::apply::Reader;
 use crate::catalog::load::LoadedCatalogs;
+use crate::catalog::release::Release;
 use crate::check::{self, Agent};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::text::printable;
@@ -22,7 +23,7 @@ use crate::source::git::{Commit, Store};
 use crate::source::layer::{FOLDERS, Layer};
 use crate::source::loaded::Revision;
 use crate::source::snapshot::split;
-use crate::source::{Freshness, in_git};
+use crate::source::{Freshness, in_git, versions};
 use crate::vendor::{Contents, is_program};
 
 const UNPINNED: &str = "the lock does not pin it as the settings have it; run `inspan update` first";
@@ -91,6 +92,7 @@ impl News {
     fn failed(self, error: Error) -> Result<Self> {
         match error.kind {
             ErrorKind::Cancelled => Err(error),
+            ErrorKind::WrongBinary => Ok(self.because(State::Refused, error)),
             ErrorKind::Moved => Ok(self.because(State::Refused, format!("{error}; {}", error.hint))),
             _ => Ok(self.because(State::Unknown, error)),
         }
@@ -189,7 +191,7 @@ fn of_catalog(
     pin: &Pin,
 ) -> Result<(News, Option<std::sync::Arc<Layer>>)> {
     let label = |pin: &Pin| pin.resolved.clone().or_else(|| Some(pin.version.as_ref()?.to_string()));
-    let name = printable(pin.name.as_ref().unwrap_or(&pin.source));
+    let name = printable(pin.title());
     let mut news = News { name, source: pin.source.clone(), pinned: label(pin), ..News::default() };
     let (layer, newest) = match loaded.layer(&repo.root, &pin.source, lock, Freshness::Newest) {
         Ok(loaded) => loaded,
@@ -198,15 +200,16 @@ fn of_catalog(
     news.newest = label(&newest);
     if newest.digest == pin.digest {
         return Ok((news, None));
-    } else if let Err(error) = crate::source::refuse_downgrade(
-        std::slice::from_ref(&newest),
-        &Lock { catalogs: vec![pin.clone()], ..Lock::new() },
-    ) {
+    } else if let Err(error) =
+        versions::refuse_downgrade(std::slice::from_ref(&newest), &Lock { catalogs: vec![pin.clone()], ..Lock::new() })
+    {
         return Ok((news.because(State::Refused, error), None));
     }
     news.state = State::Newer;
+    news.notes = Release::of(Some(pin), &newest, Some(&layer)).notes;
     let Some((from, to)) = pin.resolved.as_ref().zip(newest.resolved.as_ref()) else { return Ok((news, Some(layer))) };
     let mut trace = || match Repository::named_by(&pin.source) {
+        Some(_) if !news.notes.is_empty() => Ok(()),
         Some(repository) => repository?.notes_between(from, to).map(|notes| news.notes = notes),
         None => {
             let snapshot =

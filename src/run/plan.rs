@@ -49,6 +49,8 @@ fn plan_from(resolved: &Resolved, tree: &Tree, lock: &Lock) -> Result<(Plan, Fac
     let is_unmet = plan.entries.iter().any(|entry| entry.unmet);
     plan.lock.settings = if is_unmet { lock.settings.clone() } else { settings.applied() };
     plan.lock.catalogs = pins.clone();
+    plan.lock.defaults = resolved.defaults.clone();
+    plan.lock.always = catalog.always_here(settings)?.iter().map(|always| always.item.name.into()).collect();
     Ok((plan, facts))
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::news::{self, News};
 use super::plan::plan;
 use super::resolve::{Saved, resolve};
 use super::vendored::Arrival;
@@ -29,6 +30,7 @@ struct Staged {
     arrivals: Vec<Arrival>,
     notices: Vec<Notice>,
     excluded: BTreeMap<RepoPath, String>,
+    news: News,
 }
 
 impl Staged {
@@ -41,6 +43,7 @@ impl Staged {
             arrivals: Vec::new(),
             notices: Vec::new(),
             excluded: BTreeMap::new(),
+            news: News::default(),
         }
     }
 
@@ -61,7 +64,7 @@ pub fn prepare(repo: &Repo, request: impl Into<Request>) -> Result<Prepared> {
         }
     }
     let mut run = Run::new(request.command(), None);
-    let Staged { mut entries, tree, compiler, advice, arrivals, notices, excluded } = match &request {
+    let Staged { mut entries, tree, compiler, advice, arrivals, notices, excluded, news } = match &request {
         Request::Undo => plan_undo(repo, tree, &mut run),
         Request::Personal { .. } => Staged::of_changes(tree),
         Request::Uninstall => plan_uninstall(repo, tree),
@@ -70,6 +73,7 @@ pub fn prepare(repo: &Repo, request: impl Into<Request>) -> Result<Prepared> {
     // A file that is out of sight is the cause of whatever else went wrong.
     .or_else(|error| reader.tree.refuse_unseen().and(Err(error)))?;
     let changes = tree.changes()?;
+    run.catalogs = news.releases.clone();
     entries.sort_by(|one, other| one.path.cmp(&other.path));
     // Before the request's own files are listed, which may be one person's.
     if !changes.is_empty() {
@@ -84,6 +88,7 @@ pub fn prepare(repo: &Repo, request: impl Into<Request>) -> Result<Prepared> {
         arrivals,
         notices,
         excluded,
+        news,
         repo: repo.clone(),
         request,
         entries,
@@ -134,8 +139,9 @@ fn through_stages(repo: &Repo, request: &Configure, saved: Saved) -> Result<Stag
         }
         _ => error,
     })?;
-    vet(&resolved, &plan, &facts)?;
-    let mut advice = resolved.proposed.clone();
+    vet(request, &resolved, &plan, &facts)?;
+    let news = News::of(&resolved, &plan.lock)?;
+    let mut advice = [resolved.proposed.clone(), news::of_layers(&resolved)?].concat();
     for name in &resolved.ci_names {
         advice.extend(name.judge(&resolved, &plan)?);
     }
@@ -147,7 +153,7 @@ fn through_stages(repo: &Repo, request: &Configure, saved: Saved) -> Result<Stag
     }
     let compiler = resolved.settings.text(settings::COMPILER).map(String::from);
     advice.extend(notices);
-    Ok(Staged { entries, tree, compiler, advice, arrivals: resolved.arrivals, notices: resolved.notices, excluded })
+    Ok(Staged { entries, tree, compiler, advice, arrivals: resolved.arrivals, notices: resolved.notices, excluded, news })
 }
 
 fn plan_uninstall(repo: &Repo, tree: Tree) -> Result<Staged> {
@@ -191,5 +197,6 @@ fn plan_undo(repo: &Repo, mut tree: Tree, undo: &mut Run) -> Result<Staged> {
     undo.command = format!("{UNDO_PREFIX}{}", last.command);
     undo.hidden = last.hidden.clone();
     undo.keep_folders = last.keep_folders.clone();
-    Staged::of_changes(tree)
+    let [before, after] = [&tree.unstaged(), &tree].map(|tree| Lock::read(tree).unwrap_or_default());
+    Ok(Staged { news: News::between(&before, &after), ..Staged::of_changes(tree)? })
 }

@@ -34,6 +34,7 @@ pub struct Configure {
     /// The catalogs and other sources that this request and its clones have loaded.
     pub loaded: LoadedCatalogs,
     pub allow_downgrade: bool,
+    pub allow_other_build: bool,
     /// Whether it takes over an installation, whose settings are then not a person's choice of today.
     pub adopts: bool,
     pub policy: Policy,

@@ -4,19 +4,19 @@ use std::collections::BTreeSet;
 
 use super::propose::propose;
 use super::vendored::{Arrival, Handover, Sources, Vendoring, Worked};
-use super::{Configure, Intent, Notice, branches, ci, edits, lost_lock, not_installed};
+use super::{Configure, Intent, Notice, branches, ci, defaults, edits, lost_lock, not_installed};
 use crate::catalog::folders::Folders;
 use crate::catalog::{self, Catalog};
 use crate::error::Result;
 use crate::legacy;
-use crate::lock::{Applied, Lock, Pin};
+use crate::lock::{Applied, LayerDefault, Lock, Pin};
 use crate::path::{RepoPath, is_within};
 use crate::plan::{Circumstances, Policy, stale};
 use crate::render::facts::Facts;
 use crate::render::{Wanted, render};
 use crate::repo::{Repo, Tree};
 use crate::settings::{self, Settings, SettingsFile};
-use crate::source::{self, Freshness};
+use crate::source::{self, Freshness, versions};
 use crate::vendor::Vendored;
 
 /// The repository's own records, with what a merge of branches left in them settled.
@@ -49,6 +49,7 @@ pub struct Resolved<'a> {
     pub lock: Lock,
     pub catalog: Catalog,
     pub pins: Vec<Pin>,
+    pub defaults: Vec<LayerDefault>,
     /// With the request's edits.
     pub file: SettingsFile,
     pub settings: Settings,
@@ -57,7 +58,7 @@ pub struct Resolved<'a> {
     pub policy: Policy,
     pub circumstances: Circumstances,
     pub ci_names: Vec<ci::Touched>,
-    /// A notice for each value that was proposed.
+    /// A notice for each value that was proposed, or that a layer gave.
     pub proposed: Vec<String>,
     /// What comes from other repositories, sorted by name.
     pub vendored: Vec<Vendored>,
@@ -71,16 +72,19 @@ pub fn resolve<'a>(repo: &'a Repo, request: &Configure, saved: Saved) -> Result<
     let mut file = saved.map_or_else(catalog::new_settings, Ok)?;
     legacy::refuse_what_still_runs(&tree)?;
     let (catalog, pins) = load_catalog(repo, &mut file, &lock, request)?;
-    let catalog_sources = source::places(&repo.root, lock.sides().flat_map(|lock| &lock.catalogs).chain(&pins));
+    let catalog_sources = source::places(&repo.root, lock.pins().chain(&pins));
     let mut stale = request.clean.iter().filter(|path| !catalog_sources.iter().any(|source| is_within(path, source)));
     stale.try_for_each(|path| stale::remove(&mut tree, &mut lock, path))?;
     let saved = file.clone();
-    edits::apply(&mut file, &catalog, &request.edits)?;
+    let defaults::Followed { records: defaults, notices: mut proposed } =
+        defaults::apply_with(&request.edits, &mut file, &catalog, &lock)?;
     let items = catalog.installed(&file.settings(&catalog.core_specs())?)?;
     let specs = catalog.specs(&items);
     let asked =
         request.intent != Intent::Update || request.edits.iter().any(|edit| edit.key() != Some(settings::CATALOGS));
-    let mut proposed = if asked { propose(&mut file, &specs, &lock, &tree)? } else { Vec::new() };
+    if asked {
+        proposed.extend(propose(&mut file, &specs, &lock, &tree)?);
+    }
     let ci_names = ci::touched(&catalog, &items, &lock, request);
     for name in &ci_names {
         proposed.extend(name.propose(&mut file, &specs, &lock, &tree)?);
@@ -127,6 +131,7 @@ pub fn resolve<'a>(repo: &'a Repo, request: &Configure, saved: Saved) -> Result<
         lock,
         catalog,
         pins,
+        defaults,
         file,
         settings,
         earlier,
@@ -149,9 +154,12 @@ pub fn load_catalog(
 ) -> Result<(Catalog, Vec<Pin>)> {
     let sources = edits::sources(file, &request.edits)?;
     let sources = sources.list(settings::CATALOGS);
-    let (catalog, pins) = request.loaded.load(&repo.root, &sources, lock, request.freshness)?;
+    let (catalog, pins) = request
+        .loaded
+        .load(&repo.root, &sources, lock, request.freshness)
+        .map_err(|error| file.with_install_step(error))?;
     if !request.allow_downgrade {
-        source::refuse_downgrade(&pins, lock)?;
+        versions::refuse_downgrade(&pins, lock).map_err(|error| file.with_install_step(error))?;
     }
     if request.freshness == Freshness::Pinned {
         // Where the new catalog refuses the settings as they are, no update can come before the change that mends them.

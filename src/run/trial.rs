@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{Configure, Edit, Intent, load_catalog, prepare};
+use super::{Configure, Edit, Intent, defaults, load_catalog, prepare};
 use crate::catalog::{self, Catalog, HARNESS, ItemKind};
 use crate::check::{self, Agent, CompiledFiles, Finding};
 use crate::error::{Error, Result};
@@ -57,20 +57,22 @@ pub fn warnings(sources: &[String], given: &[Edit]) -> Result<BTreeSet<Finding>>
     Ok(findings)
 }
 
-/// Every tool turned on, with each backlog and each repository platform at least once.
+/// Every tool turned on, with each backlog and each repository platform at least once. Then every target.
 fn variants(catalog: &Catalog) -> Vec<Vec<Edit>> {
     let core = catalog.core_specs();
     let tools = core.keys().filter(|key| key.starts_with(settings::TOOLS_PREFIX)).map(|key| Edit::set(key, true));
+    let all_targets = catalog.has_targets().then(|| Edit::typed(settings::TARGETS, "all"));
     let platforms = core[settings::BACKLOG].choices.iter().zip(core[settings::REPO].choices.iter().cycle());
     let variant = |(backlog, repo): (&String, &String)| {
         tools.clone().chain([Edit::typed(settings::BACKLOG, backlog), Edit::typed(settings::REPO, repo)]).collect()
     };
-    platforms.map(variant).collect()
+    platforms.map(variant).chain(all_targets.map(|edit| vec![edit])).collect()
 }
 
 fn samples(catalog: &Catalog, needs_one: fn(&Spec) -> bool) -> Result<Vec<Edit>> {
-    let specs = catalog.all_specs()?;
-    Ok(specs.iter().filter(|(_, spec)| needs_one(spec)).map(|(key, spec)| Edit::set(key, sample(spec))).collect())
+    let (mut specs, given) = (catalog.all_specs()?, defaults::keys_of(catalog)?);
+    specs.retain(|key, spec| needs_one(spec) && !given.iter().any(|other| other == key));
+    Ok(specs.iter().map(|(key, spec)| Edit::set(key, sample(spec))).collect())
 }
 
 fn sample(spec: &Spec) -> Value {

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::spec::Specs;
-use super::{PATH, Settings, VERSION};
-use crate::error::{Error, Problem, Result};
+use super::{INSTALL_INSPAN, PATH, Settings, VERSION};
+use crate::error::{Error, ErrorKind, Problem, Result};
 use crate::format::document::{Document, Key};
 use crate::format::json;
 use crate::legacy::{self, needs_adoption};
@@ -98,6 +98,18 @@ impl SettingsFile {
             end += name.len() + 1;
         }
         Ok(value)
+    }
+
+    /// Says how the team gets inspan, if `error` is about this binary. inspan never runs that command.
+    pub fn with_install_step(&self, error: Error) -> Error {
+        if error.kind != ErrorKind::WrongBinary {
+            return error;
+        }
+        let step = match self.raw(INSTALL_INSPAN).ok().and_then(Value::as_str).filter(|command| !command.is_empty()) {
+            Some(command) => format!("The team installs inspan with `{command}`"),
+            None => format!("The setting `{INSTALL_INSPAN}` does not say how the team installs it"),
+        };
+        Error::new(error.cause, format!("{}. {step}", error.hint))
     }
 
     fn error_at(&self, key: &str, cause: String) -> Error {

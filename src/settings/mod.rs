@@ -33,6 +33,7 @@ pub const RUNTIME: &str = "workflows.runtime";
 pub const GATEWAY: &str = "workflows.gateway";
 pub const WORKFLOW_MODEL: &str = "workflows.model";
 pub const COMPILER: &str = "workflows.ghAwVersion";
+pub const INSTALL_INSPAN: &str = "workflows.installInspan";
 pub const TOOLS_PREFIX: &str = "tools.";
 
 /// Checked values by dotted key.

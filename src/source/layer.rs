@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
 
 use include_dir::{Dir, DirEntry, include_dir};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::digest;
+use super::about::{ABOUT, About};
+use super::{BUILTIN, digest};
 use crate::error::{Error, Problem, Result};
 use crate::format::text;
 use crate::path::{RepoPath, is_within};
@@ -16,7 +16,6 @@ use crate::path::{RepoPath, is_within};
 pub const FOLDERS: [&str; 2] = ["catalog", "scaffolding"];
 pub const MAX_FILES: usize = 10_000;
 pub const MAX_BYTES: u64 = 32 << 20;
-pub const ABOUT: &str = "catalog/catalog.toml";
 /// The endings of what file managers and editors leave on some machines and not on others.
 const LITTER: [&str; 5] = ["/.DS_Store", "/Thumbs.db", ".swp", ".swo", "~"];
 
@@ -31,13 +30,6 @@ pub struct Layer {
     pub files: BTreeMap<String, Content>,
     pub about: About,
     pub digest: String,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct About {
-    pub name: Option<String>,
-    pub version: Option<semver::Version>,
 }
 
 /// Collects the files of a catalog that nobody has vouched for.
@@ -89,7 +81,7 @@ impl Builder {
             ));
         }
         let digest = digest::of(&self.files);
-        Layer::new(self.files, digest)
+        Layer::new(self.files, digest, source)
     }
 }
 
@@ -114,25 +106,26 @@ impl Layer {
                 }
             }
         }
-        static BUILTIN: LazyLock<Arc<Layer>> = LazyLock::new(|| {
+        static LAYER: LazyLock<Arc<Layer>> = LazyLock::new(|| {
             let mut files = Vec::new();
             FOLDERS.iter().zip(&EMBEDDED).for_each(|(top, folder)| collect(top, folder, &mut files));
             Arc::new(
-                Layer::new(files.into_iter().collect(), env!("BUILTIN_DIGEST").into())
+                Layer::new(files.into_iter().collect(), env!("BUILTIN_DIGEST").into(), BUILTIN)
                     .expect("the embedded catalog is valid"),
             )
         });
-        BUILTIN.clone()
+        LAYER.clone()
     }
 
-    fn new(files: BTreeMap<String, Content>, digest: String) -> Result<Self> {
-        let about = files.get(ABOUT).map(|content| parse_toml(ABOUT, content)).transpose()?.unwrap_or_default();
+    fn new(files: BTreeMap<String, Content>, digest: String, source: &str) -> Result<Self> {
+        let about = files.get(ABOUT).map(|content| About::parse(content, source)).transpose()?.unwrap_or_default();
         Ok(Self { files, about, digest })
     }
 }
 
-pub fn parse_toml<T: DeserializeOwned>(path: &str, content: &[u8]) -> Result<T> {
-    let in_file = |problem: Problem| problem.in_file(format!("the catalog's {path}"));
+/// `name` is the file as an error names it.
+pub fn parse_toml<T: DeserializeOwned>(name: &str, content: &[u8]) -> Result<T> {
+    let in_file = |problem: Problem| problem.in_file(name);
     let text = text::decode(content).map_err(in_file)?;
     toml::from_str(text)
         .map_err(|error| in_file(Problem::at(text, error.span().map_or(0, |span| span.start), error.message())))

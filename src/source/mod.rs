@@ -1,5 +1,6 @@
 //! Turns the address of a catalog or of skills into verified bytes, and a pin for the lock.
 
+pub mod about;
 pub mod address;
 pub mod archive;
 pub mod digest;
@@ -11,6 +12,7 @@ pub mod loaded;
 pub mod pasted;
 pub mod remote;
 pub mod snapshot;
+pub mod versions;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -123,7 +125,7 @@ pub fn load(
     let mut layers = Vec::new();
     let mut pins = Vec::new();
     for (&source, parsed) in sources.iter().zip(parsed) {
-        let pin = lock.sides().flat_map(|lock| &lock.catalogs).find(|pin| pin.source == source);
+        let pin = lock.pins().find(|pin| pin.source == source);
         let from_git = |address: &Address| in_git::load(root, address, pin, freshness, loaded);
         let (layer, resolved) = match parsed {
             Source::Builtin => (Layer::builtin(), None),
@@ -144,8 +146,15 @@ pub fn load(
                 _ => Err(error),
             })?,
         };
-        let (name, version) = (layer.about.name.clone(), layer.about.version.clone());
-        pins.push(Pin { source: source.into(), name, version, resolved, digest: layer.digest.clone() });
+        pins.push(Pin {
+            source: source.into(),
+            name: layer.about.name.clone(),
+            version: layer.about.version.clone(),
+            requires_inspan: layer.about.requires_inspan.clone(),
+            resolved,
+            digest: layer.digest.clone(),
+            replaces: Default::default(),
+        });
         layers.push(layer);
     }
     Ok((layers, pins))
@@ -165,21 +174,6 @@ fn moved_tag(source: &str) -> Error {
         "ask its owner why the tag moved; to accept the content, name a new tag or its commit with `--catalog`",
     );
     Error { kind: ErrorKind::Moved, ..error }
-}
-
-pub fn refuse_downgrade(pins: &[Pin], lock: &Lock) -> Result<()> {
-    for old in lock.sides().flat_map(|lock| &lock.catalogs) {
-        let newest = pins.iter().filter(|pin| pin.name == old.name).max_by_key(|pin| &pin.version);
-        if let (Some(installed), Some(Pin { source, version: Some(offered), .. })) = (&old.version, newest)
-            && offered < installed
-        {
-            return Err(Error::new(
-                format!("the catalog `{source}` has version {offered}, older than the installed {installed}"),
-                "upgrade inspan or that catalog, or run `inspan update --allow-downgrade` with the same catalog",
-            ));
-        }
-    }
-    Ok(())
 }
 
 pub fn refuse_unpinned(pins: &[Pin], lock: &Lock) -> Result<()> {

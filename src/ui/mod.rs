@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod machine;
+pub mod news;
 pub mod output;
 pub mod progress;
 pub mod report;

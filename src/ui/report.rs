@@ -6,7 +6,7 @@ use anstyle::Style;
 use serde_json::{Value, json};
 
 use super::output::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
-use super::{Exit, skills};
+use super::{Exit, news, skills};
 use crate::plan::{Action, Entry, Note};
 use crate::run::diff::FileDiff;
 use crate::run::{Intent, Outcome};
@@ -22,6 +22,12 @@ pub fn json(outcome: &Outcome) -> Value {
     });
     if !outcome.plan.arrivals.is_empty() {
         report["skills"] = json!(outcome.plan.arrivals);
+    }
+    if !outcome.plan.news.releases.is_empty() {
+        report["catalogs"] = json!(outcome.plan.news.releases);
+    }
+    if !outcome.plan.news.removed.is_empty() {
+        report["removed"] = json!(outcome.plan.news.removed);
     }
     if outcome.plan.rolls_back() {
         report["rollback"] = json!(outcome.plan.rollback);
@@ -44,7 +50,7 @@ pub fn text(outcome: &Outcome, then: Option<&str>) -> Text {
 /// Without the skills that come in, for a command that has shown them already.
 pub fn plan_text(outcome: &Outcome, then: Option<&str>) -> Text {
     let entries = &outcome.plan.entries;
-    let mut text = Text::default();
+    let mut text = news::text(&outcome.plan.news, outcome.applied);
     text.line(BOLD, summary(outcome));
     let list_writes = !outcome.applied && entries.iter().filter(|entry| entry.action.writes()).count() <= MAX_LISTED;
     let is_init = outcome.plan.request.as_configure().is_some_and(|request| request.intent == Intent::Install);

@@ -94,16 +94,16 @@ fn a_file_that_is_no_archive_or_expands_without_end_is_refused() {
 fn pack_gives_the_same_bytes_for_the_same_content_and_installs_the_same_files() {
     let scratch = Scratch::with_fixture();
     let beside = scratch.at("..");
-    beside.ok("catalog pack catalog --dry-run");
+    beside.ok("catalog pack catalog --over none --dry-run");
     assert!(!beside.exists("fixture-1.0.0.tar.gz"));
-    beside.ok("catalog pack catalog").says("fixture-1.0.0.tar.gz");
+    beside.ok("catalog pack catalog --over none").says("fixture-1.0.0.tar.gz");
 
     scratch.write(SKILL_SOURCE, skill("one").replace('\n', "\r\n"));
     scratch.set_mode(SKILL_SOURCE, 0o700);
     for litter in [".DS_Store", "skills/one/SKILL.md~", "skills/one/.SKILL.md.swp"] {
         scratch.write(&format!("../catalog/scaffolding/{litter}"), "litter");
     }
-    let report = beside.ok("catalog pack catalog --output again.tar.gz --json").json();
+    let report = beside.ok("catalog pack catalog --over none --output again.tar.gz --json").json();
     let bytes = |name| std::fs::read(beside.path(name)).unwrap();
     assert_eq!(bytes("again.tar.gz"), bytes("fixture-1.0.0.tar.gz"));
     assert!(scratch.read(LOCK).contains(report["digest"].as_str().unwrap()));
@@ -115,10 +115,10 @@ fn pack_gives_the_same_bytes_for_the_same_content_and_installs_the_same_files() 
 #[test]
 fn pack_replaces_an_archive_and_nothing_else() {
     let beside = Scratch::beside_fixture().at("..");
-    beside.ok("catalog pack catalog");
-    beside.ok("catalog pack catalog");
+    beside.ok("catalog pack catalog --over none");
+    beside.ok("catalog pack catalog --over none");
     beside.write("notes.txt", "mine");
-    beside.refuses("catalog pack catalog --output notes.txt", "is not a catalog archive");
+    beside.refuses("catalog pack catalog --over none --output notes.txt", "is not a catalog archive");
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn pack_refuses_a_catalog_that_does_not_load_or_render() {
         let beside = Scratch::beside_fixture().at("..");
         beside.write("catalog/catalog/templates/ci/template.toml", "description = 'CI.'");
         beside.write(&format!("catalog/{path}"), content);
-        beside.refuses("catalog pack catalog", cause);
+        beside.refuses("catalog pack catalog --over none", cause);
     }
 }
 

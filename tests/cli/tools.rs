@@ -63,7 +63,7 @@ fn a_layers_tool_chooses_among_the_programs_and_defines_none() {
         assert_eq!((&check["state"], &check["required"]), (&json!("missing"), &json!(false)), "{line}");
     }
     assert!(!clone.exists("../home/ran"));
-    let packed = clone.ok("catalog pack ../catalog --dry-run --json");
+    let packed = clone.ok("catalog pack ../catalog --over none --dry-run --json");
     assert_eq!(packed.json()["unused"], json!(["catalog/programs.toml"]));
 }
 

@@ -13,7 +13,6 @@ use crate::check::{Report, Rule};
 use crate::error::Result;
 use crate::path::RepoPath;
 use crate::settings;
-use crate::source::layer::parse_toml;
 
 pub const UNKNOWN_TARGET: Rule = Rule::error(
     "unknown-target",
@@ -185,8 +184,8 @@ impl Agent {
 
     pub fn of(catalog: &Catalog, item: &Item) -> Result<Self> {
         // A catalog without targets takes the built-in ones.
-        let file = item.checks_path().and_then(|path| catalog.file(&path).or_else(|| Catalog::builtin().file(&path)));
-        let checks = file.map(|file| parse_toml(file.path, file.content)).transpose()?.unwrap_or_default();
+        let read = |catalog: &Catalog| Some(catalog.read_toml(catalog.file(&item.checks_path()?)?));
+        let checks = read(catalog).or_else(|| read(Catalog::builtin())).transpose()?.unwrap_or_default();
         Ok(Self { title: item.manifest.description.clone(), target: item.target().clone(), checks })
     }
 }

@@ -14,7 +14,9 @@ pub struct Saved {
     pub source: Source,
     /// The built-in one, if the repository's is not at hand.
     pub catalog: Catalog,
-    file: Option<SettingsFile>,
+    pub file: Option<SettingsFile>,
+    /// Without the files, which most checks need not wait for.
+    pub lock: Lock,
 }
 
 impl Saved {
@@ -26,9 +28,10 @@ impl Saved {
             .problem
             .iter()
             .for_each(|problem| report.add(SYNTAX.as_warning(), &source, problem.line, &problem.cause));
-        let catalog = catalog_at_hand(tree, loaded, &list(&source, settings::CATALOGS));
+        let lock = Lock::read_pins(tree);
+        let catalog = catalog_at_hand(tree, loaded, &lock, &list(&source, settings::CATALOGS));
         let file = source.root.exists().then(|| SettingsFile::read(tree).ok()?).flatten();
-        Self { source, catalog, file }
+        Self { source, catalog, file, lock }
     }
 
     pub fn targets(&self) -> Vec<&str> {
@@ -51,11 +54,8 @@ fn list<'a>(source: &'a Source, key: &str) -> Vec<&'a str> {
     if given.is_empty() { default.filter_map(|name| name.as_str()).collect() } else { given }
 }
 
-fn catalog_at_hand(tree: &Tree, loaded: &LoadedCatalogs, sources: &[&str]) -> Catalog {
-    let load = || {
-        let lock = Lock::read(tree).unwrap_or_default();
-        loaded.load(tree.root(), sources, &lock, Freshness::Offline).ok()
-    };
+fn catalog_at_hand(tree: &Tree, loaded: &LoadedCatalogs, lock: &Lock, sources: &[&str]) -> Catalog {
+    let load = || loaded.load(tree.root(), sources, lock, Freshness::Offline).ok();
     let own = (sources != [crate::source::BUILTIN]).then(load).flatten();
     own.map_or_else(|| Catalog::builtin().clone(), |(catalog, _)| catalog)
 }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod artifacts;
+pub(super) mod binary;
 mod calls;
 pub(super) mod ci_name;
 mod composite;
@@ -67,6 +68,7 @@ pub const RULES: &[Rule] = &[
     agents::CUT_INSTRUCTIONS,
     agents::LISTED_TWICE,
     UNKNOWN_TARGET,
+    binary::OLD_INSPAN,
 ];
 
 const WORKFLOW_FAMILIES: &[fn(&Project, &mut Report)] = &[

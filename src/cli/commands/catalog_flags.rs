@@ -20,6 +20,9 @@ pub struct CatalogFlags {
     /// Accept a catalog that is older than the installed one
     #[arg(long)]
     allow_downgrade: bool,
+    /// Accept this binary's catalog where another build with the same version updated the repository
+    #[arg(long)]
+    allow_other_build: bool,
 }
 
 impl CatalogFlags {
@@ -31,6 +34,7 @@ impl CatalogFlags {
         }
         request.freshness = if self.offline { Freshness::Offline } else { Freshness::Newest };
         request.allow_downgrade = self.allow_downgrade;
+        request.allow_other_build = self.allow_other_build || self.allow_downgrade;
         Ok(())
     }
 }

@@ -3,10 +3,12 @@
 use clap::Args;
 use serde_json::json;
 
+use crate::apply::Reader;
 use crate::cli::context::Context;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::machine::github::{self, Wants};
-use crate::machine::{Check, Setup, needs};
+use crate::machine::{Check, Setup, needs, setup};
+use crate::repo::Repo;
 use crate::run::{Installation, not_installed};
 use crate::ui::machine::{add_checks, waiting};
 use crate::ui::output::{self, BOLD, GOOD, PLAIN, Text};
@@ -25,14 +27,31 @@ pub struct Doctor {
 impl Doctor {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let repo = context.repo()?;
-        let Installation { installed, tree, catalog, settings, .. } = Installation::of(&repo)?;
+        self.examine(context, &repo).or_else(|error| {
+            // An inspan that is too old may not understand the catalog or the settings.
+            let outdated = Reader::open(&repo).ok().and_then(|reader| setup::this_binary(&reader.tree));
+            let checks =
+                [outdated.filter(|check| check.required && error.kind != ErrorKind::Cancelled).ok_or(error)?];
+            if context.json {
+                output::json(&json!({ "checks": checks, "agents": [], "labels": { "missing": [], "created": [] } }));
+            } else {
+                let mut text = Text::default();
+                add_checks(text.line(BOLD, "This machine"), &checks);
+                text.line(BOLD, "Nothing else could be checked.").print();
+            }
+            Ok(Exit::NeedsPerson)
+        })
+    }
+
+    fn examine(&self, context: &Context, repo: &Repo) -> Result<Exit> {
+        let Installation { installed, tree, catalog, settings, .. } = Installation::of(repo)?;
         if !installed {
-            return Err(not_installed(&repo));
+            return Err(not_installed(repo));
         }
         let items = catalog.installed(&settings)?;
         let wants = Wants::of(&catalog, &items, &settings)?;
         let mut setup =
-            waiting("Checking this machine", || Setup::with_items(&repo, &tree, &catalog, &settings, &items))?;
+            waiting("Checking this machine", || Setup::with_items(repo, &tree, &catalog, &settings, &items))?;
         setup.checks.extend(github::gh_aw(&setup.machine, &wants));
         let unchecked = needs::to_run_routes(&items).filter(|need| !setup.checks.iter().any(|it| it.name == need.name));
         let for_run = needs::check(&setup.machine, &Vec::from_iter(unchecked))?;

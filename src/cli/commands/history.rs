@@ -8,8 +8,8 @@ use crate::apply::history::{self, Run, Step};
 use crate::cli::context::Context;
 use crate::error::{Error, Result};
 use crate::plan::Action;
-use crate::ui::Exit;
 use crate::ui::output::{self, BOLD, DIM, PLAIN, Text};
+use crate::ui::{Exit, news};
 
 #[derive(Debug, Args)]
 pub struct History {
@@ -40,7 +40,10 @@ impl History {
             };
             text.span(BOLD, format!("{:>3}", run.number)).span(PLAIN, format!("  {}  {}", run.time, run.command));
             text.line(DIM, format!("  ({} files{undone})", run.files.len()));
-            if self.run.is_some() {
+            if self.run.is_none() {
+                run.catalogs.iter().for_each(|release| _ = text.line(PLAIN, format!("     {release}")));
+            } else {
+                run.catalogs.iter().for_each(|release| text.append(&news::with_notes(release, usize::MAX)));
                 for step in &run.files {
                     text.line(PLAIN, format!("  {:<9}{}", action_of(step), step.path));
                 }
@@ -65,6 +68,7 @@ fn as_json(run: &Run, all: &[Run]) -> Value {
         "command": run.command,
         "undone": history::is_undone(run, all),
         "folder": run.folder.to_string_lossy(),
+        "catalogs": run.catalogs,
         "files": files,
     })
 }

@@ -1,5 +1,7 @@
 //! The catalog's commands.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::take_description;
@@ -27,8 +29,34 @@ impl Command {
     }
 
     /// Whether all it does is start `skill`, which then serves as the command where skills do.
-    pub fn starts(&self, skill: &str) -> bool {
+    fn starts(&self, skill: &str) -> bool {
         let has_prefix = skill.strip_suffix(&self.name).is_some_and(|prefix| prefix.ends_with('-'));
         skill == self.name || (has_prefix && self.body.contains(skill))
     }
+}
+
+/// The names of skills, sorted by their endings, since a command's skill ends in the command's name.
+#[derive(Clone, Default)]
+pub struct SkillNames(BTreeMap<String, String>);
+
+impl SkillNames {
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains_key(&backwards(name))
+    }
+
+    pub fn started_by(&self, command: &Command) -> Option<&str> {
+        let ending = backwards(&command.name);
+        let alike = self.0.range(ending.clone()..).take_while(|(other, _)| other.starts_with(&ending));
+        alike.map(|(_, skill)| skill.as_str()).filter(|skill| command.starts(skill)).min()
+    }
+}
+
+impl Extend<String> for SkillNames {
+    fn extend<I: IntoIterator<Item = String>>(&mut self, names: I) {
+        self.0.extend(names.into_iter().map(|name| (backwards(&name), name)));
+    }
+}
+
+fn backwards(name: &str) -> String {
+    name.chars().rev().collect()
 }

@@ -9,7 +9,9 @@ mod subagents;
 mod target;
 
 pub use agents::Agent;
-pub use commands::Command;
+pub use commands::{Command, SkillNames};
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::{Map, Value};
 pub use servers::{Server, servers};
@@ -26,14 +28,21 @@ pub struct Installed<'a> {
     commands: Vec<&'a Command>,
     skills: Vec<&'a str>,
     scripts: Vec<&'a str>,
+    /// For `in`, which would search a list from its start each time.
+    has_command: BTreeMap<&'a str, bool>,
+    has_skill: BTreeMap<&'a str, bool>,
 }
 
 impl<'a> Installed<'a> {
     pub fn of(wanted: &'a Wanted, commands: impl IntoIterator<Item = &'a Command>) -> Self {
         let scripts = wanted.files.iter().filter(|(_, file)| text::is_script(&file.content));
+        let commands = Vec::from_iter(commands);
+        let skills = Vec::from_iter(wanted.files.keys().filter_map(|path| skill_name(path)));
         Self {
-            commands: commands.into_iter().collect(),
-            skills: wanted.files.keys().filter_map(|path| skill_name(path)).collect(),
+            has_command: commands.iter().map(|command| (command.name.as_str(), true)).collect(),
+            has_skill: skills.iter().map(|skill| (*skill, true)).collect(),
+            commands,
+            skills,
             scripts: scripts.map(|(path, _)| path.as_str()).collect(),
         }
     }

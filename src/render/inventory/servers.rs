@@ -32,7 +32,7 @@ pub fn servers(items: &[Item], settings: &Settings, engine: &Engine) -> Result<V
             if !engine.holds(rule.when.as_deref(), &scope)? {
                 continue;
             }
-            let invalid = |cause| Error::new(format!("the catalog's {}: {cause}", item.folder), "fix the manifest");
+            let invalid = |cause| Error::new(format!("{}: {cause}", item.label), "fix the manifest");
             let declared = Declared::read(name, &engine.data(&rule.server, &scope)?).map_err(invalid)?;
             if let Some((_, Some(other))) =
                 all.insert(name.clone(), (declared.clone(), Some(item.name))).filter(|(other, _)| *other != declared)

@@ -43,7 +43,7 @@ pub fn subagents(agents: &[Agent], catalog: &Catalog, engine: &Engine, facts: &F
             let own: Vec<_> = configured.iter().map(|map| &map[&name]).collect();
             configured.iter().for_each(|map| restrictions::hand_down(&map[&agent.name], &own, &mut engineer.fields));
             let markdown = engine.file(*file, &Scope { it: Serde(engineer).into(), ..harness.clone() })?;
-            let in_tier = format!("the catalog's {} for `{}`", file.path, agent.name);
+            let in_tier = format!("{} for `{}`", catalog.name_of(file), agent.name);
             let made = Agent::parse(&agent.name, markdown.as_bytes()).map_err(|problem| problem.in_file(in_tier))?;
             subagents.push(Subagent::new(agent, Some(tier), made, markdown, &configured));
         }

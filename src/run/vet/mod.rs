@@ -3,17 +3,22 @@
 pub mod commit;
 mod gate;
 
+use super::Configure;
 use super::resolve::Resolved;
 use crate::error::{Error, Result};
 use crate::plan::{Entry, Plan};
 use crate::render::facts::Facts;
 use crate::settings;
+use crate::source::versions::refuse_other_build;
 
 /// Holds a plan to its settings and its catalog. [`commit::refuse`] then judges the changes of any kind of request.
-pub fn vet(resolved: &Resolved, plan: &Plan, facts: &Facts) -> Result<()> {
+pub fn vet(request: &Configure, resolved: &Resolved, plan: &Plan, facts: &Facts) -> Result<()> {
     let Resolved { catalog, settings, policy, .. } = resolved;
     // Before the gate, which looks at files that the plan does not rest on.
     plan.tree.refuse_unseen()?;
+    if !request.allow_other_build && plan.entries.iter().any(|entry| entry.action.writes() || entry.action.is_stuck()) {
+        refuse_other_build(&resolved.pins, &resolved.lock).map_err(|error| resolved.file.with_install_step(error))?;
+    }
     if policy.merge_settings {
         refuse_unmet(&plan.entries)?;
     }

@@ -19,7 +19,7 @@ use crate::run::diff::FileDiff;
 use crate::run::{Edit, Installation, Outcome, Request};
 use crate::settings;
 use crate::ui::output::Text;
-use crate::ui::{report, skills};
+use crate::ui::{news, report, skills};
 
 const PENDING: &str = "Below is what would change.";
 
@@ -182,7 +182,7 @@ fn two_sides(entry: &Entry) -> String {
 /// `remarks` follow the skills that come in.
 pub fn plan(request: &Request, outcome: &Outcome, remarks: &Text) -> Page {
     let mut page = Page::default();
-    page.line(BOLD, report::summary(outcome));
+    page.text(&news::text(&outcome.plan.news, outcome.applied)).line(BOLD, report::summary(outcome));
     for notice in &outcome.notices {
         page.line(if notice.needs_person { WARN } else { DIM }, &notice.text);
     }

@@ -44,6 +44,8 @@ pub struct ItemRow {
     pub description: String,
     /// The item and all that it requires.
     pub closure: Vec<String>,
+    /// The layer that gives it to every repository.
+    pub always_by: Option<String>,
     pub status: Status,
 }
 
@@ -93,7 +95,7 @@ impl ItemRow {
     }
 
     pub fn can_be_ticked(&self) -> bool {
-        ItemKind::CHOSEN.contains(&self.kind)
+        ItemKind::CHOSEN.contains(&self.kind) && self.always_by.is_none()
     }
 }
 
@@ -147,11 +149,13 @@ fn status_of(installation: &Installation, entry: &Entry) -> Status {
 fn item_rows(Installation { catalog, settings, .. }: &Installation, files: &[FileRow]) -> Result<Vec<ItemRow>> {
     let mut rows = Vec::new();
     let targets = catalog.target_names(&settings.list(settings::TARGETS)).unwrap_or_default();
-    let all = catalog.items()?;
+    let (all, always) = (catalog.items()?, catalog.always_here(settings)?);
     for kind in ItemKind::CHOSEN.into_iter().chain([ItemKind::Harness, ItemKind::Target, ItemKind::Tool]) {
         for &item in all.iter().filter(|item| item.kind == kind) {
             let name = item.name;
+            let always_by = always.iter().find(|it| it.item.name == name).map(|it| it.layer.to_owned());
             let is_chosen = match kind {
+                _ if always_by.is_some() => true,
                 ItemKind::Harness => true,
                 ItemKind::Target => targets.contains(item.short_name()),
                 ItemKind::Tool => settings.is_on(&item.switch()),
@@ -169,7 +173,7 @@ fn item_rows(Installation { catalog, settings, .. }: &Installation, files: &[Fil
                 false => Status::Available,
             };
             let description = item.manifest.description.clone();
-            rows.push(ItemRow { name: name.into(), kind, description, closure, status });
+            rows.push(ItemRow { name: name.into(), kind, description, closure, always_by, status });
         }
     }
     Ok(rows)

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::catalog::{Catalog, Item, ItemKind};
 use crate::error::Result;
 use crate::repo::Repo;
-use crate::run::{self, Configure, Edit, Installation, Prepared, edits};
+use crate::run::{self, Configure, Edit, Installation, Prepared, defaults};
 use crate::settings::{self, Settings};
 use crate::ui::agents::default_first;
 
@@ -88,6 +88,6 @@ impl Draft {
 
 fn settings_after(installation: &Installation, edits: &[Edit]) -> Result<Settings> {
     let mut file = installation.file.clone();
-    edits::apply(&mut file, &installation.catalog, edits)?;
+    defaults::apply_with(edits, &mut file, &installation.catalog, &installation.lock)?;
     file.settings(&installation.catalog.all_specs()?)
 }

@@ -464,8 +464,8 @@ fn the_rules_the_examples_and_the_docs_are_in_step() {
     for (rule, (_, severity)) in inspan::check::RULES.iter().zip(entries) {
         assert!(severity.starts_with(&rule.severity.to_string()), "{}", rule.name);
     }
-    // The rules on locks have their examples in locks.rs.
+    // The rules on locks have their examples in locks.rs, and the one on the binary in layer_versions.rs.
     let with_both = EXAMPLES.iter().filter(|example| !example.fails.is_empty() && !example.passes.is_empty());
-    let others: Vec<_> = rules.into_iter().filter(|name| !name.starts_with("lock-")).collect();
+    let others: Vec<_> = rules.into_iter().filter(|name| !name.starts_with("lock-") && *name != "old-inspan").collect();
     assert_eq!(with_both.map(|example| example.rule).collect::<Vec<_>>(), others);
 }

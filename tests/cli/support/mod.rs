@@ -2,6 +2,7 @@
 
 mod fixture;
 pub mod git_host;
+mod layer;
 pub mod node_tools;
 pub mod server;
 pub mod skills_lock;
@@ -17,6 +18,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 pub use fixture::*;
+pub use layer::*;
 use serde_json::Value;
 use tempfile::TempDir;
 use terminal::{SMALL, Size, Terminal};

@@ -174,6 +174,9 @@ fn status_line(state: &State) -> Span<'static> {
             span(BAD, format!("{} in conflict. {next}.", counted(conflicts, "file")))
         }
         _ if state.tab == Tab::Skills => skills_line(overview),
+        (.., Ok(update)) if let Some(release) = update.news.releases.last() => {
+            span(WARN, format!("{release}. u shows the update and its notes."))
+        }
         _ if waiting > 0 => span(WARN, format!("An update waits for {}. u shows it.", counted(waiting, "file"))),
         _ => span(DIM, "Nothing is waiting. u checks the catalog for updates."),
     }

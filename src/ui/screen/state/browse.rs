@@ -169,14 +169,18 @@ impl State {
     fn tick(&mut self, whole_group: bool) {
         let mut rows = self.items();
         let Some(&selected) = rows.get(self.cursor().index) else { return };
-        if !selected.can_be_ticked() {
+        if let Some(layer) = &selected.always_by {
+            return self.note(&format!("{layer} installs it in every repository."));
+        } else if !selected.can_be_ticked() {
             return self.note(match selected.kind {
                 ItemKind::Target => "`inspan config set targets A,B` chooses the agents.",
                 ItemKind::Tool => "`inspan config set tools.NAME false` turns a tool off.",
                 _ => "The harness is always installed. `inspan uninstall` removes it.",
             });
         }
-        rows.retain(|row| row.name == selected.name || (whole_group && row.kind == selected.kind));
+        rows.retain(|row| {
+            row.name == selected.name || (whole_group && row.kind == selected.kind && row.can_be_ticked())
+        });
         self.toggle(rows.iter().map(|row| (row.name.clone(), row.is_installed())).collect());
     }
 

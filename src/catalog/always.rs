@@ -1,0 +1,64 @@
+//! The items that a layer gives to every repository, and those that a platform cannot have.
+
+use minijinja::value::Serde;
+use minijinja::{Environment, context};
+
+use super::manifest::Refusal;
+use super::{Catalog, Item, ItemKind};
+use crate::error::{Error, Result, suggest};
+use crate::settings::Settings;
+use crate::source::about::ABOUT;
+
+const PLATFORM: &str = "platform";
+
+pub struct Always<'a> {
+    pub item: Item<'a>,
+    /// The name of the layer that asks for it.
+    pub layer: &'a str,
+}
+
+impl Catalog {
+    /// On any platform.
+    pub fn always(&self) -> Result<Vec<Always<'_>>> {
+        let kinds = ItemKind::CHOSEN.into_iter().chain([ItemKind::Part]);
+        let known = || kinds.clone().flat_map(|kind| self.names(kind));
+        let mut all = Vec::new();
+        for (level, layer) in self.0.layers.iter().enumerate() {
+            for name in &layer.about.always {
+                let unknown = || {
+                    let cause = format!("`always` lists `{name}`, and there is no such route, template, pack or part");
+                    let hint = suggest(name, known(), "add that item; a target or a tool goes into [defaults]");
+                    Error::new(format!("{}: {cause}", self.label(level, ABOUT)), hint)
+                };
+                let name = known().find(|known| known.eq_ignore_ascii_case(name)).ok_or_else(unknown)?;
+                all.push(Always { item: self.item(name)?, layer: self.title(level) });
+            }
+        }
+        Ok(all)
+    }
+
+    /// Without those that the platform cannot have, so that one layer serves repositories on any host.
+    pub fn always_here(&self, settings: &Settings) -> Result<Vec<Always<'_>>> {
+        let mut all = self.always()?;
+        all.retain(|always| self.suits_platform(always.item, settings));
+        Ok(all)
+    }
+
+    /// False if the item, or one that it requires, is refused for the platform alone.
+    pub fn suits_platform(&self, item: Item, settings: &Settings) -> bool {
+        let items = self.with_requirements(vec![item]).unwrap_or_default();
+        let refusals = items.iter().flat_map(|item| &item.manifest.refuse);
+        !refusals.filter(|refusal| refusal.when.contains(PLATFORM)).any(|refusal| bars(refusal, settings))
+    }
+}
+
+/// A condition that does not compile is reported when its item is rendered.
+fn bars(refusal: &Refusal, settings: &Settings) -> bool {
+    let mut environment = Environment::new();
+    environment.set_fuel(Some(10_000));
+    let platform = context! { platform => Serde(&settings.nested()[PLATFORM]) };
+    environment.compile_expression(&refusal.when).is_ok_and(|condition| {
+        condition.undeclared_variables(false).iter().all(|name| name == PLATFORM)
+            && condition.eval(platform).is_ok_and(|holds| holds.is_true())
+    })
+}

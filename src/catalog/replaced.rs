@@ -1,0 +1,53 @@
+//! The files that a layer replaces. Changes to those no longer arrive, so people must be told of them.
+
+use std::collections::BTreeMap;
+
+use super::additions::target_of;
+use super::release::NOTES;
+use super::{Catalog, File, held_by};
+use crate::format::text;
+use crate::source::about::ABOUT;
+
+const MAX_LISTED: usize = 5;
+
+/// A hash for each path, without `.j2`.
+pub type Originals = BTreeMap<String, String>;
+
+impl Catalog {
+    /// For each layer, the files below it that it replaces, with what the layers between add to them.
+    pub fn originals(&self) -> &[Originals] {
+        self.0.originals.get_or_init(|| (0..self.0.layers.len()).map(|level| self.replaced_by(level)).collect())
+    }
+
+    fn replaced_by(&self, level: usize) -> Originals {
+        let is_per_layer = |path: &str| [ABOUT, NOTES].contains(&path) || target_of(path).is_some();
+        let own = self.0.layers[level].files.keys().filter(|path| level > 0 && !is_per_layer(path));
+        let original = |path: &String| {
+            let (below, (path, content)) =
+                (0..level).rev().find_map(|below| Some((below, held_by(&self.0.layers[below], path)?)))?;
+            let file = File { path, content, level: below };
+            let added = self.additions(&file).map(|(_, added)| added).filter(|added| added.level < level);
+            let contents: Vec<_> = [file].into_iter().chain(added).map(|file| file.content).collect();
+            Some((file.key().to_owned(), short_hash(&contents.concat())))
+        };
+        own.filter_map(original).collect()
+    }
+}
+
+pub fn short_hash(content: &[u8]) -> String {
+    text::sha256(content)[..16].to_owned()
+}
+
+/// Says that the originals at `paths`, which `layer` replaces, have changed. None without any.
+pub fn notice(layer: &str, paths: &[&str]) -> Option<String> {
+    let more = (paths.len() > MAX_LISTED).then(|| format!("{} more", paths.len() - MAX_LISTED));
+    let listed = text::and_list(paths.iter().take(MAX_LISTED).map(ToString::to_string).chain(more));
+    let (originals, those, them) = match paths.len() {
+        0 => return None,
+        1 => ("the file below it has", "That change does", "it"),
+        _ => ("the files below them have", "Those changes do", "them"),
+    };
+    Some(format!(
+        "{layer} replaces {listed}, and {originals} changed. {those} not arrive until {layer} takes {them} up."
+    ))
+}

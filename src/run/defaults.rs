@@ -1,0 +1,155 @@
+//! A layer's `[defaults]`. They are written into the settings, where plugins and `join` read them without a catalog.
+//!
+//! The lock records each. A setting follows its default for as long as it holds the recorded value.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value};
+
+use super::edits::{self, Edit};
+use crate::catalog::{Catalog, ItemKind};
+use crate::error::{Error, Result};
+use crate::format::json;
+use crate::lock::{Kept, LayerDefault, Lock};
+use crate::settings::spec::Specs;
+use crate::settings::{self, SettingsFile};
+use crate::source::about::ABOUT;
+
+#[derive(Default)]
+pub struct Followed {
+    /// For the new lock.
+    pub records: Vec<LayerDefault>,
+    pub notices: Vec<String>,
+}
+
+/// A checked default, and the name of the layer that gives it.
+type Given<'a> = BTreeMap<String, (Value, &'a str)>;
+
+/// Makes `file` follow the catalog's defaults, and then makes the `edits`.
+pub fn apply_with(edits: &[Edit], file: &mut SettingsFile, catalog: &Catalog, lock: &Lock) -> Result<Followed> {
+    let mut given = given_by(catalog)?;
+    if given.is_empty() && lock.defaults.is_empty() {
+        return edits::apply(file, catalog, edits).map(|()| Followed::default());
+    }
+    let (specs, saved) = (catalog.all_specs()?, file.clone());
+    let recorded = |key| lock.sides().flat_map(|side| &side.defaults).filter(move |old| old.key == key);
+    let follows = |key, default: &Value| {
+        let now =
+            saved.raw(key).map(|now| specs.get(key).and_then(|spec| spec.check(now).ok()).unwrap_or(now.clone()))?;
+        Ok::<_, Error>(match recorded(key).next() {
+            Some(_) => recorded(key).any(|old| old.is_followed_by(&now)),
+            // `init` spells out inspan's own defaults, which is no choice of the team's.
+            None => now.is_null() || now == *default || specs.get(key).is_some_and(|spec| now == spec.default),
+        })
+    };
+    let mut following = Vec::new();
+    let keys = Vec::from_iter(given.keys().cloned());
+    for key in &keys {
+        if follows(key, &given[key].0)? {
+            file.set(key, &given[key].0)?;
+            following.push(key);
+        }
+    }
+    if leave_out_unsuited(&mut given, file, catalog, edits)? {
+        following.iter().try_for_each(|key| file.set(key, &given[*key].0))?;
+    }
+    let mut followed = Followed::default();
+    for old in lock.defaults.iter().filter(|old| !given.contains_key(&old.key)) {
+        if follows(&old.key, &old.value)? && withdraw(&old.key, file, catalog, &specs)? {
+            followed.notices.push(format!("`{}` has no layer's default any more, and returns to inspan's.", old.key));
+        }
+    }
+    edits::apply(file, catalog, edits)?;
+
+    for (key, (value, layer)) in &given {
+        let is_followed = match edits.iter().rfind(|edit| edit.key() == Some(key)) {
+            Some(Edit::Typed(..)) => false,
+            Some(Edit::Set(_, Value::Null)) => file.set(key, value).map(|()| true)?,
+            Some(_) => file.raw(key)? == value,
+            None => following.contains(&key) && file.raw(key)? == value,
+        };
+        let now = file.raw(key)?;
+        let kept = if now.is_null() { Some(Kept::Unset) } else { (now == value).then_some(Kept::Same) };
+        let (shown, own) = (json::inline(value), json::inline(now));
+        if is_followed && saved.raw(key)? != value {
+            followed.notices.push(format!("`{key}` follows {layer}'s default: {shown}."));
+        } else if now != value && recorded(key).all(|old| old.value != *value) {
+            let step = format!("`inspan config unset {key}` takes it");
+            followed.notices.push(format!("`{key}` stays {own}, and {layer}'s default is {shown}; {step}."));
+        }
+        followed.records.push(LayerDefault {
+            key: key.clone(),
+            value: value.clone(),
+            kept: kept.filter(|_| !is_followed),
+        });
+    }
+    Ok(followed)
+}
+
+/// The keys that a layer gives a default for.
+pub fn keys_of(catalog: &Catalog) -> Result<Vec<String>> {
+    Ok(given_by(catalog)?.into_keys().collect())
+}
+
+/// Each goes the way of a value that a person sets, so it is checked and spelled alike. The later layer wins.
+fn given_by(catalog: &Catalog) -> Result<Given<'_>> {
+    let mut given = Given::new();
+    for (level, about) in catalog.abouts().enumerate().filter(|(_, about)| !about.defaults.is_empty()) {
+        let (specs, mut alone) = (catalog.all_specs()?, SettingsFile::with_defaults(&Specs::new())?);
+        let in_layer =
+            |error: Error| Error { cause: format!("{}, in [defaults]: {error}", catalog.label(level, ABOUT)), ..error };
+        as_edits(&about.defaults, "").and_then(|edits| edits::apply(&mut alone, catalog, &edits)).map_err(in_layer)?;
+        for key in specs.keys() {
+            let value = Some(alone.raw(key)?).filter(|value| !value.is_null());
+            given.extend(value.map(|value| (key.to_string(), (value.clone(), catalog.title(level)))));
+        }
+    }
+    Ok(given)
+}
+
+fn as_edits(table: &Map<String, Value>, prefix: &str) -> Result<Vec<Edit>> {
+    let mut edits = Vec::new();
+    for (name, value) in table {
+        let key = format!("{prefix}{name}");
+        let hint = match (key.split('.').next().unwrap_or_default(), value) {
+            (settings::MCP, _) => "declare the server in a pack's [mcp], and list that pack in `always`",
+            (settings::CATALOGS | settings::SKILLS, _) => "each repository names its own sources",
+            (_, Value::Object(inner)) => {
+                edits.extend(as_edits(inner, &format!("{key}."))?);
+                continue;
+            }
+            _ => {
+                edits.push(Edit::set(&key, value.clone()));
+                continue;
+            }
+        };
+        return Err(Error::new(format!("`{key}` can have no default"), hint));
+    }
+    Ok(edits)
+}
+
+/// Takes the items that the platform cannot have out of the default lists, and says whether there are such lists.
+fn leave_out_unsuited(given: &mut Given, file: &SettingsFile, catalog: &Catalog, edits: &[Edit]) -> Result<bool> {
+    let is_list = |key: &str| ItemKind::CHOSEN.iter().any(|kind| kind.plural() == key);
+    if !given.keys().any(|key| is_list(key)) {
+        return Ok(false);
+    }
+    let mut afterwards = file.clone();
+    edits::apply(&mut afterwards, catalog, edits)?;
+    let settings = afterwards.settings(&catalog.core_specs())?;
+    let suits = |name: &Value| {
+        catalog.item(name.as_str().unwrap_or_default()).is_ok_and(|item| catalog.suits_platform(item, &settings))
+    };
+    let lists = given.iter_mut().filter(|(key, _)| is_list(key)).filter_map(|(_, (list, _))| list.as_array_mut());
+    lists.for_each(|names| names.retain(suits));
+    Ok(true)
+}
+
+/// Returns a setting to inspan's own default. It stays where there is none to return to, or the git remote gave it.
+fn withdraw(key: &str, file: &mut SettingsFile, catalog: &Catalog, specs: &Specs) -> Result<bool> {
+    if specs.get(key).is_none_or(|spec| spec.required.is_some()) || [settings::BACKLOG, settings::REPO].contains(&key) {
+        return Ok(false);
+    }
+    let spelled_out = catalog.core_specs().get(key).map(|spec| spec.default.clone());
+    file.set(key, &spelled_out.unwrap_or_default()).map(|()| true)
+}

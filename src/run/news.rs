@@ -1,0 +1,86 @@
+//! What a run changes above the level of files: the catalogs' versions, and the items that go.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::resolve::Resolved;
+use crate::catalog::release::Release;
+use crate::catalog::{ItemKind, replaced};
+use crate::error::Result;
+use crate::lock::{Applied, Lock};
+use crate::settings::{self, TOOLS_PREFIX};
+
+#[derive(Debug, Clone, Default)]
+pub struct News {
+    pub releases: Vec<Release>,
+    /// Routes, templates, packs, targets, tools, and skills from other repositories.
+    pub removed: Vec<String>,
+}
+
+impl News {
+    /// `after` is the plan's lock.
+    pub(super) fn of(resolved: &Resolved, after: &Lock) -> Result<Self> {
+        let Resolved { lock: before, catalog, settings, pins, .. } = resolved;
+        if !before.exists() {
+            return Ok(Self::default());
+        }
+        // Not the plan's settings, which stay the old ones while a change has not reached every file.
+        let mut removed = removed_from(before, &settings.applied(), after);
+        if !removed.is_empty() {
+            let installed = catalog.installed(settings)?;
+            removed.retain(|name| installed.iter().all(|item| item.name != name));
+        }
+        Ok(Self { releases: Release::between(&before.catalogs, pins, Some(catalog)), removed })
+    }
+
+    /// For an undo, which has no catalog.
+    pub(super) fn between(before: &Lock, after: &Lock) -> Self {
+        if !before.exists() {
+            return Self::default();
+        }
+        let releases = Release::between(&before.catalogs, &after.catalogs, None);
+        Self { releases, removed: removed_from(before, &after.settings, after) }
+    }
+}
+
+/// What there is to say of the layers when one of them changes.
+pub(super) fn of_layers(Resolved { lock, catalog, settings, pins, .. }: &Resolved) -> Result<Vec<String>> {
+    if lock.catalogs == *pins {
+        return Ok(Vec::new());
+    }
+    let mut notices = Vec::new();
+    for pin in pins {
+        let earlier = || lock.catalogs.iter().filter(|old| old.source == pin.source || old.title() == pin.title());
+        let has_changed = |path: &str, hash| earlier().any(|old| old.replaces.get(path).is_some_and(|old| old != hash));
+        let changed = pin.replaces.iter().filter(|(path, hash)| has_changed(path, *hash));
+        notices.extend(replaced::notice(pin.title(), &Vec::from_iter(changed.map(|(path, _)| path.as_str()))));
+    }
+    let platform = settings.text(settings::REPO).unwrap_or_default();
+    for always in catalog.always()?.iter().filter(|always| !catalog.suits_platform(always.item, settings)) {
+        let (layer, item) = (always.layer, always.item.name);
+        notices.push(format!("{layer} gives `{item}` to every repository, but not where platform.repo is {platform}."));
+    }
+    Ok(notices)
+}
+
+fn removed_from(before: &Lock, settings: &[Applied], after: &Lock) -> Vec<String> {
+    let staying = chosen(settings, after);
+    chosen(&before.settings, before).into_iter().filter(|name| !staying.contains(name)).collect()
+}
+
+/// Named as the catalog does.
+fn chosen(settings: &[Applied], lock: &Lock) -> BTreeSet<String> {
+    let mut names: BTreeSet<_> = lock.skills.keys().map(ToString::to_string).chain(lock.always.clone()).collect();
+    for Applied { key, value } in settings {
+        let listed = value.as_array().into_iter().flatten().filter_map(Value::as_str);
+        if ItemKind::CHOSEN.iter().any(|kind| kind.plural() == key) {
+            names.extend(listed.map(String::from));
+        } else if key == settings::TARGETS {
+            names.extend(listed.map(|name| format!("{key}/{}", name.to_lowercase())));
+        } else if key.starts_with(TOOLS_PREFIX) && *value == true {
+            names.insert(key.replacen('.', "/", 1));
+        }
+    }
+    names
+}

@@ -1,0 +1,44 @@
+//! `catalog/catalog.toml`: what a layer says of itself.
+
+use semver::{Version, VersionReq};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::layer::parse_toml;
+use super::versions::{own_version, too_old};
+use crate::error::Result;
+
+pub const ABOUT: &str = "catalog/catalog.toml";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
+pub struct About {
+    pub name: Option<String>,
+    pub version: Option<Version>,
+    pub requires_inspan: Option<VersionReq>,
+    /// The items that every repository gets.
+    pub always: Vec<String>,
+    /// Settings, nested or by dotted key.
+    pub defaults: Map<String, Value>,
+}
+
+/// All that an inspan which is too old for the rest can read.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Demand {
+    name: Option<String>,
+    requires_inspan: Option<VersionReq>,
+}
+
+impl About {
+    /// `source` names a layer that has no name.
+    pub fn parse(content: &[u8], source: &str) -> Result<Self> {
+        let file = format!("{ABOUT} in {source}");
+        match parse_toml(&file, content)? {
+            Demand { name, requires_inspan: Some(needed) } if !needed.matches(&own_version()) => {
+                Err(too_old(name.as_deref().unwrap_or(source), &needed))
+            }
+            _ => parse_toml(&file, content),
+        }
+    }
+}
