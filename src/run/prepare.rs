@@ -153,7 +153,16 @@ fn through_stages(repo: &Repo, request: &Configure, saved: Saved) -> Result<Stag
     }
     let compiler = resolved.settings.text(settings::COMPILER).map(String::from);
     advice.extend(notices);
-    Ok(Staged { entries, tree, compiler, advice, arrivals: resolved.arrivals, notices: resolved.notices, excluded, news })
+    Ok(Staged {
+        entries,
+        tree,
+        compiler,
+        advice,
+        arrivals: resolved.arrivals,
+        notices: resolved.notices,
+        excluded,
+        news,
+    })
 }
 
 fn plan_uninstall(repo: &Repo, tree: Tree) -> Result<Staged> {

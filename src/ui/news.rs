@@ -6,7 +6,7 @@ use crate::format::text::and_list;
 use crate::run::News;
 
 /// Of one catalog's notes, so that they do not push the plan off the screen.
-const MAX_NOTE_LINES: usize = 40;
+pub const MAX_NOTE_LINES: usize = 40;
 
 pub fn text(news: &News, applied: bool) -> Text {
     let mut text = Text::default();

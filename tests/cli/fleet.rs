@@ -137,7 +137,7 @@ fn status_shows_versions_edits_and_exclusions_and_ends_with_the_widest_edits() {
     snapshot("fleet_status", &fleet.ok("status --repos a b c").stdout);
     let report = fleet.ok("status --json --repos a b c").json();
     let rows = &report["repos"];
-    assert_eq!(rows[0]["catalogs"][0], json!({ "source": "../catalog", "name": "fixture", "version": "1.0.0" }));
+    assert_eq!(rows[0]["installed"][0], json!({ "source": "../catalog", "name": "fixture", "version": "1.0.0" }));
     assert_eq!(rows[0]["edited"], json!([{ "path": SKILL, "action": "behind" }]));
     assert_eq!(rows[1]["edited"][1], json!({ "path": "AGENTS.md", "part": "block", "action": "keep" }));
     assert_eq!(rows[2]["excluded"][1], json!({ "path": OTHER_SKILL, "by": ".agents/skills/*" }));

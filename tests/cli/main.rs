@@ -36,6 +36,7 @@ mod mcp;
 mod namesakes;
 mod nothing_lost;
 mod ownership;
+mod platform_team;
 mod proposals;
 mod remote;
 mod routes;

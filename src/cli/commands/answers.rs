@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::lock::Lock;
 use crate::plan::stale::{self, Stale};
 use crate::repo::{Repo, Tree};
-use crate::run::{Configure, Edit, edits};
+use crate::run::{Configure, Edit, defaults, edits};
 use crate::settings::{self, Settings, SettingsFile};
 use crate::ui::agents;
 
@@ -120,6 +120,7 @@ pub struct Outlook {
     pub tree: Tree,
     pub catalog: Catalog,
     file: SettingsFile,
+    lock: Lock,
     edits: Vec<Edit>,
 }
 
@@ -129,15 +130,17 @@ impl Outlook {
         let tree = Reader::open(repo)?.tree;
         let mut file = SettingsFile::read(&tree)?.map_or_else(catalog::new_settings, Ok)?;
         let (sources, lock) = (edits::sources(&mut file, &request.edits)?, Lock::read(&tree).unwrap_or_default());
-        let (catalog, _) =
-            request.loaded.load(&repo.root, &sources.list(settings::CATALOGS), &lock, request.freshness)?;
-        Ok(Self { tree, catalog, file, edits: request.edits.clone() })
+        let (catalog, _) = request
+            .loaded
+            .load(&repo.root, &sources.list(settings::CATALOGS), &lock, request.freshness)
+            .map_err(|error| file.with_install_step(error))?;
+        Ok(Self { tree, catalog, file, lock, edits: request.edits.clone() })
     }
 
     /// Those that choose the items, as the request leaves them.
     pub fn settings(&self) -> Result<Settings> {
         let mut file = self.file.clone();
-        edits::apply(&mut file, &self.catalog, &self.edits)?;
+        defaults::apply_with(&self.edits, &mut file, &self.catalog, &self.lock)?;
         file.settings(&self.catalog.core_specs())
     }
 

@@ -12,7 +12,7 @@ use crate::cli::context::{Context, WriteFlags};
 use crate::cli::fleet::{Fleet, Row};
 use crate::error::{Error, Result};
 use crate::repo::{Repo, git};
-use crate::run::{self, Configure, Edit, Intent, Notice, Outcome, Request};
+use crate::run::{self, Configure, Edit, Intent, Notice, Outcome, Request, defaults};
 use crate::settings::{self, SettingsFile};
 use crate::source::Freshness;
 use crate::ui::wizard::{self, Step};
@@ -91,13 +91,19 @@ impl Init {
     fn installing(&self, repo: &Repo, loaded: &LoadedCatalogs) -> Result<Installing> {
         let mut request = Configure { loaded: loaded.clone(), ..Configure::new("init", Intent::Install) };
         let is_new = SettingsFile::read(&Reader::open(repo)?.tree)?.is_none();
-        if is_new {
-            let (backlog, platform) = git::platforms(repo);
-            request.edits.extend([Edit::set(settings::BACKLOG, backlog), Edit::set(settings::REPO, platform)]);
-        }
         self.fill_catalog(repo, &mut request)?;
-        let proposal =
-            if is_new && !self.answers.names_targets()? { propose_targets(repo, &mut request)? } else { None };
+        let mut proposal = None;
+        if is_new {
+            let given = defaults::keys_of(&Outlook::of(repo, &request)?.catalog)?;
+            let has_default = |key| given.iter().any(|given| given == key);
+            // A remote proves where the code is. It only suggests where the work items are.
+            let (backlog, platform) = git::platforms(repo);
+            request.edits.extend((!has_default(settings::BACKLOG)).then(|| Edit::set(settings::BACKLOG, backlog)));
+            request.edits.extend((platform != "none").then(|| Edit::set(settings::REPO, platform)));
+            if !self.answers.names_targets()? && !has_default(settings::TARGETS) {
+                proposal = propose_targets(repo, &mut request)?;
+            }
+        }
         self.fill_answers(repo, &mut request, None)?;
         Ok(Installing { request, is_new, proposal })
     }

@@ -41,7 +41,7 @@ impl Divergence {
         let as_json =
             |entry: &&Entry| Edited { path: entry.path.clone(), part: entry.part.clone(), action: entry.action };
         let keys = json!({
-            "catalogs": Vec::from_iter(pins.iter().map(|pin| json!({ "source": pin.source, "name": pin.name, "version": pin.version }))),
+            "installed": Vec::from_iter(pins.iter().map(|pin| json!({ "source": pin.source, "name": pin.name, "version": pin.version }))),
             "edited": Vec::from_iter(edited.iter().map(as_json)),
             "excluded": Vec::from_iter(plan.excluded.iter().map(|(path, rule)| json!({ "path": path, "by": rule }))),
         });
@@ -50,7 +50,7 @@ impl Divergence {
             listed("excluded:", by_rule(&plan.excluded)),
         ];
         let mut row = Row::of_outcome(outcome).with_keys(keys);
-        row.details.insert(0, Vec::from_iter(pins.iter().map(with_version)).join(", "));
+        row.details.insert(0, Vec::from_iter(pins.iter().map(Pin::to_string)).join(", "));
         row.below.extend(below.into_iter().flatten());
         row
     }
@@ -75,11 +75,6 @@ impl Divergence {
         let json = ranked.iter().map(|(path, count)| json!({ "path": path, "repos": count })).collect();
         Ending { text, json: vec![("most_edited", json)] }
     }
-}
-
-fn with_version(pin: &Pin) -> String {
-    let name = pin.name.as_ref().unwrap_or(&pin.source);
-    pin.version.as_ref().map_or_else(|| name.clone(), |version| format!("{name} {version}"))
 }
 
 fn with_state(entry: &Entry) -> String {

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
+use crate::catalog::release::Release;
 use crate::error::Error;
 use crate::plan::Action;
 use crate::run::Outcome;
-use crate::ui::{Exit, report};
+use crate::ui::{Exit, news, report};
 
 /// All that is kept of a repository once it is done.
 pub struct Row {
@@ -17,6 +18,8 @@ pub struct Row {
     pub details: Vec<String>,
     /// Each on an indented line of its own.
     pub below: Vec<String>,
+    /// Their notes are shown once, after all rows.
+    pub releases: Vec<Release>,
     /// An object with the row's keys, apart from `repo` and `exit`.
     pub json: Value,
 }
@@ -25,12 +28,12 @@ impl Row {
     pub fn new(exit: Exit, summary: impl Into<String>) -> Self {
         let summary = summary.into();
         let json = json!({ "summary": summary });
-        Self { exit, is_skipped: false, summary, details: Vec::new(), below: Vec::new(), json }
+        Self { exit, is_skipped: false, summary, details: Vec::new(), below: Vec::new(), releases: Vec::new(), json }
     }
 
     pub fn of_outcome(mut outcome: Outcome) -> Self {
         let row = Self::new(Exit::needing_person(outcome.needs_person()), report::summary(&outcome));
-        let row = Self { details: details(&outcome), ..row };
+        let row = Self { details: details(&outcome), releases: outcome.plan.news.releases.clone(), ..row };
         outcome.plan.entries.retain(|entry| entry.action != Action::Unchanged);
         row.with_keys(report::json(&outcome))
     }
@@ -55,12 +58,17 @@ impl Row {
     }
 }
 
-/// The first file that waits for a person, and the notices.
+/// The catalogs that move, the items that go, the first file that waits for a person, and the notices.
 fn details(outcome: &Outcome) -> Vec<String> {
     let mut entries = outcome.plan.entries.iter();
     let stuck = entries
         .find(|entry| (entry.action.is_stuck() || entry.unmet || entry.lacks_restrictions()) && !entry.is_held());
     let stuck = stuck.map(|entry| format!("{} {}", entry.label(), entry.reason()));
     let told = outcome.notices.iter().filter(|notice| notice.needs_person || !outcome.plan.changes.is_empty());
-    stuck.into_iter().chain(told.map(|notice| notice.text.clone())).collect()
+    let releases = outcome.plan.news.releases.iter().map(Release::to_string);
+    releases
+        .chain(news::removal(&outcome.plan.news, outcome.applied))
+        .chain(stuck)
+        .chain(told.map(|notice| notice.text.clone()))
+        .collect()
 }
