@@ -152,7 +152,7 @@ fn platforms_of(remote: &str) -> (&'static str, &'static str) {
     } else if host.ends_with("dev.azure.com") || host.ends_with(".visualstudio.com") {
         ("azure", "azure")
     } else if named("gitlab") {
-        ("none", "gitlab")
+        ("gitlab", "gitlab")
     } else {
         ("none", "none")
     }
@@ -175,7 +175,7 @@ mod tests {
             ("github/local", "none"),
             ("", "none"),
         ] {
-            assert_eq!(platforms_of(remote).1, platform, "{remote}");
+            assert_eq!(platforms_of(remote), (platform, platform), "{remote}");
         }
     }
 }

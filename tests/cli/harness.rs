@@ -94,7 +94,7 @@ fn the_same_settings_give_the_same_bytes_in_any_order_of_commands() {
 #[test]
 fn every_pair_of_platforms_renders_valid_files_that_name_only_what_is_installed() {
     let repo = Scratch::new();
-    for backlog in ["github", "azure", "jira", "browser", "none"] {
+    for backlog in ["github", "azure", "gitlab", "jira", "browser", "none"] {
         for platform in ["github", "azure", "gitlab", "none"] {
             repo.ok(&format!("init --yes --backlog {backlog} --repo {platform}"));
             let documents = repo.contents().into_keys().filter(|path| path.ends_with(".md"));

@@ -39,7 +39,7 @@ fn every_answer_gives_the_bytes_of_its_flag_on_screens_of_both_sizes() {
         ("Where is the source code?", DOWN.repeat(2), "> In repositories beside"),
         ("Which folders", format!("{DOWN} "), "[x] ../api"),
         ("Remove which?", RIGHT.into(), "[x] AGENTS.md"),
-        ("work items", DOWN.repeat(2), "> Jira"),
+        ("work items", DOWN.repeat(3), "> Jira"),
         ("pull requests", String::new(), ""),
         ("Step 4", String::new(), ""),
         ("Add routes", " ".into(), "[x] refine"),

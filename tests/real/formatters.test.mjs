@@ -38,7 +38,7 @@ test("Prettier's defaults change nothing, with no ignore file", async (t) => {
   await t.test("on every platform", (t) => {
     const repo = new Scratch(t);
     for (const host of ["github", "azure", "gitlab", "none"]) {
-      for (const backlog of ["github", "azure", "jira", "browser", "none"]) {
+      for (const backlog of ["github", "azure", "gitlab", "jira", "browser", "none"]) {
         fs.mkdirSync(repo.path(`${host}-${backlog}`));
         repo.init("--root", `${host}-${backlog}`, "--repo", host, "--backlog", backlog, ...(backlog === "none" ? ["--tools", "none"] : TOOLS));
       }

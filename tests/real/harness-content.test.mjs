@@ -45,7 +45,7 @@ function assertConsistent(repo) {
   assert.deepEqual([...help.matchAll(/^- `pc-(.+?)`: /gm)].map(([, name]) => name).sort(), commands.sort());
 }
 
-for (const backlog of ["github", "azure", "jira", "browser", "none"]) {
+for (const backlog of ["github", "azure", "gitlab", "jira", "browser", "none"]) {
   for (const host of ["github", "azure", "gitlab", "none"]) {
     test(`backlog ${backlog} with repository ${host} refers to what is installed, and to no other platform`, (t) => {
       const repo = installed(t, {}, "--backlog", backlog, "--repo", host);

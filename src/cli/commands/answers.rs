@@ -20,7 +20,7 @@ use crate::ui::agents;
 // A flag for each question of the wizard. One that is not given keeps its saved value.
 #[derive(Debug, Default, Args)]
 pub struct Answers {
-    /// Where work items live: github, azure, jira, browser or none [default: from the git remote]
+    /// Where work items live: github, azure, gitlab, jira, browser or none [default: from the git remote]
     #[arg(long, value_name = "PLATFORM")]
     backlog: Option<String>,
     /// Where pull requests are opened: github, azure, gitlab or none [default: from the git remote]

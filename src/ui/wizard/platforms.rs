@@ -31,6 +31,7 @@ fn name_of<'a>(key: &str, choice: &'a str) -> &'a str {
     match (key, choice) {
         (BACKLOG, "github") => "GitHub Issues",
         (BACKLOG, "azure") => "Azure Boards",
+        (BACKLOG, "gitlab") => "GitLab Issues",
         (_, "github") => "GitHub",
         (_, "azure") => "Azure Repos",
         (_, "gitlab") => "GitLab",
