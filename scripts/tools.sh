@@ -10,6 +10,8 @@ packages=(
 )
 # What the CI templates and the proposed verify commands run.
 stacks=(go-nocgo=1.26.3 uv=0.12.21)
+# What runs and validates the pipelines for GitLab and Azure.
+pipelines=(check-jsonschema=0.35.0 glab=1.91.0 rsync=3.4.4)
 
 # provide FOLDER PACKAGE...
 provide() {
@@ -21,10 +23,12 @@ provide() {
     micromamba create --yes --quiet --prefix "$1" --channel conda-forge "${@:2}"
     echo "${*:2}" >"$1/pins"
   fi
-  export PATH="$1/bin:$PATH"
 }
 provide "$tools-stacks" "${stacks[@]}"
 provide "$tools" "${packages[@]}"
+provide "$tools-pipelines" "${pipelines[@]}"
+# The last stays off the PATH, where its Python would be found by the tests of the Python job.
+export PATH="$tools/bin:$tools-stacks/bin:$PATH" INSPAN_PIPELINE_TOOLS=$tools-pipelines/bin
 
 if ! cmp -s "$project/tests/real/package-lock.json" "$project/tests/real/node_modules/.installed"; then
   npm ci --prefix "$project/tests/real" --no-audit --no-fund

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::github::PUBLIC_HOST;
 use crate::render::describe;
 use crate::repo::{Tree, git};
-use crate::settings::{COMPILER, Settings};
+use crate::settings::{COMPILER, REPO, Settings};
 
 const RUNNER: &str = "workflows.runner";
 const LABELS: &str = "labels";
@@ -47,6 +47,9 @@ struct GitHub<'a> {
 
 impl Wants {
     pub fn of(catalog: &Catalog, items: &[Item], settings: &Settings) -> Result<Self> {
+        if matches!(settings.text(REPO), Some("azure" | "gitlab")) {
+            return Ok(Self::default());
+        }
         let declared = |key: &str| {
             let is_declared = items.iter().any(|item| item.manifest.settings.contains_key(key));
             settings.text(key).filter(|_| is_declared).map(String::from)

@@ -45,16 +45,17 @@ impl Described {
                 other => repository.insert(key.clone(), other),
             };
         }
-        let mut branches =
-            manifest.branches.iter().map(|name| engine.text(name, &scope)).collect::<Result<Vec<_>>>()?;
-        branches.retain(|name| !name.is_empty());
+        let names = |list: &[String]| {
+            let rendered = list.iter().map(|name| engine.text(name, &scope));
+            rendered.filter(|name| !name.as_ref().is_ok_and(|name| name.is_empty())).collect::<Result<Vec<_>>>()
+        };
         Ok(Self {
             repository,
-            branches,
+            branches: names(&manifest.branches)?,
             name: item.name.into(),
             kind: item.kind,
             description: manifest.description.clone(),
-            secrets: manifest.secrets.clone(),
+            secrets: names(&manifest.secrets)?,
             labels: manifest.labels.iter().map(label).collect::<Result<_>>()?,
             skills: manifest.skills.clone(),
             route: route.map(Route::deserialize).transpose().map_err(invalid)?,

@@ -532,6 +532,17 @@ test("harness-update's text keeps other people's words as text, and fits a pull 
   assert.ok(Buffer.byteLength(long) < 65_536, `${Buffer.byteLength(long)} bytes`);
   assert.equal(long.match(/^And \d+ more\.$/gm).length, 8);
 
+  const notes = [{ title: "2.0.0", text: "Adds a rule." }];
+  const released = describe({
+    files: [], removed: ["loop"], notices: [{ text: "The original has changed.", needs_person: false }],
+    catalogs: [{ summary: "acme 1.0.0 → 2.0.0", notes }],
+    outdated: { catalogs: [{ name: "acme", source: "../acme", state: "newer", commits: [], scripts: [], notes: [...notes, { title: "v2", text: "Tagged." }] }] },
+  });
+  assert.equal(sectionOf(released, "Releases"), "Releases\n\n- `acme 1.0.0 → 2.0.0`\n  - `2.0.0`\n    - `Adds a rule.`\n");
+  assert.match(sectionOf(released, "Catalogs"), /moves\n {2}- `v2`\n {4}- `Tagged\.`\n/);
+  assert.match(sectionOf(released, "Uninstalled"), /- `loop`/);
+  assert.match(sectionOf(released, "Notices"), /The original has changed/);
+
   // An edited harness-update.sh stays as it is through an update, and may pass the plan alone.
   assert.match(describe({ files: [{ action: "update", path: "a" }] }), /^This is the result of `inspan update --merge`[^]*## Changed\n\n- update `a`/);
 });

@@ -10,7 +10,7 @@ import path from "node:path";
 const [root, log] = process.argv.slice(2);
 
 function admits(pathname, authorization) {
-  const file = path.join(root, pathname.replace(/\/(info\/refs|git-upload-pack)$/, ""), "authorization");
+  const file = path.join(root, pathname.replace(/\/(info\/refs|git-(upload|receive)-pack)$/, ""), "authorization");
   return !fs.existsSync(file) || fs.readFileSync(file, "utf8") === authorization;
 }
 

@@ -1,9 +1,11 @@
 // A scratch git repository with its own HOME, and the built inspan to run in it.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { text as textOf } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
 function required(name) {
@@ -12,6 +14,7 @@ function required(name) {
 }
 
 export const dataFile = (name) => path.join(required("INSPAN_TEST_DATA"), name);
+export const pipelineTools = () => required("INSPAN_PIPELINE_TOOLS");
 export const npmFile = (name) => fileURLToPath(new URL(`../node_modules/${name}`, import.meta.url));
 
 export class Scratch {
@@ -48,6 +51,13 @@ export class Scratch {
     const result = spawnSync(program, args, { ...defaults, env: { ...this.env, ...env }, ...options });
     assert.ifError(result.error);
     return result;
+  }
+
+  // Like `run`, but a server in this process can answer it.
+  async start(program, args, env) {
+    const child = spawn(program, args, { cwd: this.dir, env: { ...this.env, ...env }, stdio: ["ignore", "pipe", "pipe"], timeout: 300_000 });
+    const [[status], stdout, stderr] = await Promise.all([once(child, "close"), textOf(child.stdout), textOf(child.stderr)]);
+    return { status, stdout, stderr };
   }
 
   succeed(program, args, options) {

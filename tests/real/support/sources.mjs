@@ -21,7 +21,7 @@ export async function startGitHost(t, repo) {
     publish(name, files) {
       const source = new BareRepository(path.join(root, `${name}.git`), () => new Date().toISOString());
       source.commit("main", files);
-      const lock = (token) => fs.writeFileSync(path.join(source.dir, "authorization"), `Basic ${btoa(`x-access-token:${token}`)}`);
+      const lock = (token, user = "x-access-token") => fs.writeFileSync(path.join(source.dir, "authorization"), `Basic ${btoa(`${user}:${token}`)}`);
       return Object.assign(source, { url: `${origin}/${name}.git`, lock });
     },
     // The requests since the last call.

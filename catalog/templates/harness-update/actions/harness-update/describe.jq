@@ -1,21 +1,21 @@
 # The pull request's text, from the plan that `inspan update --json` prints and its exit code.
-# The plan may have the report of `inspan outdated --json` as `outdated`.
+# The plan may have the report of `inspan outdated --json` as `outdated`. The text has at most $most bytes.
 
-# Other people's text becomes one line of code, where GitHub reads no Markdown, HTML, mention or reference.
-# A squash merge can copy it into a commit message, so a closing keyword is parted from its issue too.
+# Other people's text becomes one line of code, where no host reads Markdown, HTML, a mention, a reference or a quick action.
+# A closing keyword is parted from its issue too, since a squash merge can copy it into a commit message.
 def code:
   .[:600]
   | gsub("[`\\p{Cc}\\p{Cf}\\p{Z}]+"; " ")
-  | gsub("\\b(?<keyword>close[sd]?|fix(e[sd])?|resolve[sd]?)[: ]*(?=\\S*(#|gh-|/issues/|/pull/)\\d)"; "\(.keyword) upstream "; "i")
+  | gsub("\\b(?<keyword>(clos|resolv)(e[sd]?|ing)|fix(e[sd]|ing)?|implement(s|ed|ing)?)[: ]*(?=(issues? )?\\S*(#|\\w-|/issues/|/work_items/|/pull/)\\d)"; "\(.keyword) upstream "; "i")
   | "`\(if . == "" then " " else . end)`";
 
 def size: map(utf8bytelength + 1) | add;
 
-# Takes a list of lines. GitHub takes 65,536 characters, and all the sections' $room adds up to 62,000.
+# Takes a list of lines, and shows those that fit into $room bytes.
 def section($title; $room; $advice):
   select(length > 0)
   | [foreach .[] as $line (0; . + ([$line] | size); select(. < $room) | $line)] as $shown
-  | ["## \($title)", $advice // empty, ($shown | join("\n")),
+  | ["## \($title)", $advice // empty, ($shown | select(length > 0) | join("\n")),
      (length - ($shown | length) | select(. > 0) | "And \(.) more.")]
   | join("\n\n");
 
@@ -33,14 +33,14 @@ def headline:
 
 # Its commits and notes, in at most $most lines.
 def history($most):
-  [ (.commits[] | ["  - \(.id | pin) ", .subject]),
-    (.notes[] | ["  - ", .title], (.text | split("\n")[] | select(test("\\S")) | ["    - ", .])) ]
+  [ (.commits[]? | ["  - \(.id | pin) ", .subject]),
+    (.notes[]? | ["  - ", .title], (.text | split("\n")[] | select(test("\\S")) | ["    - ", .])) ]
   | (.[:$most][] | .[0] + (.[1] | code)), (length - $most | select(. > 0) | "  - and \(.) more");
 
 # Each gets fewer lines where there are many, so that the first ones do not crowd out the rest.
-def news($title; $room):
+def news($title; $room; heading):
   def lines($most):
-    map(headline,
+    map(heading,
       (select(.diverged) | "  - **The pin is not among the newest commits:** the branch was rewritten, or is far ahead."),
       history($most));
   first((lines(40, 10, 3) | select(size < $room)), lines(0)) | section($title; $room; null);
@@ -49,28 +49,39 @@ def scripts: .name as $name | .scripts[] | "- \(if .new then "new" else "changed
 
 def in_state(states): map(select(.state | IN(states)));
 
-(.outdated.catalogs // []) as $catalogs
-| (.outdated.skills // []) as $skills
-| (.skills // [] | INDEX(.name)) as $moved
-| ($skills | in_state("newer") | map(select($moved[.name]))) as $newer
-| [ (.outdated.error // empty | "- \(.) See [the log](\($run))."),
-    ($catalogs + $skills | in_state("refused", "unknown")[] | headline),
-    (.notices[]? | select(.needs_person) | "- \(.text | code)"),
-    ($skills[] | .newest as $seen | $moved[.name] | select(.commit and .commit != $seen)
-      | "- \(.name | code) moved on to \(.commit | pin) during this run, so its commits and scripts are not all listed.")
-  ] as $problems
-| [.files[] | select(unsettled) | entry] as $unsettled
-| [ "This is the result of `inspan update\(if $moved != {} then " --latest" else "" end) --merge`.",
-    ($unsettled | section("Needs a person"; 8000;
-      "These files were left as they are. Check out this branch, and for each run `inspan diff PATH`, then `inspan resolve PATH` with `--ours`, `--theirs` or `--markers`.")),
-    ($problems | section("Needs a look"; 8000; null)),
-    (select($status == 1 and $unsettled + $problems == []) | "## Needs a person\n\nThe update asked for one. See the notes here and [its log](\($run))."),
-    ([($catalogs | in_state("newer")) + $newer | .[] | scripts] | section("Scripts"; 9000; "Agents or workflows will run these. Read them before you merge.")),
-    ($catalogs | in_state("newer") | news("Catalogs"; 9000)),
-    ($newer | news("Skills"; 13000)),
-    ($skills | in_state("gone") | map(headline) | section("Gone from their source"; 3000; null)),
-    ([.files[] | select(changed and (unsettled | not)) | entry] | section("Changed"; 9000; null)),
-    (select($status == 0 and all(.files[]; changed | not)) | "No installed file changes. It only brings inspan's own records up to date."),
-    ([.files[] | select(.note and (changed | not)) | entry] | section("Notes"; 3000; null)),
-    "Each run rebuilds this branch, until a person pushes to it." ]
-| join("\n\n")
+# The sections' room in bytes is for a large description. $scale shrinks it.
+def description($scale):
+  def section($title; $room): section($title; $room * $scale; null);
+  (.catalogs // []) as $releases
+  | [$releases[].notes[]?.text] as $told
+  | (.outdated.catalogs // [] | map(.notes |= map(select(.text | IN($told[]) | not)))) as $catalogs
+  | (.outdated.skills // []) as $skills
+  | (.skills // [] | INDEX(.name)) as $moved
+  | ($skills | in_state("newer") | map(select($moved[.name]))) as $newer
+  | [ (.outdated.error // empty | "- \(.) See [the log](\($run))."),
+      ($catalogs + $skills | in_state("refused", "unknown")[] | headline),
+      (.notices[]? | select(.needs_person) | "- \(.text | code)"),
+      ($skills[] | .newest as $seen | $moved[.name] | select(.commit and .commit != $seen)
+        | "- \(.name | code) moved on to \(.commit | pin) during this run, so its commits and scripts are not all listed.")
+    ] as $problems
+  | [.files[] | select(unsettled) | entry] as $unsettled
+  | [ "This is the result of `inspan update\(if $moved != {} then " --latest" else "" end) --merge`.",
+      ($releases | news("Releases"; 16000 * $scale; "- \(.summary | code)")),
+      ($unsettled | section("Needs a person"; 8000 * $scale;
+        "These files were left as they are. Check out this branch, and for each run `inspan diff PATH`, then `inspan resolve PATH` with `--ours`, `--theirs` or `--markers`.")),
+      ($problems | section("Needs a look"; 8000)),
+      (select($status == 1 and $unsettled + $problems == []) | "## Needs a person\n\nThe update asked for one. See the notes here and [its log](\($run))."),
+      ([.removed[]? | "- \(code)"] | section("Uninstalled"; 3000)),
+      ([($catalogs | in_state("newer")) + $newer | .[] | scripts] | section("Scripts"; 9000 * $scale; "Agents or workflows will run these. Read them before you merge.")),
+      ([.notices[]? | select(.needs_person | not) | "- \(.text | code)"] | section("Notices"; 8000)),
+      ($catalogs | in_state("newer") | news("Catalogs"; 9000 * $scale; headline)),
+      ($newer | news("Skills"; 13000 * $scale; headline)),
+      ($skills | in_state("gone") | map(headline) | section("Gone from their source"; 3000)),
+      ([.files[] | select(changed and (unsettled | not)) | entry] | section("Changed"; 9000)),
+      (select($status == 0 and all(.files[]; changed | not)) | "No installed file changes. It only brings inspan's own records up to date."),
+      ([.files[] | select(.note and (changed | not)) | entry] | section("Notes"; 3000)),
+      (select($scale < 1) | "This text was shortened to fit. [The log](\($run)) has more."),
+      "Each run rebuilds this branch, until a person pushes to it." ]
+  | join("\n\n");
+
+first(description((1 | while(. > 0.01; . * 0.7)), 0) | select(utf8bytelength <= ($ARGS.named.most // 65000)))

@@ -1,31 +1,34 @@
 #!/usr/bin/env bash
 # Runs `inspan update --merge` in this checkout, and keeps one pull request that holds the result.
 # With UPDATE_SKILLS=true it also moves the pins of skills from other repositories.
-# GH_TOKEN reads catalogs and skills. APP_TOKEN, of the App named APP_SLUG, pushes and writes the pull request.
+#
+# The host's file beside this one sets BOT, BOT_EMAIL, BASE, RUN_URL and MOST_BYTES (of a description), and defines:
+#   warn TEXT                         puts a warning into the log
+#   remote COMMAND ARGUMENT...        runs a git command against this repository, with the token that may write
+#   list_pulls                        prints the pull requests from BRANCH as [{number, open, head}]
+#   open_pull, edit_pull NUMBER       take the description on standard input
+#   close_pull NUMBER
 set -euo pipefail
 shopt -s inherit_errexit
 
 BRANCH=inspan/update
 TITLE="Update the agent harness"
-BOT="${APP_SLUG:?}[bot]"
-BOT_EMAIL=$BOT@users.noreply.github.com
 HERE=$(dirname "${BASH_SOURCE[0]}")
 
-# Read before the update can replace it: nothing that has not been reviewed runs with the App's token.
+# Read before the update can replace them: nothing that has not been reviewed runs with the token that may write.
 DESCRIBE=$(cat "$HERE/describe.jq")
-export -n APP_TOKEN
+WITH_GIT_TOKEN=$(cat "$HERE/../install-inspan/with-git-token.sh")
+# shellcheck source=/dev/null
+source "$HERE/${INSPAN_HOST:-github}.sh"
 
-api() {
-  GH_TOKEN=$APP_TOKEN gh api "repos/$GITHUB_REPOSITORY/$1" "${@:2}"
-}
-
-remote() {
-  GH_TOKEN=$APP_TOKEN git -c credential.helper= -c 'credential.helper=!gh auth git-credential' \
-    "$1" --quiet "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" "${@:2}"
+# git_with_token URL TOKEN GIT_ARGUMENT...
+# shellcheck disable=SC2329 # The host's file calls it.
+git_with_token() {
+  INSPAN_GIT_URL=$1 INSPAN_GIT_USER=oauth2 INSPAN_GIT_TOKEN=$2 bash -c "$WITH_GIT_TOKEN" bash git "${@:3}"
 }
 
 inspan() {
-  bash "$HERE/../install-inspan/with-git-token.sh" inspan "$@" --json
+  bash -c "$WITH_GIT_TOKEN" bash inspan "$@" --json
 }
 
 # Prints what is newer than the pins. Where that fails it prints an `error`, so that the update can still go on.
@@ -38,19 +41,25 @@ outdated() {
 }
 
 # Prints the plan, with the report as `outdated` and inspan's exit code as `status`.
+# CI's build of inspan is the team's, so it may replace what another build of its version installed.
 update() {
   local report=$1 names plan status=2
   # One moved tag or unreachable source would fail the whole update, so those skills are not named.
   names=$(jq -r '[.skills[]? | select(.state | IN("refused", "unknown") | not) | .name] | join(",")' <<<"$report")
   if [ -n "$names" ]; then
-    plan=$(inspan update --merge --latest="$names") && status=0 || status=$?
+    plan=$(inspan update --merge --allow-other-build --latest="$names") && status=0 || status=$?
     ((status <= 1)) || report=$(jq '.error = "`inspan update --latest` failed, so no pin of a skill was moved."' <<<"$report")
   fi
   if ((status > 1)); then
-    plan=$(inspan update --merge) && status=0 || status=$?
+    plan=$(inspan update --merge --allow-other-build) && status=0 || status=$?
   fi
   ((status <= 1)) || return "$status"
   jq --argjson status "$status" '. + {outdated: input, $status}' <<<"$plan$report"
+}
+
+# describe PLAN STATUS MOST_BYTES
+describe() {
+  jq -r --argjson status "$2" --argjson most "$3" --arg run "$RUN_URL" "$DESCRIBE" <<<"$1"
 }
 
 # Prints the branch's head commit, after fetching it, or nothing when there is no such branch.
@@ -65,23 +74,23 @@ fetch_branch() {
 may_replace() {
   local tip=$1 pulls=$2
   [ -z "$tip" ] || [ "$(git log -1 --format=%ce "$tip")" = "$BOT_EMAIL" ] ||
-    jq -e --arg tip "$tip" 'any(.state == "closed" and .head.sha == $tip)' <<<"$pulls" >/dev/null
+    jq -e --arg tip "$tip" 'any((.open | not) and .head == $tip)' <<<"$pulls" >/dev/null
 }
 
-# propose BASE BODY makes the pull request hold HEAD, or closes it if BODY is empty. It first reads what is there.
+# propose BODY makes the pull request hold HEAD, or closes it if BODY is empty. It first reads what is there.
 propose() {
-  local base=$1 body=$2 tip pulls number
+  local body=$1 tip pulls number
   tip=$(fetch_branch)
-  pulls=$(api pulls -X GET -f state=all -f head="${GITHUB_REPOSITORY%/*}:$BRANCH" -F per_page=100)
-  number=$(jq 'first(.[] | select(.state == "open") | .number)' <<<"$pulls")
+  pulls=$(list_pulls)
+  number=$(jq 'first(.[] | select(.open) | .number)' <<<"$pulls")
   if ! may_replace "$tip" "$pulls"; then
-    echo "::warning::$BRANCH holds a person's commits and was left alone. Updates resume when its pull request is merged or closed."
+    warn "$BRANCH holds a person's commits and was left alone. Updates resume when its pull request is merged or closed."
     return
   fi
 
   if [ -z "$body" ]; then
     echo "The harness is current."
-    [ -z "$number" ] || api "pulls/$number" -X PATCH -f state=closed --silent
+    [ -z "$number" ] || close_pull "$number"
     return
   fi
 
@@ -90,34 +99,37 @@ propose() {
     remote push --force-with-lease="$BRANCH:$tip" "HEAD:refs/heads/$BRANCH"
   fi
   if [ -n "$number" ]; then
-    api "pulls/$number" -X PATCH -F body=@- --jq .html_url <<<"$body"
+    edit_pull "$number" <<<"$body"
   else
-    api pulls -f title="$TITLE" -f head="$BRANCH" -f base="$base" -F body=@- --jq .html_url <<<"$body"
+    open_pull <<<"$body"
   fi
 }
 
 main() {
-  local base report plan status body='' attempt
-  base=$(git symbolic-ref --short HEAD)
+  local report plan status body='' whole attempt
   report=$(outdated)
   plan=$(update "$report")
   status=$(jq .status <<<"$plan")
   if jq -e '.outdated | .error or any(.catalogs[], .skills[]; .state | IN("refused", "unknown"))' <<<"$plan" >/dev/null; then
-    echo "::warning::A source was refused or could not be checked. The pull request, or \`inspan outdated\`, says which."
+    warn "A source was refused or could not be checked. The pull request, or \`inspan outdated\`, says which."
     status=1
   fi
   git add --all
   if ((status != 0)) || ! git diff --cached --quiet; then
-    body=$(jq -r --argjson status "$status" --arg run "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID" "$DESCRIBE" <<<"$plan")
+    body=$(describe "$plan" "$status" "$MOST_BYTES")
+    whole=$(describe "$plan" "$status" 1000000)
+    # A runner takes `##[` for a command.
+    [ "$body" = "$whole" ] || echo "${whole//'##['/## [}"
     # An empty commit carries a pull request that only has problems to report.
-    git -c user.name="$BOT" -c user.email="$BOT_EMAIL" commit --quiet --no-verify --allow-empty -m "$TITLE"
+    GIT_AUTHOR_NAME=$BOT GIT_AUTHOR_EMAIL=$BOT_EMAIL GIT_COMMITTER_NAME=$BOT GIT_COMMITTER_EMAIL=$BOT_EMAIL \
+      git commit --quiet --no-verify --allow-empty -m "$TITLE"
   fi
 
   # Repeating `propose` makes nothing twice. A rate limit asks for a pause of a minute or more.
   for attempt in 0 1 2; do
     sleep $((attempt * 60 * ${RETRY_SECONDS:-1}))
     # In the background, because inside a condition bash would go on after a failed request.
-    propose "$base" "$body" &
+    propose "$body" &
     if wait $!; then return; fi
   done
   return 1
