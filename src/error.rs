@@ -34,6 +34,8 @@ pub enum ErrorKind {
     Taken,
     /// The repository or a catalog needs another inspan than this one.
     WrongBinary,
+    /// A template of the catalog fails, where it did not mean to refuse.
+    BrokenTemplate,
     Cancelled,
     /// It failed after it had changed files.
     Unfinished,

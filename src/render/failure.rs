@@ -29,11 +29,13 @@ pub fn explain(error: &minijinja::Error, catalog: &Catalog, in_manifest: Option<
     let quoted = quoted.map(|line| format!(", in `{}`", String::from_iter(line.trim().chars().take(MAX_QUOTED))));
     let detail = error.detail().map(|detail| format!(": {detail}")).unwrap_or_default();
     let cause = format!("{place}: {}{detail}{}", error.kind(), quoted.unwrap_or_default());
-    match catalog.manifest_over(in_manifest.map_or(name, |(scope, _)| scope.folder)).filter(|_| is_about_a_value) {
-        Some(manifest) => Error::new(
-            format!("{cause}; {} replaces a manifest that this was written for", catalog.name_of(&manifest)),
-            format!("rename it to {}.append, which adds to that manifest", manifest.path),
-        ),
-        None => Error::new(cause, "fix the catalog, then run the command again"),
-    }
+    let error =
+        match catalog.manifest_over(in_manifest.map_or(name, |(scope, _)| scope.folder)).filter(|_| is_about_a_value) {
+            Some(manifest) => Error::new(
+                format!("{cause}; {} replaces a manifest that this was written for", catalog.name_of(&manifest)),
+                format!("rename it to {}.append, which adds to that manifest", manifest.path),
+            ),
+            None => Error::new(cause, "fix the catalog, then run the command again"),
+        };
+    Error { kind: crate::error::ErrorKind::BrokenTemplate, ..error }
 }

@@ -1,4 +1,4 @@
-//! Tries a catalog on an empty repository, in memory: the harness under each platform, and each item alone.
+//! Tries a catalog on an empty repository, in memory: the harness and each item alone, under each platform.
 
 use std::collections::BTreeSet;
 
@@ -7,11 +7,13 @@ use serde_json::{Value, json};
 use super::{Configure, Edit, Intent, defaults, load_catalog, prepare};
 use crate::catalog::{self, Catalog, HARNESS, ItemKind};
 use crate::check::{self, Agent, CompiledFiles, Finding};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::lock::Lock;
 use crate::repo::Repo;
 use crate::settings::spec::{Spec, Type};
 use crate::settings::{self, SettingsFile};
+
+const NO_PLATFORM: &str = "none";
 
 /// The warnings of `check` on any of the installations; an error of the catalog's fails as it does in any run.
 /// Paths in `sources` are absolute, and `given` wins over samples.
@@ -42,31 +44,53 @@ pub fn warnings(sources: &[String], given: &[Edit]) -> Result<BTreeSet<Finding>>
     let variants = variants(&catalog);
     let mut findings = BTreeSet::from_iter(install(HARNESS, &[])?);
     for variant in &variants {
-        findings.extend(install(HARNESS, variant)?);
+        findings.extend(install(HARNESS, &variant.edits)?);
     }
     for name in ItemKind::CHOSEN.into_iter().flat_map(|kind| catalog.names(kind)) {
         // An item may refuse all platforms but its own, or a setting that is left empty.
         let add = [Edit::Add(name.into())];
-        let settings =
-            variants.iter().flat_map(|variant| [[&variant[..], &add].concat(), [variant, &filled, &add[..]].concat()]);
-        let mut attempts = settings.map(|edits| install(name, &edits));
-        let first = attempts.next().expect("there is a platform");
-        findings.extend(first.or_else(|error| attempts.find(Result::is_ok).unwrap_or(Err(error)))?);
+        let (mut served, mut refusal) = (BTreeSet::new(), None);
+        for (platform, variant) in variants.iter().filter_map(|it| Some((it.platform?, &it.edits[..]))) {
+            if served.contains(platform) || (platform == NO_PLATFORM && !served.is_empty()) {
+                continue;
+            }
+            let with_samples =
+                |error| install(name, &[variant, &filled, &add].concat()).map_err(|second| [error, second]);
+            match install(name, &[variant, &add].concat()).or_else(with_samples) {
+                Ok(found) => {
+                    findings.extend(found);
+                    served.insert(platform);
+                }
+                Err([_, error]) if error.kind == ErrorKind::BrokenTemplate => return Err(error),
+                Err([error, _]) => drop(refusal.get_or_insert(error)),
+            }
+        }
+        refusal.filter(|_| served.is_empty()).map_or(Ok(()), Err)?;
     }
     findings.retain(|finding| !finding.is_error());
     Ok(findings)
 }
 
+struct Variant<'a> {
+    /// Where the repository is. None for a variant that is only for the harness.
+    platform: Option<&'a str>,
+    edits: Vec<Edit>,
+}
+
 /// Every tool turned on, with each backlog and each repository platform at least once. Then every target.
-fn variants(catalog: &Catalog) -> Vec<Vec<Edit>> {
+fn variants(catalog: &Catalog) -> Vec<Variant<'_>> {
     let core = catalog.core_specs();
     let tools = core.keys().filter(|key| key.starts_with(settings::TOOLS_PREFIX)).map(|key| Edit::set(key, true));
-    let all_targets = catalog.has_targets().then(|| Edit::typed(settings::TARGETS, "all"));
     let platforms = core[settings::BACKLOG].choices.iter().zip(core[settings::REPO].choices.iter().cycle());
-    let variant = |(backlog, repo): (&String, &String)| {
-        tools.clone().chain([Edit::typed(settings::BACKLOG, backlog), Edit::typed(settings::REPO, repo)]).collect()
-    };
-    platforms.map(variant).chain(all_targets.map(|edit| vec![edit])).collect()
+    let on_platforms = platforms.map(|(backlog, repo)| Variant {
+        platform: Some(repo),
+        edits: tools
+            .clone()
+            .chain([Edit::typed(settings::BACKLOG, backlog), Edit::typed(settings::REPO, repo)])
+            .collect(),
+    });
+    let all_targets = Variant { platform: None, edits: vec![Edit::typed(settings::TARGETS, "all")] };
+    on_platforms.chain(catalog.has_targets().then_some(all_targets)).collect()
 }
 
 fn samples(catalog: &Catalog, needs_one: fn(&Spec) -> bool) -> Result<Vec<Edit>> {

@@ -33,7 +33,7 @@ struct Demand {
 impl About {
     /// `source` names a layer that has no name.
     pub fn parse(content: &[u8], source: &str) -> Result<Self> {
-        let file = format!("{ABOUT} in {source}");
+        let file = format!("in {source}, {ABOUT}");
         match parse_toml(&file, content)? {
             Demand { name, requires_inspan: Some(needed) } if !needed.matches(&own_version()) => {
                 Err(too_old(name.as_deref().unwrap_or(source), &needed))

@@ -114,6 +114,12 @@ fn a_layer_that_cannot_install_fails_to_pack_and_the_error_names_it_and_the_valu
         scratch.write("../acme/scaffolding/files/TEAM.md.j2", format!("# Team\n{template}\n"));
         scratch.refuses("catalog pack ../acme", "acme's scaffolding/files/TEAM.md.j2:2: undefined value").says(named);
     }
+
+    // Only on one platform, and in an item that not every repository has.
+    scratch.remove("../acme/scaffolding/files/TEAM.md.j2");
+    scratch.write("../acme/catalog/packs/ci/pack.toml", "description = 'CI.'\n");
+    scratch.write("../acme/catalog/packs/ci/files/ci.j2", "<%= runner if platform.repo == 'gitlab' else 'any' %>\n");
+    scratch.refuses("catalog pack ../acme", "acme's catalog/packs/ci/files/ci.j2:1: undefined value");
 }
 
 #[test]

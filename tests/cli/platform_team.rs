@@ -45,6 +45,10 @@ fn a_platform_team_steers_its_repositories_from_one_layer() {
         assert!(["opencode.json", ".mcp.json"].iter().all(|file| repo.read(file).contains("handbook.example.com")));
         assert!(repo.read(&format!(".agents/{REVIEW}")).ends_with("Check the audit log too.\n"));
         assert_eq!((repo.setting("models.build"), repo.exists(".github")), (json!("acme/one"), host == "github"));
+        let checks = [("github", ".github/workflows"), ("gitlab", ".gitlab/inspan"), ("azure", ".azuredevops/inspan")];
+        assert!(
+            checks.iter().all(|(on, folder)| repo.exists(&format!("{folder}/agentics-checks.yml")) == (*on == host))
+        );
         repo.commit();
     }
     assert_eq!(site.read(".gitlab-ci.yml"), "build:\n  script: make\n");

@@ -174,7 +174,7 @@ fn status_line(state: &State) -> Span<'static> {
             span(BAD, format!("{} in conflict. {next}.", counted(conflicts, "file")))
         }
         _ if state.tab == Tab::Skills => skills_line(overview),
-        (.., Ok(update)) if let Some(release) = update.news.releases.last() => {
+        (.., Ok(update)) if let Some(release) = update.news.releases.iter().rfind(|it| it.from != it.to) => {
             span(WARN, format!("{release}. u shows the update and its notes."))
         }
         _ if waiting > 0 => span(WARN, format!("An update waits for {}. u shows it.", counted(waiting, "file"))),
