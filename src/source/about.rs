@@ -38,7 +38,8 @@ impl About {
             Demand { name, requires_inspan: Some(needed) } if !needed.matches(&own_version()) => {
                 Err(too_old(name.as_deref().unwrap_or(source), &needed))
             }
-            _ => parse_toml(&file, content),
+            _ => parse_toml(&file, content)
+                .map(|about: Self| Self { name: about.name.filter(|name| !name.trim().is_empty()), ..about }),
         }
     }
 }

@@ -24,7 +24,11 @@ pub fn with_notes(release: &Release, most_lines: usize) -> Text {
     let mut text = Text::default();
     text.line(ACCENT.bold(), release);
     let mut lines = release.notes.iter().flat_map(|note| {
-        let body = note.text.lines().filter(|line| !line.trim().is_empty()).map(|line| (PLAIN, format!("    {line}")));
+        let body = note
+            .text
+            .split(['\n', '\r'])
+            .filter(|line| !line.trim().is_empty())
+            .map(|line| (PLAIN, format!("    {line}")));
         [(BOLD, format!("  {}", note.title))].into_iter().chain(body)
     });
     lines.by_ref().take(most_lines).for_each(|(style, line)| _ = text.line(style, line));
