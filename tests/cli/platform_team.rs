@@ -72,6 +72,8 @@ fn a_platform_team_steers_its_repositories_from_one_layer() {
     assert!(rows.iter().all(|row| row.contains("acme 1.0.0 → 2.0.0")), "{updated}");
     assert_eq!(Vec::from_iter(rows.iter().map(|row| row.contains("Removed bug-report."))), [true, true, false, false]);
     assert_eq!(updated.matches("A newer model builds.").count(), 1, "{updated}");
+    assert!(updated.contains("In shop:\n  `models.build` stays \"shop/own\""), "{updated}");
+    assert!(updated.contains("In api, site and billing:\n  `models.build` follows"), "{updated}");
     for (repo, model) in repos.iter().zip(["acme/two", "shop/own", "acme/two", "acme/two"]) {
         let skill = repo.read(&format!(".agents/{REVIEW}"));
         assert!(skill.contains("Carefully reviews") && skill.ends_with("Check the audit log too.\n"), "{skill}");

@@ -2,6 +2,7 @@
 
 mod divergence;
 mod members;
+mod remarks;
 mod row;
 mod table;
 

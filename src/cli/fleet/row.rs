@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::remarks::Remarks;
 use crate::catalog::release::Release;
 use crate::error::Error;
 use crate::plan::Action;
@@ -18,8 +19,8 @@ pub struct Row {
     pub details: Vec<String>,
     /// Each on an indented line of its own.
     pub below: Vec<String>,
-    /// Their notes are shown once, after all rows.
-    pub releases: Vec<Release>,
+    /// Shown once after all rows, since most repositories have the same.
+    pub remarks: Remarks,
     /// An object with the row's keys, apart from `repo` and `exit`.
     pub json: Value,
 }
@@ -28,12 +29,20 @@ impl Row {
     pub fn new(exit: Exit, summary: impl Into<String>) -> Self {
         let summary = summary.into();
         let json = json!({ "summary": summary });
-        Self { exit, is_skipped: false, summary, details: Vec::new(), below: Vec::new(), releases: Vec::new(), json }
+        Self {
+            exit,
+            is_skipped: false,
+            summary,
+            details: Vec::new(),
+            below: Vec::new(),
+            remarks: Remarks::default(),
+            json,
+        }
     }
 
     pub fn of_outcome(mut outcome: Outcome) -> Self {
         let row = Self::new(Exit::needing_person(outcome.needs_person()), report::summary(&outcome));
-        let row = Self { details: details(&outcome), releases: outcome.plan.news.releases.clone(), ..row };
+        let row = Self { details: details(&outcome), remarks: Remarks::of(&outcome), ..row };
         outcome.plan.entries.retain(|entry| entry.action != Action::Unchanged);
         row.with_keys(report::json(&outcome))
     }
@@ -58,13 +67,13 @@ impl Row {
     }
 }
 
-/// The catalogs that move, the items that go, the first file that waits for a person, and the notices.
+/// The catalogs that move, the items that go, and what waits for a person: the first file, and the notices.
 fn details(outcome: &Outcome) -> Vec<String> {
     let mut entries = outcome.plan.entries.iter();
     let stuck = entries
         .find(|entry| (entry.action.is_stuck() || entry.unmet || entry.lacks_restrictions()) && !entry.is_held());
     let stuck = stuck.map(|entry| format!("{} {}", entry.label(), entry.reason()));
-    let told = outcome.notices.iter().filter(|notice| notice.needs_person || !outcome.plan.changes.is_empty());
+    let told = outcome.notices.iter().filter(|notice| notice.needs_person);
     let releases = outcome.plan.news.releases.iter().map(Release::to_string);
     releases
         .chain(news::removal(&outcome.plan.news, outcome.applied))

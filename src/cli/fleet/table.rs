@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::Row;
-use crate::catalog::release::Release;
+use super::remarks::Gathered;
+use crate::ui::Exit;
 use crate::ui::output::{self, BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
-use crate::ui::{Exit, news};
 
 /// A longer name pushes only its own row aside.
 const MAX_NAME_WIDTH: usize = 40;
@@ -32,8 +32,7 @@ pub struct Table<'a> {
     exits: Vec<Option<Exit>>,
     /// These wait for an earlier one, in the form that takes the least memory.
     waiting: BTreeMap<usize, (Option<Exit>, Shown)>,
-    /// Those that have notes, by their summaries.
-    releases: BTreeMap<String, Release>,
+    remarks: Gathered,
 }
 
 enum Shown {
@@ -48,12 +47,11 @@ impl<'a> Table<'a> {
         if is_json {
             output::raw(b"{\"repos\": [");
         }
-        Self { names, name_width, is_json, exits: Vec::new(), waiting: BTreeMap::new(), releases: BTreeMap::new() }
+        Self { names, name_width, is_json, exits: Vec::new(), waiting: BTreeMap::new(), remarks: Gathered::default() }
     }
 
     pub fn add(&mut self, index: usize, mut row: Row) {
-        let with_notes = row.releases.drain(..).filter(|release| !release.notes.is_empty());
-        self.releases.extend(with_notes.map(|release| (release.to_string(), release)));
+        self.remarks.add(index, std::mem::take(&mut row.remarks));
         let (name, exit) = (&self.names[index], (!row.is_skipped).then_some(row.exit));
         let shown = if self.is_json { Shown::Json(as_json(name, row)) } else { Shown::Text(self.as_text(name, &row)) };
         self.waiting.insert(index, (exit, shown));
@@ -73,7 +71,7 @@ impl<'a> Table<'a> {
             let keys: String = ending.json.iter().map(|(key, value)| format!(",\n\"{key}\": {value}")).collect();
             output::raw(format!("\n]{keys}}}\n").as_bytes());
         } else {
-            self.releases.values().for_each(|release| news::with_notes(release, news::MAX_NOTE_LINES).print());
+            self.remarks.text(&self.names).print();
             Text::default().line(BOLD, self.total()).print();
             ending.text.print();
         }
