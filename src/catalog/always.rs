@@ -6,7 +6,7 @@ use minijinja::{Environment, context};
 use super::manifest::Refusal;
 use super::{Catalog, Item, ItemKind};
 use crate::error::{Error, Result, suggest};
-use crate::settings::Settings;
+use crate::settings::{self, NO_PLATFORM, Settings};
 use crate::source::about::ABOUT;
 
 const PLATFORM: &str = "platform";
@@ -42,6 +42,13 @@ impl Catalog {
         let mut all = self.always()?;
         all.retain(|always| self.suits_platform(always.item, settings));
         Ok(all)
+    }
+
+    /// The repository's platform, if that cannot have the item. One without a platform can still choose any.
+    pub fn lacking_on<'s>(&self, item: Item, settings: &'s Settings) -> Option<&'s str> {
+        settings
+            .text(settings::REPO)
+            .filter(|platform| *platform != NO_PLATFORM && !self.suits_platform(item, settings))
     }
 
     /// False if the item, or one that it requires, is refused for the platform alone.

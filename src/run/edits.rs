@@ -89,7 +89,8 @@ pub fn apply(file: &mut SettingsFile, catalog: &Catalog, edits: &[Edit]) -> Resu
             Edit::Set(key, _) | Edit::Typed(key, _) => {
                 let value = edit.value(spec_of(&specs, key)?);
                 let kind = ItemKind::CHOSEN.into_iter().find(|kind| kind.plural() == key);
-                set(file, &specs, key, &kind.map_or(Ok(value.clone()), |kind| chosen(catalog, kind, value))?)?;
+                let value = kind.map_or(Ok(value.clone()), |kind| chosen(file, catalog, kind, value))?;
+                set(file, &specs, key, &value)?;
             }
         }
     }
@@ -116,12 +117,12 @@ pub(super) fn set(file: &mut SettingsFile, specs: &Specs, key: &str, value: &Val
 }
 
 /// A whole list of names, spelled as the catalog does and sorted. `all` and `none` stand for what they say.
-fn chosen(catalog: &Catalog, kind: ItemKind, value: Value) -> Result<Value> {
+fn chosen(file: &SettingsFile, catalog: &Catalog, kind: ItemKind, value: Value) -> Result<Value> {
     let Value::Array(typed) = &value else { return Ok(value) };
     let mut names = std::collections::BTreeSet::new();
     for name in typed.iter().filter_map(Value::as_str) {
         match name {
-            "all" => names.extend(catalog.names(kind)),
+            "all" => names.extend(all_of(file, catalog, kind)?),
             "none" => {}
             _ => match catalog.choice(name)? {
                 item if item.kind == kind => drop(names.insert(item.name)),
@@ -133,6 +134,16 @@ fn chosen(catalog: &Catalog, kind: ItemKind, value: Value) -> Result<Value> {
         }
     }
     Ok(names.into_iter().collect())
+}
+
+/// Those that the platform can have. If it can have none, all of them, so that the refusal says why.
+fn all_of<'a>(file: &SettingsFile, catalog: &'a Catalog, kind: ItemKind) -> Result<Vec<&'a str>> {
+    let mut specs = spec::core();
+    specs.retain(|key, _| [settings::BACKLOG, settings::REPO].contains(key));
+    let settings = file.settings(&specs)?;
+    let suits = |name: &&str| catalog.item(name).ok().is_none_or(|item| catalog.lacking_on(item, &settings).is_none());
+    let suited: Vec<_> = catalog.names(kind).filter(suits).collect();
+    Ok(if suited.is_empty() { catalog.names(kind).collect() } else { suited })
 }
 
 fn targets(catalog: &Catalog, value: Value) -> Result<Value> {

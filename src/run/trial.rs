@@ -11,9 +11,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::lock::Lock;
 use crate::repo::Repo;
 use crate::settings::spec::{Spec, Type};
-use crate::settings::{self, SettingsFile};
-
-const NO_PLATFORM: &str = "none";
+use crate::settings::{self, NO_PLATFORM, SettingsFile};
 
 /// The warnings of `check` on any of the installations; an error of the catalog's fails as it does in any run.
 /// Paths in `sources` are absolute, and `given` wins over samples.

@@ -27,6 +27,8 @@ pub const SKILLS: &str = "skills";
 pub const MERGE: &str = "update.merge";
 pub const BACKLOG: &str = "platform.backlog";
 pub const REPO: &str = "platform.repo";
+/// The value of those two where there is no such platform.
+pub const NO_PLATFORM: &str = "none";
 pub const SOURCE_ROOTS: &str = "source.roots";
 pub const MODELS: [&str; 3] = ["models.plan", "models.build", "models.fast"];
 pub const RUNTIME: &str = "workflows.runtime";

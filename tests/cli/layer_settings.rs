@@ -49,6 +49,10 @@ fn what_a_platform_cannot_have_is_left_out_and_listed_as_such() {
     assert_eq!(["bots", "rules"].map(|name| listed(&scratch, name)["available"] == true), [false, true]);
     scratch.ok("list").says("unavailable  A pack. (not on gitlab)");
     scratch.ok("status --check");
+    scratch.terminal("workflows").wait_for("bots      unavailable");
+    scratch.ok("config set packs all");
+    assert_eq!(scratch.setting("packs"), json!(["rules"]));
+    scratch.ok("config unset packs");
 
     scratch.ok("config set platform.repo github");
     assert!(scratch.exists("forms.txt") && scratch.exists("bots.txt"));

@@ -99,7 +99,7 @@ impl Init {
             // A remote proves where the code is. It only suggests where the work items are.
             let (backlog, platform) = git::platforms(repo);
             request.edits.extend((!has_default(settings::BACKLOG)).then(|| Edit::set(settings::BACKLOG, backlog)));
-            request.edits.extend((platform != "none").then(|| Edit::set(settings::REPO, platform)));
+            request.edits.extend((platform != settings::NO_PLATFORM).then(|| Edit::set(settings::REPO, platform)));
             if !self.answers.names_targets()? && !has_default(settings::TARGETS) {
                 proposal = propose_targets(repo, &mut request)?;
             }

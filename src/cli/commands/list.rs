@@ -28,9 +28,7 @@ pub fn list(context: &Context) -> Result<Exit> {
         let mut chosen = settings.list(item.kind.plural()).into_iter();
         lock.always.contains(item.name) || chosen.any(|chosen| chosen.eq_ignore_ascii_case(item.name))
     };
-    // A repository without a platform can still choose any.
-    let platform = settings.text(settings::REPO).filter(|platform| *platform != "none");
-    let lacking_on = |item: &Item| platform.filter(|_| !catalog.suits_platform(*item, &settings));
+    let lacking_on = |item: &Item| catalog.lacking_on(*item, &settings);
     if context.json {
         let rows = items.iter().map(|item| {
             json!({

@@ -26,6 +26,7 @@ const PENDING: &str = "Below is what would change.";
 impl Status {
     pub fn word(self) -> &'static str {
         match self {
+            Self::Unavailable => "unavailable",
             Self::Available => "available",
             Self::Installed => "installed",
             Self::Own => "project's own",
@@ -37,7 +38,7 @@ impl Status {
 
     pub fn style(self) -> Style {
         match self {
-            Self::Available | Self::Own => DIM,
+            Self::Unavailable | Self::Available | Self::Own => DIM,
             Self::Installed => GOOD,
             Self::Edited => ACCENT,
             Self::Waiting => WARN,

@@ -19,6 +19,8 @@ use crate::source::Freshness;
 /// From the least to the most in need of a person.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
+    /// The platform cannot have it.
+    Unavailable,
     Available,
     Installed,
     /// A starter document, or a file that was there first.
@@ -91,7 +93,7 @@ impl Overview {
 
 impl ItemRow {
     pub fn is_installed(&self) -> bool {
-        self.status != Status::Available
+        self.status > Status::Available
     }
 
     pub fn can_be_ticked(&self) -> bool {
@@ -170,6 +172,7 @@ fn item_rows(Installation { catalog, settings, .. }: &Installation, files: &[Fil
             let worst = of_files.map(|file| file.status).filter(|status| *status != Status::Own).max();
             let status = match is_chosen {
                 true => worst.unwrap_or(Status::Installed),
+                false if catalog.lacking_on(item, settings).is_some() => Status::Unavailable,
                 false => Status::Available,
             };
             let description = item.manifest.description.clone();

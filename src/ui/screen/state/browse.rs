@@ -179,7 +179,11 @@ impl State {
             });
         }
         rows.retain(|row| {
-            row.name == selected.name || (whole_group && row.kind == selected.kind && row.can_be_ticked())
+            row.name == selected.name
+                || (whole_group
+                    && row.kind == selected.kind
+                    && row.can_be_ticked()
+                    && row.status != Status::Unavailable)
         });
         self.toggle(rows.iter().map(|row| (row.name.clone(), row.is_installed())).collect());
     }
