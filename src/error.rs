@@ -36,6 +36,8 @@ pub enum ErrorKind {
     WrongBinary,
     /// A template of the catalog fails, where it did not mean to refuse.
     BrokenTemplate,
+    /// An item refuses these settings.
+    Declined,
     Cancelled,
     /// It failed after it had changed files.
     Unfinished,

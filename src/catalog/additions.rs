@@ -75,6 +75,9 @@ impl Catalog {
             let mut whole = Value::Table(parse_toml(&name, file.content)?);
             for (side, addition) in self.additions(&file) {
                 let name = self.name_of(&addition);
+                if addition.is_template() {
+                    return Err(Error::new(format!("{name} is a template, and a manifest is none"), "take off `.j2`"));
+                }
                 join(&mut whole, Value::Table(parse_toml::<Table>(&name, addition.content)?), side);
                 let invalid =
                     |error: toml::de::Error| Error::new(format!("{name}: {}", error.message()), "fix that file");

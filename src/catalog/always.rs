@@ -17,6 +17,14 @@ pub struct Always<'a> {
     pub layer: &'a str,
 }
 
+impl<'a> Always<'a> {
+    /// Whether the item, or one that it requires, declares the setting.
+    pub fn declares(&self, catalog: &'a Catalog, key: &str) -> bool {
+        let items = catalog.with_requirements(vec![self.item]).unwrap_or_default();
+        items.iter().any(|item| item.manifest.settings.contains_key(key))
+    }
+}
+
 impl Catalog {
     /// On any platform.
     pub fn always(&self) -> Result<Vec<Always<'_>>> {

@@ -38,16 +38,23 @@ pub fn short_hash(content: &[u8]) -> String {
     text::sha256(content)[..16].to_owned()
 }
 
-/// Says that the originals at `paths`, which `layer` replaces, have changed. None without any.
-pub fn notice(layer: &str, paths: &[&str]) -> Option<String> {
+/// Says that the originals at `paths`, which `layer` replaces, have changed or may have. None without any.
+pub fn notice(layer: &str, paths: &[&str], is_certain: bool) -> Option<String> {
     let more = (paths.len() > MAX_LISTED).then(|| format!("{} more", paths.len() - MAX_LISTED));
     let listed = text::and_list(paths.iter().take(MAX_LISTED).map(ToString::to_string).chain(more));
     let (originals, those, them) = match paths.len() {
         0 => return None,
-        1 => ("the file below it has", "That change does", "it"),
-        _ => ("the files below them have", "Those changes do", "them"),
+        1 => ("the file below it", "That change does", "it"),
+        _ => ("the files below them", "Those changes do", "them"),
+    };
+    let have = if !is_certain {
+        "may have"
+    } else if paths.len() == 1 {
+        "has"
+    } else {
+        "have"
     };
     Some(format!(
-        "{layer} replaces {listed}, and {originals} changed. {those} not arrive until {layer} takes {them} up."
+        "{layer} replaces {listed}, and {originals} {have} changed. {those} not arrive until {layer} takes {them} up."
     ))
 }

@@ -129,7 +129,8 @@ fn engine_with<'a>(catalog: &Catalog, settings: &Settings) -> Result<Engine<'a>>
 fn apply_refusals(item: &Item, engine: &Engine, scope: &Scope) -> Result<()> {
     for refusal in &item.manifest.refuse {
         if engine.holds(Some(&refusal.when), scope)? {
-            return Err(Error::new(engine.text(&refusal.because, scope)?, engine.text(&refusal.hint, scope)?));
+            let error = Error::new(engine.text(&refusal.because, scope)?, engine.text(&refusal.hint, scope)?);
+            return Err(Error { kind: ErrorKind::Declined, ..error });
         }
     }
     Ok(())
@@ -147,7 +148,11 @@ fn refuse_unserved(catalog: &Catalog, servers: &[Server]) -> Result<()> {
 fn refuse_unset(catalog: &Catalog, items: &[Item], settings: &Settings) -> Result<()> {
     for (key, spec) in catalog.specs(items) {
         if let Some(hint) = spec.required.as_ref().filter(|_| settings.get(key).is_null()) {
-            let error = Error::new(format!("the setting `{key}` has no value and no default"), hint);
+            let asker = catalog.always_here(settings)?.into_iter().find(|always| always.declares(catalog, key));
+            let why =
+                asker.map(|it| format!("; `{}` needs it, which {} gives to every repository", it.item.name, it.layer));
+            let error =
+                Error::new(format!("the setting `{key}` has no value and no default{}", why.unwrap_or_default()), hint);
             return Err(Error { kind: ErrorKind::Unset, ..error });
         }
     }

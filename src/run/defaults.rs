@@ -10,6 +10,7 @@ use super::edits::{self, Edit};
 use crate::catalog::{Catalog, ItemKind};
 use crate::error::{Error, Result};
 use crate::format::json;
+use crate::format::text::and_list;
 use crate::lock::{Kept, LayerDefault, Lock};
 use crate::settings::spec::Specs;
 use crate::settings::{self, SettingsFile};
@@ -33,48 +34,50 @@ pub fn apply_with(edits: &[Edit], file: &mut SettingsFile, catalog: &Catalog, lo
     }
     let (specs, saved) = (catalog.all_specs()?, file.clone());
     let recorded = |key| lock.sides().flat_map(|side| &side.defaults).filter(move |old| old.key == key);
-    let follows = |key, default: &Value| {
+    let follows = |key| {
         let now =
             saved.raw(key).map(|now| specs.get(key).and_then(|spec| spec.check(now).ok()).unwrap_or(now.clone()))?;
         Ok::<_, Error>(match recorded(key).next() {
             Some(_) => recorded(key).any(|old| old.is_followed_by(&now)),
             // `init` spells out inspan's own defaults, which is no choice of the team's.
-            None => now.is_null() || now == *default || specs.get(key).is_some_and(|spec| now == spec.default),
+            None => now.is_null() || specs.get(key).is_some_and(|spec| now == spec.default),
         })
     };
     let mut following = Vec::new();
     let keys = Vec::from_iter(given.keys().cloned());
     for key in &keys {
-        if follows(key, &given[key].0)? {
+        if follows(key)? {
             file.set(key, &given[key].0)?;
             following.push(key);
         }
     }
-    if leave_out_unsuited(&mut given, file, catalog, edits)? {
-        following.iter().try_for_each(|key| file.set(key, &given[*key].0))?;
-    }
+    let left_out = leave_out_unsuited(&mut given, file, catalog, edits)?;
+    following.iter().filter(|key| left_out.contains_key(**key)).try_for_each(|key| file.set(key, &given[*key].0))?;
     let mut followed = Followed::default();
     for old in lock.defaults.iter().filter(|old| !given.contains_key(&old.key)) {
-        if follows(&old.key, &old.value)? && withdraw(&old.key, file, catalog, &specs)? {
+        if follows(&old.key)? && withdraw(&old.key, file, catalog, &specs)? {
             followed.notices.push(format!("`{}` has no layer's default any more, and returns to inspan's.", old.key));
         }
     }
     edits::apply(file, catalog, edits)?;
 
     for (key, (value, layer)) in &given {
-        let is_followed = match edits.iter().rfind(|edit| edit.key() == Some(key)) {
-            Some(Edit::Typed(..)) => false,
+        let last_edit = edits.iter().rfind(|edit| changes(edit, key, catalog));
+        let is_followed = match last_edit {
+            Some(Edit::Typed(..) | Edit::Add(_)) => false,
             Some(Edit::Set(_, Value::Null)) => file.set(key, value).map(|()| true)?,
             Some(_) => file.raw(key)? == value,
             None => following.contains(&key) && file.raw(key)? == value,
         };
         let now = file.raw(key)?;
         let kept = if now.is_null() { Some(Kept::Unset) } else { (now == value).then_some(Kept::Same) };
-        let (shown, own) = (json::inline(value), json::inline(now));
-        if is_followed && saved.raw(key)? != value {
+        let without = left_out.get(key).map(|names| format!(" (this platform cannot have {})", and_list(names)));
+        let (shown, own) = (json::inline(value) + &without.unwrap_or_default(), json::inline(now));
+        let is_news = recorded(key).all(|old| old.value != *value);
+        if is_followed && (saved.raw(key)? != value || (is_news && left_out.contains_key(key))) {
             followed.notices.push(format!("`{key}` follows {layer}'s default: {shown}."));
-        } else if now != value && recorded(key).all(|old| old.value != *value) {
-            let step = format!("`inspan config unset {key}` takes it");
+        } else if !is_followed && is_news && last_edit.is_none() {
+            let step = format!("after `inspan config unset {key}` it follows that");
             followed.notices.push(format!("`{key}` stays {own}, and {layer}'s default is {shown}; {step}."));
         }
         followed.records.push(LayerDefault {
@@ -84,6 +87,13 @@ pub fn apply_with(edits: &[Edit], file: &mut SettingsFile, catalog: &Catalog, lo
         });
     }
     Ok(followed)
+}
+
+fn changes(edit: &Edit, key: &str, catalog: &Catalog) -> bool {
+    match edit {
+        Edit::Add(name) => catalog.choice(name).is_ok_and(|item| item.kind.plural() == key),
+        _ => edit.key() == Some(key),
+    }
 }
 
 /// The keys that a layer gives a default for.
@@ -128,21 +138,27 @@ fn as_edits(table: &Map<String, Value>, prefix: &str) -> Result<Vec<Edit>> {
     Ok(edits)
 }
 
-/// Takes the items that the platform cannot have out of the default lists, and says whether there are such lists.
-fn leave_out_unsuited(given: &mut Given, file: &SettingsFile, catalog: &Catalog, edits: &[Edit]) -> Result<bool> {
-    let is_list = |key: &str| ItemKind::CHOSEN.iter().any(|kind| kind.plural() == key);
-    if !given.keys().any(|key| is_list(key)) {
-        return Ok(false);
+/// Takes the items that the platform cannot have out of the default lists. Returns their names, by list.
+fn leave_out_unsuited(
+    given: &mut Given,
+    file: &SettingsFile,
+    catalog: &Catalog,
+    edits: &[Edit],
+) -> Result<BTreeMap<String, Vec<String>>> {
+    let mut left_out = BTreeMap::<_, Vec<_>>::new();
+    for key in ItemKind::CHOSEN.map(ItemKind::plural) {
+        let Some(names) = given.get_mut(key).and_then(|(list, _)| list.as_array_mut()) else { continue };
+        let mut afterwards = file.clone();
+        edits::apply(&mut afterwards, catalog, edits)?;
+        let settings = afterwards.settings(&catalog.core_specs())?;
+        let item_of = |name: &Value| catalog.item(name.as_str()?).ok();
+        for name in
+            names.extract_if(.., |name| item_of(name).is_some_and(|item| !catalog.suits_platform(item, &settings)))
+        {
+            left_out.entry(key.to_owned()).or_default().extend(name.as_str().map(String::from));
+        }
     }
-    let mut afterwards = file.clone();
-    edits::apply(&mut afterwards, catalog, edits)?;
-    let settings = afterwards.settings(&catalog.core_specs())?;
-    let suits = |name: &Value| {
-        catalog.item(name.as_str().unwrap_or_default()).is_ok_and(|item| catalog.suits_platform(item, &settings))
-    };
-    let lists = given.iter_mut().filter(|(key, _)| is_list(key)).filter_map(|(_, (list, _))| list.as_array_mut());
-    lists.for_each(|names| names.retain(suits));
-    Ok(true)
+    Ok(left_out)
 }
 
 /// Returns a setting to inspan's own default. It stays where there is none to return to, or the git remote gave it.

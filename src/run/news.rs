@@ -8,7 +8,7 @@ use super::resolve::Resolved;
 use crate::catalog::release::Release;
 use crate::catalog::{ItemKind, replaced};
 use crate::error::Result;
-use crate::lock::{Applied, Lock};
+use crate::lock::{Applied, Lock, Pin};
 use crate::settings::{self, TOOLS_PREFIX};
 
 #[derive(Debug, Clone, Default)]
@@ -22,16 +22,14 @@ impl News {
     /// `after` is the plan's lock.
     pub(super) fn of(resolved: &Resolved, after: &Lock) -> Result<Self> {
         let Resolved { lock: before, catalog, settings, pins, .. } = resolved;
-        if !before.exists() {
-            return Ok(Self::default());
-        }
         // Not the plan's settings, which stay the old ones while a change has not reached every file.
         let mut removed = removed_from(before, &settings.applied(), after);
         if !removed.is_empty() {
             let installed = catalog.installed(settings)?;
             removed.retain(|name| installed.iter().all(|item| item.name != name));
         }
-        Ok(Self { releases: Release::between(&before.catalogs, pins, Some(catalog)), removed })
+        let releases = before.exists().then(|| Release::between(&before.catalogs, pins, Some(catalog)));
+        Ok(Self { releases: releases.unwrap_or_default(), removed })
     }
 
     /// For an undo, which has no catalog.
@@ -50,11 +48,18 @@ pub(super) fn of_layers(Resolved { lock, catalog, settings, pins, .. }: &Resolve
         return Ok(Vec::new());
     }
     let mut notices = Vec::new();
-    for pin in pins {
-        let earlier = || lock.catalogs.iter().filter(|old| old.source == pin.source || old.title() == pin.title());
-        let has_changed = |path: &str, hash| earlier().any(|old| old.replaces.get(path).is_some_and(|old| old != hash));
-        let changed = pin.replaces.iter().filter(|(path, hash)| has_changed(path, *hash));
-        notices.extend(replaced::notice(pin.title(), &Vec::from_iter(changed.map(|(path, _)| path.as_str()))));
+    for (level, pin) in pins.iter().enumerate() {
+        let is_earlier = |old: &&Pin| old.source == pin.source || old.title() == pin.title();
+        let Some(old) = lock.catalogs.iter().find(is_earlier) else { continue };
+        // A lock of release 0.1.0 has no hashes, so any change below may be to these files.
+        let has_hashes = !old.replaces.is_empty();
+        let has_moved = |below: &Pin| lock.catalogs.iter().all(|old| old.digest != below.digest);
+        let has_changed = |path: &str, hash: &str| match has_hashes {
+            true => old.replaces.get(path).is_some_and(|old| old != hash),
+            false => pins[..level].iter().any(has_moved),
+        };
+        let changed = pin.replaces.iter().filter(|(path, hash)| has_changed(path, hash)).map(|(path, _)| path.as_str());
+        notices.extend(replaced::notice(pin.title(), &Vec::from_iter(changed), has_hashes));
     }
     let platform = settings.text(settings::REPO).unwrap_or_default();
     for always in catalog.always()?.iter().filter(|always| !catalog.suits_platform(always.item, settings)) {

@@ -11,11 +11,18 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::lock::Lock;
 use crate::repo::Repo;
 use crate::settings::spec::{Spec, Type};
-use crate::settings::{self, NO_PLATFORM, SettingsFile};
+use crate::settings::{self, NEWER_BACKLOG, NO_PLATFORM, SettingsFile};
 
-/// The warnings of `check` on any of the installations; an error of the catalog's fails as it does in any run.
+#[derive(Default)]
+pub struct Warnings {
+    /// Those of `check`, on any of the installations.
+    pub findings: BTreeSet<Finding>,
+    pub notices: BTreeSet<String>,
+}
+
+/// An error of the catalog's fails as it does in any run.
 /// Paths in `sources` are absolute, and `given` wins over samples.
-pub fn warnings(sources: &[String], given: &[Edit]) -> Result<BTreeSet<Finding>> {
+pub fn warnings(sources: &[String], given: &[Edit]) -> Result<Warnings> {
     let empty = tempfile::tempdir().map_err(|error| Error::io("create a folder in", &std::env::temp_dir(), &error))?;
     let root = empty.path().to_owned();
     let repo = Repo {
@@ -29,8 +36,16 @@ pub fn warnings(sources: &[String], given: &[Edit]) -> Result<BTreeSet<Finding>>
     let mut base = Configure::new("trial", Intent::Install);
     base.edits.push(Edit::set(settings::CATALOGS, sources));
     let (catalog, _) = load_catalog(&repo, &mut catalog::new_settings()?, &Lock::default(), &base)?;
-    base.edits.extend(samples(&catalog, |spec| spec.required.is_some() && spec.default.is_null())?);
-    let filled = samples(&catalog, |spec| spec.default.is_null() || spec.default == "")?;
+    // No sample hides that an item for all lacks a setting, since every update would be refused for it.
+    let always = catalog.always()?;
+    let is_for_all = |key: &str| always.iter().any(|always| always.declares(&catalog, key));
+    base.edits
+        .extend(samples(&catalog, |key, spec| spec.required.is_some() && spec.default.is_null() && !is_for_all(key))?);
+    // An item may refuse a setting that is left empty, or the agents that a layer chooses by default.
+    let mut filled = samples(&catalog, |key, spec| {
+        (spec.default.is_null() || spec.default == "") && (key != settings::MCP || catalog.has_targets())
+    })?;
+    filled.extend(all_targets(&catalog));
 
     let install = |name: &str, edits: &[Edit]| {
         let request = Configure { edits: [&base.edits, edits, given].concat(), ..base.clone() };
@@ -39,13 +54,20 @@ pub fn warnings(sources: &[String], given: &[Edit]) -> Result<BTreeSet<Finding>>
         let agents = Agent::chosen(&catalog, &saved.unwrap_or_default())?;
         Ok::<_, Error>(check::check_for(&plan.tree, &agents, CompiledFiles::Ignored))
     };
-    let variants = variants(&catalog);
+    let (mut variants, mut notices) = (variants(&catalog), BTreeSet::new());
     let mut findings = BTreeSet::from_iter(install(HARNESS, &[])?);
-    for variant in &variants {
-        findings.extend(install(HARNESS, &variant.edits)?);
+    for variant in &mut variants {
+        findings.extend(install(HARNESS, &variant.edits).or_else(|error| {
+            if error.kind != ErrorKind::BrokenTemplate || variant.backlog != Some(NEWER_BACKLOG) {
+                return Err(error);
+            }
+            notices.insert(format!("No repository can have the backlog {NEWER_BACKLOG}: {error}."));
+            variant.edits.push(Edit::typed(settings::BACKLOG, NO_PLATFORM));
+            install(HARNESS, &variant.edits)
+        })?);
     }
     for name in ItemKind::CHOSEN.into_iter().flat_map(|kind| catalog.names(kind)) {
-        // An item may refuse all platforms but its own, or a setting that is left empty.
+        // An item may refuse all platforms but its own.
         let add = [Edit::Add(name.into())];
         let (mut served, mut refusal) = (BTreeSet::new(), None);
         for (platform, variant) in variants.iter().filter_map(|it| Some((it.platform?, &it.edits[..]))) {
@@ -66,12 +88,13 @@ pub fn warnings(sources: &[String], given: &[Edit]) -> Result<BTreeSet<Finding>>
         refusal.filter(|_| served.is_empty()).map_or(Ok(()), Err)?;
     }
     findings.retain(|finding| !finding.is_error());
-    Ok(findings)
+    Ok(Warnings { findings, notices })
 }
 
 struct Variant<'a> {
     /// Where the repository is. None for a variant that is only for the harness.
     platform: Option<&'a str>,
+    backlog: Option<&'a str>,
     edits: Vec<Edit>,
 }
 
@@ -82,18 +105,23 @@ fn variants(catalog: &Catalog) -> Vec<Variant<'_>> {
     let platforms = core[settings::BACKLOG].choices.iter().zip(core[settings::REPO].choices.iter().cycle());
     let on_platforms = platforms.map(|(backlog, repo)| Variant {
         platform: Some(repo),
+        backlog: Some(backlog),
         edits: tools
             .clone()
             .chain([Edit::typed(settings::BACKLOG, backlog), Edit::typed(settings::REPO, repo)])
             .collect(),
     });
-    let all_targets = Variant { platform: None, edits: vec![Edit::typed(settings::TARGETS, "all")] };
-    on_platforms.chain(catalog.has_targets().then_some(all_targets)).collect()
+    let for_all_targets = all_targets(catalog).map(|edit| Variant { platform: None, backlog: None, edits: vec![edit] });
+    on_platforms.chain(for_all_targets).collect()
 }
 
-fn samples(catalog: &Catalog, needs_one: fn(&Spec) -> bool) -> Result<Vec<Edit>> {
+fn all_targets(catalog: &Catalog) -> Option<Edit> {
+    catalog.has_targets().then(|| Edit::typed(settings::TARGETS, "all"))
+}
+
+fn samples(catalog: &Catalog, needs_one: impl Fn(&str, &Spec) -> bool) -> Result<Vec<Edit>> {
     let (mut specs, given) = (catalog.all_specs()?, defaults::keys_of(catalog)?);
-    specs.retain(|key, spec| needs_one(spec) && !given.iter().any(|other| other == key));
+    specs.retain(|key, spec| needs_one(key, spec) && !given.iter().any(|other| other == key));
     Ok(specs.iter().map(|(key, spec)| Edit::set(key, sample(spec))).collect())
 }
 

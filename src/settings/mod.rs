@@ -29,6 +29,8 @@ pub const BACKLOG: &str = "platform.backlog";
 pub const REPO: &str = "platform.repo";
 /// The value of those two where there is no such platform.
 pub const NO_PLATFORM: &str = "none";
+/// The one backlog that a catalog which was written for release 0.1.0 does not know.
+pub const NEWER_BACKLOG: &str = "gitlab";
 pub const SOURCE_ROOTS: &str = "source.roots";
 pub const MODELS: [&str; 3] = ["models.plan", "models.build", "models.fast"];
 pub const RUNTIME: &str = "workflows.runtime";

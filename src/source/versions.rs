@@ -22,10 +22,10 @@ pub fn own_version() -> Version {
 }
 
 pub(super) fn too_old(catalog: &str, needed: &VersionReq) -> Error {
-    wrong_binary(
-        format!("the catalog `{catalog}` needs inspan {needed}, and this is inspan {}", own_version()),
-        UPGRADE,
-    )
+    let admits_later = needed.matches(&Version::new(u64::MAX, 0, 0));
+    let hint =
+        if admits_later { UPGRADE } else { "install such an inspan, or have the catalog admit later ones with `>=`" };
+    wrong_binary(format!("the catalog `{catalog}` needs inspan {needed}, and this is inspan {}", own_version()), hint)
 }
 
 /// The settings add to its hint how the team installs inspan.

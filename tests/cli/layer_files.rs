@@ -1,6 +1,6 @@
 //! A layer extends or replaces the files below it, and `catalog new` and `catalog pack` serve its author.
 
-use crate::support::{BLOCK_SOURCE, OTHER_SKILL, SKILL, SKILL_SOURCE, Scratch, skill};
+use crate::support::{BLOCK_SOURCE, LOCK, OTHER_SKILL, SKILL, SKILL_SOURCE, Scratch, skill};
 
 const ADDED: &str = "../acme/scaffolding/skills/one/SKILL.md";
 const PACK: &str = "catalog pack ../acme --over ../catalog --output ../acme.tar.gz";
@@ -87,6 +87,11 @@ fn update_and_pack_say_when_the_original_of_a_replaced_file_changes() {
         scratch.ok(command).says(told);
     }
     assert_eq!(scratch.read(SKILL), skill("one") + "forked\n");
+
+    // As in a lock of release 0.1.0.
+    scratch.replace(LOCK, "\"replaces\"", "\"unknown\"");
+    scratch.replace(SKILL_SOURCE, "line 8", "later");
+    scratch.ok("update").says("SKILL.md, and the file below it may have changed");
 
     scratch.replace(ADDED, "line 7", "upstream");
     scratch.ok(PACK);

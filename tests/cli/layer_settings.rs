@@ -44,7 +44,10 @@ fn what_a_platform_cannot_have_is_left_out_and_listed_as_such() {
     add_pack(&scratch, "bots", "requires = ['forms']");
     add_pack(&scratch, "rules", "");
     scratch.release_layer("1.1.0", "always = ['forms']\n[defaults]\npacks = ['bots', 'rules']");
-    scratch.ok("update --set platform.repo=gitlab").says("but not where platform.repo is gitlab");
+    scratch
+        .ok("update --set platform.repo=gitlab")
+        .says("but not where platform.repo is gitlab")
+        .says("cannot have bots");
     assert_eq!(["forms.txt", "bots.txt", "rules.txt"].map(|path| scratch.exists(path)), [false, false, true]);
     assert_eq!(["bots", "rules"].map(|name| listed(&scratch, name)["available"] == true), [false, true]);
     scratch.ok("list").says("unavailable  A pack. (not on gitlab)");
@@ -103,6 +106,30 @@ fn a_repository_can_do_without_a_default_and_a_later_layer_wins() {
     scratch.remove(LOCK);
     scratch.ok("update");
     assert_eq!(scratch.setting("models"), json!({ "build": null, "fast": "team/fast", "plan": null }));
+}
+
+#[test]
+fn what_a_repository_chose_first_stays_when_an_equal_default_comes_and_goes() {
+    let scratch = Scratch::with_layer("");
+    ["first", "later"].iter().for_each(|name| add_pack(&scratch, name, ""));
+    scratch.ok(&format!("update --set {MOST}=5"));
+    scratch.release_layer("2.0.0", &format!("[defaults]\n{MOST} = 5\npacks = ['first', 'later']"));
+    scratch.ok("update").says("stays 5, and acme's default is 5");
+    scratch.ok("add later");
+    scratch.release_layer("3.0.0", "");
+    scratch.ok("update");
+    assert!(scratch.setting(MOST) == 5 && scratch.exists("later.txt"));
+}
+
+#[test]
+fn pack_wants_the_settings_of_an_item_for_all_and_takes_a_layer_for_one_agent() {
+    let scratch = Scratch::new();
+    scratch.release_layer("1.0.0", "always = ['triage']");
+    let cause = "has no value and no default; `triage` needs it, which acme gives to every repository";
+    scratch.refuses("catalog pack ../acme", cause).says("[defaults]");
+    scratch.refuses("init --yes --repo github --catalog builtin --catalog ../acme", cause);
+    scratch.release_layer("1.0.0", "defaults.targets = ['claude']");
+    scratch.ok("catalog pack ../acme --dry-run");
 }
 
 #[test]

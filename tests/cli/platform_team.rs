@@ -109,3 +109,23 @@ fn a_row_names_the_items_that_a_run_removes() {
     assert_eq!(row["removed"], json!(["bug-report"]));
     fleet.ok("undo --repos repo").says("(Removed feature-request.)");
 }
+
+#[test]
+fn status_names_what_a_repository_has_its_own_of() {
+    let repo = Scratch::beside_fixture();
+    repo.write("tools/run.sh", "ours\n");
+    repo.install_fixture();
+    repo.at("..").ok("status --repos repo").says("own:      tools/run.sh");
+}
+
+#[test]
+fn the_checks_start_for_the_files_of_each_chosen_agent() {
+    let repo = Scratch::new();
+    repo.ok("init --yes --targets claude,gemini --templates agentics-checks --set workflows.installInspan=get");
+    for (host, folder) in [("github", ".github/workflows"), ("gitlab", ".gitlab/inspan")] {
+        repo.ok(&format!("config set platform.repo {host}"));
+        let pipeline = repo.read(&format!("{folder}/agentics-checks.yml"));
+        let has = |path| pipeline.contains(&format!("- \"{path}"));
+        assert_eq!([".claude/", ".gemini/", ".mcp.json", ".cursor/"].map(has), [true, true, true, false], "{pipeline}");
+    }
+}

@@ -177,6 +177,16 @@ fn a_teams_changes_to_the_first_releases_harness_still_take_effect() {
     }
 }
 
+#[test]
+fn the_first_releases_harness_packs_and_installs_on_gitlab_without_that_backlog() {
+    let repo = Scratch::new();
+    unpack(include_bytes!("../released/0.1.0/scaffolding.tar.gz"), &repo.at("../fork"));
+    repo.ok("catalog pack ../fork --dry-run").says("No repository can have the backlog gitlab");
+    repo.git(&["remote", "add", "origin", "https://gitlab.com/acme/site.git"]);
+    repo.ok("init --yes --catalog ../fork");
+    assert_eq!(repo.setting("platform"), serde_json::json!({ "backlog": "none", "repo": "gitlab" }));
+}
+
 /// The archive holds what `inspan init` of 0.1.0 wrote, with GitHub, three tools and a model.
 #[test]
 fn an_installation_of_the_first_release_keeps_its_edits_and_gains_no_other_agents_file() {

@@ -10,7 +10,7 @@ use crate::catalog::load::LoadedCatalogs;
 use crate::catalog::tool::ToolStep;
 use crate::cli::context::{Context, WriteFlags};
 use crate::cli::fleet::{Fleet, Row};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::repo::{Repo, git};
 use crate::run::{self, Configure, Edit, Intent, Notice, Outcome, Request, defaults};
 use crate::settings::{self, SettingsFile};
@@ -105,6 +105,7 @@ impl Init {
             }
         }
         self.fill_answers(repo, &mut request, None)?;
+        drop_unserved_backlog(repo, &mut request);
         Ok(Installing { request, is_new, proposal })
     }
 
@@ -124,6 +125,17 @@ impl Init {
     /// With a `step`, `--tools` turns off only tools of that step.
     pub fn fill_answers(&self, repo: &Repo, request: &mut Configure, step: Option<ToolStep>) -> Result<()> {
         self.answers.fill(repo, request, step)
+    }
+}
+
+/// A backlog that was only detected must not fail a catalog that does not know it.
+fn drop_unserved_backlog(repo: &Repo, request: &mut Configure) {
+    let is_detected = |edit: &Edit| matches!(edit, Edit::Set(key, value) if key == settings::BACKLOG && value == settings::NEWER_BACKLOG);
+    if request.edits.iter().any(is_detected)
+        && request.edits.iter().any(|edit| edit.key() == Some(settings::CATALOGS))
+        && run::prepare(repo, request.clone()).is_err_and(|error| error.kind == ErrorKind::BrokenTemplate)
+    {
+        request.edits.retain(|edit| !is_detected(edit));
     }
 }
 

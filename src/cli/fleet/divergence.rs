@@ -38,15 +38,18 @@ impl Divergence {
         let edited: Vec<_> = plan.entries.iter().filter(|entry| entry.has_edits()).collect();
         self.count(edited.iter().map(|entry| &entry.path).collect());
 
+        let own: Vec<_> = plan.entries.iter().filter(|entry| entry.is_own()).collect();
         let as_json =
             |entry: &&Entry| Edited { path: entry.path.clone(), part: entry.part.clone(), action: entry.action };
         let keys = json!({
             "installed": Vec::from_iter(pins.iter().map(|pin| json!({ "source": pin.source, "name": pin.name, "version": pin.version }))),
             "edited": Vec::from_iter(edited.iter().map(as_json)),
+            "own": Vec::from_iter(own.iter().map(as_json)),
             "excluded": Vec::from_iter(plan.excluded.iter().map(|(path, rule)| json!({ "path": path, "by": rule }))),
         });
         let below = [
             listed("edited:  ", edited.into_iter().map(with_state).collect()),
+            listed("own:     ", own.into_iter().map(Entry::label).collect()),
             listed("excluded:", by_rule(&plan.excluded)),
         ];
         let mut row = Row::of_outcome(outcome).with_keys(keys);

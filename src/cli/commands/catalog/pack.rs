@@ -1,6 +1,5 @@
 //! `catalog pack`.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -12,13 +11,12 @@ use crate::catalog::load::LoadedCatalogs;
 use crate::catalog::release::{NOTES, has_notes_for_its_version};
 use crate::catalog::replaced;
 use crate::catalog::unused::unused_files;
-use crate::check::Finding;
 use crate::cli::commands::check::{describe, summarize};
 use crate::cli::commands::config::SetFlags;
 use crate::cli::context::Context;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::lock::Lock;
-use crate::run::trial;
+use crate::run::trial::{self, Warnings};
 use crate::source::about::About;
 use crate::source::archive::{self, Holds};
 use crate::source::layer::Layer;
@@ -56,15 +54,15 @@ impl Pack {
             return Err(Error::new(cause, "name another file with `--output`"));
         }
         let (sources, name) = (self.sources(&layer)?, self.name_of(&layer));
-        let findings = Vec::from_iter(self.try_out(&layer, &sources)?);
+        let Warnings { findings, notices } = self.try_out(&layer, &sources)?;
+        let (findings, mut notices) = (Vec::from_iter(findings), Vec::from_iter(notices));
         let layers: Vec<_> = sources.iter().map(String::as_str).collect();
         let (catalog, _) =
             LoadedCatalogs::default().load(&self.folder, &layers, &Lock::default(), Freshness::Newest)?;
         let (unused, originals) = (unused_files(&catalog, &layer)?, Originals::compare(&self.folder, &catalog)?);
 
         let settle = format!("Edit the copy, or take its entry out of {RECORD}; a PATH.append would need neither.");
-        let mut notices =
-            Vec::from_iter(replaced::notice(&name, &originals.changed()).map(|it| format!("{it} {settle}")));
+        notices.extend(replaced::notice(&name, &originals.changed(), true).map(|it| format!("{it} {settle}")));
         if !has_notes_for_its_version(&layer) {
             notices.push(format!("{NOTES} has no heading with this version, so updates will show no notes for it."));
         }
@@ -110,11 +108,11 @@ impl Pack {
     }
 
     /// A folder with a harness of its own may be used alone or as a layer. Unless `--over` says which, both must work.
-    fn try_out(&self, layer: &Layer, sources: &[String]) -> Result<BTreeSet<Finding>> {
+    fn try_out(&self, layer: &Layer, sources: &[String]) -> Result<Warnings> {
         let (name, edits) = (self.name_of(layer), self.set.edits()?);
         let is_unclear = self.over.is_empty() && sources.len() > 1 && layer.files.contains_key(HARNESS_MANIFEST);
         let attempt = |sources: &[String], how: &str, flag: &str| {
-            trial::warnings(sources, &edits).map_err(|error| match is_unclear {
+            trial::warnings(sources, &edits).map_err(for_an_author).map_err(|error| match is_unclear {
                 true => Error::new(
                     format!("{name} cannot install {how}: {error}"),
                     format!("{}. If it is never used that way, pass `--over {flag}`", error.hint),
@@ -122,12 +120,18 @@ impl Pack {
                 false => Error { cause: format!("{name} cannot install: {error}"), ..error },
             })
         };
-        let mut findings = attempt(sources, "over the built-in catalog", NOTHING)?;
+        let mut warnings = attempt(sources, "over the built-in catalog", NOTHING)?;
         if is_unclear {
-            findings.extend(attempt(&sources[1..], "alone", BUILTIN)?);
+            warnings.findings.extend(attempt(&sources[1..], "alone", BUILTIN)?.findings);
         }
-        Ok(findings)
+        Ok(warnings)
     }
+}
+
+/// An item's own hint is for someone in a repository.
+fn for_an_author(error: Error) -> Error {
+    let hint = "give the setting in [defaults] of catalog.toml; if each repository has its own, pass `--set KEY=VALUE`";
+    if matches!(error.kind, ErrorKind::Unset | ErrorKind::Declined) { Error::new(error.cause, hint) } else { error }
 }
 
 /// Whether it has most of the built-in harness, as after `catalog export`.
