@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::Repo;
 use super::checkout::Checkout;
+use super::{Repo, Tree, commits};
 use crate::path::RepoPath;
 use crate::process;
 
 /// How many commits back a merge is looked for.
-const RECENT: &str = "20";
+const RECENT: usize = 20;
 
 fn ask_with(repo: &Repo, arguments: &[&str], input: &[u8]) -> Option<Vec<u8>> {
     // In a partial clone git would go to the network for an object that it lacks.
@@ -27,7 +27,8 @@ pub fn names(repo: &Repo, arguments: &[&str]) -> BTreeSet<String> {
 
 /// None before the first commit.
 pub fn head(repo: &Repo) -> Option<String> {
-    Some(ask(repo, &["rev-parse", "--verify", "--quiet", "HEAD"]).trim().to_owned()).filter(|id| !id.is_empty())
+    let from_git = || ask(repo, &["rev-parse", "--verify", "--quiet", "HEAD"]).trim().to_owned();
+    Some(commits::head(repo).unwrap_or_else(from_git)).filter(|id| !id.is_empty())
 }
 
 /// The commit that last changed or deleted `path`.
@@ -71,21 +72,28 @@ impl Merge {
 }
 
 /// The merge, rebase, cherry-pick or squash that is under way or was the last, if its second side has one of `paths`.
-pub fn last_merge(repo: &Repo, paths: &[&RepoPath]) -> Option<Merge> {
+pub fn last_merge(repo: &Repo, tree: &Tree, paths: &[&RepoPath]) -> Option<Merge> {
     let read = |name: &str| {
         String::from_utf8_lossy(&std::fs::read(repo.git_folder.join(name)).unwrap_or_default()).into_owned()
     };
     let is_rebasing = ["rebase-merge", "rebase-apply"].iter().any(|folder| repo.git_folder.join(folder).exists());
+    // In a reftable, a ref has no file of its own.
+    let may_have = |name: &str| [name, "reftable"].iter().any(|name| repo.git_folder.join(name).exists());
+    let may_have_stages =
+        tree.checkout().is_none_or(|git| paths.iter().any(|path| git.is_in_conflict(&tree.from_top(path))));
     let squash = read("SQUASH_MSG");
-    let recent = ask(repo, &["rev-list", "--parents", "--first-parent", "--max-count", RECENT, "HEAD"]);
+    let recent = match commits::has_merge_among(repo, RECENT) {
+        Some(false) => String::new(),
+        _ => ask(repo, &["rev-list", "--parents", "--first-parent", "--max-count", &RECENT.to_string(), "HEAD"]),
+    };
     let merge_commit = recent.lines().map(|line| Vec::from_iter(line.split(' '))).find(|ids| ids.len() > 2);
     let known = [
-        Some(Merge::under_way(["HEAD", "MERGE_HEAD"], "")),
-        Some(Merge::under_way(["HEAD", "CHERRY_PICK_HEAD"], "CHERRY_PICK_HEAD^")),
+        may_have("MERGE_HEAD").then(|| Merge::under_way(["HEAD", "MERGE_HEAD"], "")),
+        may_have("CHERRY_PICK_HEAD").then(|| Merge::under_way(["HEAD", "CHERRY_PICK_HEAD"], "CHERRY_PICK_HEAD^")),
         is_rebasing.then(|| Merge::under_way(["HEAD", "REBASE_HEAD"], "REBASE_HEAD^")),
         squash.lines().find_map(|line| line.strip_prefix("commit ")).map(|tip| Merge::under_way(["HEAD", tip], "")),
         // A popped stash leaves nothing but the stages.
-        Some(Merge::under_way([":2", ":3"], ":1")),
+        may_have_stages.then(|| Merge::under_way([":2", ":3"], ":1")),
         finished_rebase(&read("logs/HEAD")),
         merge_commit.map(|ids| Merge::done([ids[1], ids[2]], ids[0])),
     ];

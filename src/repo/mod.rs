@@ -1,6 +1,7 @@
 //! The repository that a command works on. Nothing here writes.
 
 mod checkout;
+mod commits;
 pub mod git;
 pub mod imports;
 mod node;

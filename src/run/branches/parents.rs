@@ -21,7 +21,7 @@ pub struct Parents<'a> {
 impl<'a> Parents<'a> {
     pub fn find(repo: &'a Repo, tree: &Tree) -> Option<Self> {
         let lock = tree.real_path(&Lock::path()).ok()?;
-        let merge = git::last_merge(repo, &[&lock, &tree.real_path(&SettingsFile::path()).ok()?])?;
+        let merge = git::last_merge(repo, tree, &[&lock, &tree.real_path(&SettingsFile::path()).ok()?])?;
         // A run since then has settled the merge, and whatever differs now is an edit.
         let merged = merge.result.as_ref().and_then(|result| git::files(repo, &[(result, &lock)]).pop()?);
         let is_settled =
