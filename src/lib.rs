@@ -31,6 +31,7 @@ mod parallel;
 pub mod path;
 pub mod plan;
 mod process;
+mod recent;
 pub mod render;
 pub mod repo;
 pub mod run;

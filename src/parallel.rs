@@ -7,6 +7,8 @@ use std::thread;
 use crate::os;
 
 const MAX_WAITING: usize = 64;
+/// Each holds a file open, and all the runs of a crowd together must stay below macOS's limit of 256.
+const MAX_WAITING_IN_CROWD: usize = 8;
 /// Fewer are done before a thread starts.
 const FEW_TO_WAIT_FOR: usize = 8;
 
@@ -15,10 +17,27 @@ static IS_CROWDED: AtomicBool = AtomicBool::new(false);
 /// Runs `work` on up to `threads` threads. They keep every core busy, so no run gets a helper from then on.
 pub fn crowd(threads: usize, work: impl Fn() + Sync) {
     IS_CROWDED.store(true, Ordering::Relaxed);
-    thread::scope(|scope| {
-        (1..threads).for_each(|_| drop(with_main_stack().spawn_scoped(scope, &work)));
+    let alone = || {
+        // What `work` hands to rayon then stays on this thread.
+        let _pool = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build();
         work();
+    };
+    thread::scope(|scope| {
+        (1..threads).for_each(|_| drop(with_main_stack().spawn_scoped(scope, alone)));
+        alone();
     });
+}
+
+/// Whether this process makes many runs, so that what one has worked out is worth keeping for the next.
+pub fn is_crowded() -> bool {
+    IS_CROWDED.load(Ordering::Relaxed)
+}
+
+/// Frees `value` on another thread, if one is idle.
+pub fn drop_later(value: impl Send + 'static) {
+    if !is_crowded() {
+        rayon::spawn(|| drop(value));
+    }
 }
 
 /// Templates nest, so a thread that renders gets the stack that a main thread has.
@@ -28,7 +47,7 @@ fn with_main_stack() -> thread::Builder {
 
 /// Runs `work`, and `help` beside it if a thread can be had.
 pub fn with_help<H: Send, W>(help: impl FnOnce() -> H + Send, work: impl FnOnce() -> W) -> (Option<H>, W) {
-    if IS_CROWDED.load(Ordering::Relaxed) {
+    if is_crowded() {
         return (None, work());
     }
     let core = os::current_core();
@@ -60,9 +79,10 @@ pub fn map_if<'a, T: Sync, R: Send>(
 
 /// For work that mostly waits for the disk, which makes one flush of all that wait together. In the order of `inputs`.
 pub fn while_waiting<'a, T: Sync, R: Send>(inputs: &'a [T], work: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
+    let most = if is_crowded() { MAX_WAITING_IN_CROWD } else { MAX_WAITING };
     in_turns(inputs, work, |take_turns| {
         thread::scope(|scope| {
-            let helpers = (0..(inputs.len().saturating_sub(FEW_TO_WAIT_FOR) / 3).min(MAX_WAITING))
+            let helpers = (0..(inputs.len().saturating_sub(FEW_TO_WAIT_FOR) / 3).min(most))
                 .map(|_| thread::Builder::new().spawn_scoped(scope, take_turns));
             let helpers: Vec<_> = helpers.flatten().collect();
             [take_turns()].into_iter().chain(helpers.into_iter().map(result_of)).collect()

@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::format::json_layout::{Layout, laid_out};
 use crate::format::{json, text};
 use crate::path::RepoPath;
+use crate::recent::Recent;
 use crate::repo::{Change, Node, Repo, Tree};
 use crate::{lock, settings};
 
@@ -121,8 +122,10 @@ fn as_first_released(path: &str, node: Option<&Node>) -> Option<Stamp> {
 }
 
 fn meaning_of(path: &str, node: Option<&Node>) -> Option<String> {
+    static HASHES: Recent<String> = Recent::new(2 << 20, |_, hash| hash.len());
     let bytes = node?.bytes().filter(|_| json::is_named_so(path))?;
-    Some(text::sha256(json::meaning(text::decode(bytes).ok()?).ok()?.as_bytes()))
+    let hash = || json::meaning(text::decode(bytes)?).map(|meaning| text::sha256(meaning.as_bytes()));
+    HASHES.get_or(|| bytes.to_vec(), hash).ok()
 }
 
 impl Run {

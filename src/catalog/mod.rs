@@ -173,6 +173,10 @@ impl Catalog {
         &CATALOG
     }
 
+    pub fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// The file at `path`, with or without `.j2`, from the last layer that has one.
     pub fn file(&self, path: &str) -> Option<File<'_>> {
         let mut layers = self.0.layers.iter().enumerate().rev();

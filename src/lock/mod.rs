@@ -20,9 +20,11 @@ use crate::format::document::Key;
 use crate::format::json_layout::{self, Layout};
 use crate::format::{conflict, json, text};
 use crate::path::RepoPath;
+use crate::recent::Recent;
 use crate::repo::Tree;
 
 pub const PATH: &str = ".opencode/harness-lock.json";
+const SERIALIZES: &str = "a lock has only string keys";
 const VERSION: u64 = 1;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -195,7 +197,9 @@ impl Lock {
 
     /// An absent lock reads as one of nothing.
     pub fn read(tree: &Tree) -> Result<Self> {
-        tree.read(&Self::path())?.map_or_else(|| Ok(Self::default()), |bytes| Self::from_bytes(&bytes))
+        static PARSED: Recent<Lock> = Recent::new(2 << 20, |text, _| text.len());
+        let Some(bytes) = tree.read(&Self::path())? else { return Ok(Self::default()) };
+        PARSED.get_or(|| bytes.to_vec(), || Self::from_bytes(&bytes))
     }
 
     /// A lock of the catalogs' pins alone, or of nothing where it cannot be read.
@@ -231,8 +235,9 @@ impl Lock {
     }
 
     pub fn stage(&self, tree: &mut Tree) -> Result<()> {
-        let json =
-            json_layout::pretty(&serde_json::to_value(self.clone().folded()).expect("a lock has only string keys"));
+        static LAID_OUT: Recent<String> = Recent::new(2 << 20, |_, json| json.len());
+        let lay_out = || serde_json::to_value(self.clone().folded()).map(|lock| json_layout::pretty(&lock));
+        let json = LAID_OUT.get_or(|| serde_json::to_vec(self).expect(SERIALIZES), lay_out).expect(SERIALIZES);
         let replaced = tree.read(&Self::path())?.unwrap_or_default();
         tree.write(&Self::path(), &text::styled_like(json.as_bytes(), &replaced))
     }

@@ -7,11 +7,12 @@ use serde::Serialize;
 use url::Url;
 
 use super::failure::explain;
+use super::reuse;
 use crate::catalog::additions::{Side, splice};
 use crate::catalog::{Catalog, File, Item};
 use crate::error::{Error, Result};
 use crate::format::{json, text, toml, yaml};
-use crate::net;
+use crate::{net, parallel};
 
 /// Instructions for one template. A catalog is untrusted, and must not be able to hang a run.
 const FUEL: u64 = 2_000_000;
@@ -83,8 +84,8 @@ impl<'a> Engine<'a> {
             Err::<(), _>(invalid("refused").with_source(Error::new(because, hint)))
         });
         let loaded = catalog.clone();
-        environment.set_loader(move |path| Ok(loaded.file(path).map(|file| source_of(&loaded, file))));
-        Self { environment, catalog: catalog.clone() }
+        let load = move |path: &str| loaded.file(path).map(|file| source_of(&loaded, file));
+        Self { environment: reuse::with_templates(catalog, environment, load), catalog: catalog.clone() }
     }
 
     pub fn make_room_for(&mut self, files: usize) {
@@ -135,8 +136,11 @@ impl<'a> Engine<'a> {
         if !file.is_template() {
             return Ok(source.to_owned());
         }
-        // A template for each element of a list is compiled once, and kept.
-        let is_kept = !scope.it.is_undefined() && file.path.ends_with(".j2") && !self.catalog.is_extended(&file);
+        // A template for each element of a list, or for each of many repositories, is compiled once, and kept.
+        let is_kept = (!scope.it.is_undefined() || parallel::is_crowded())
+            && file.path.ends_with(".j2")
+            && self.catalog.file(file.path).is_some_and(|top| top.content == file.content)
+            && !self.catalog.is_extended(&file);
         self.attempt(None, |environment| match is_kept {
             true => environment.get_template(file.path)?.render(scope.names()),
             false => environment.render_named_str(file.path, source, scope.names()),

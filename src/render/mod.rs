@@ -10,6 +10,7 @@ pub mod holdings;
 mod inventory;
 mod owned;
 mod parts;
+mod reuse;
 mod vendored;
 mod wanted;
 
@@ -42,6 +43,18 @@ use crate::vendor::{Vendored, skills_lock};
 /// The items' files come first, then those that list them, then the targets' translations, then blocks and keys.
 /// `vendored` is sorted by name.
 pub fn render<'a>(
+    catalog: &'a Catalog,
+    vendored: &'a [Vendored],
+    settings: &Settings,
+    facts: &Facts,
+) -> Result<Wanted<'a>> {
+    match vendored {
+        [] => reuse::render(catalog, settings, facts),
+        _ => render_anew(catalog, vendored, settings, facts),
+    }
+}
+
+fn render_anew<'a>(
     catalog: &'a Catalog,
     vendored: &'a [Vendored],
     settings: &Settings,

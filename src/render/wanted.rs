@@ -15,7 +15,7 @@ use crate::path::{RepoPath, is_within};
 use crate::settings;
 use crate::vendor::Copied;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Wanted<'a> {
     pub files: BTreeMap<RepoPath, WantedFile<'a>>,
     pub shared: BTreeMap<RepoPath, WantedParts>,
@@ -31,7 +31,7 @@ pub struct Wanted<'a> {
     pub notices: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct WantedFile<'a> {
     pub content: Cow<'a, [u8]>,
     pub kind: Kind,
@@ -44,7 +44,7 @@ pub struct WantedFile<'a> {
 }
 
 /// The skill, command or subagent that a file gives to one agent.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Subject {
     /// The same in each agent's file for it.
     pub name: String,
@@ -52,7 +52,7 @@ pub struct Subject {
     pub is_restricted: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct WantedParts {
     pub block: Option<String>,
     pub keys: BTreeMap<Key, Value>,

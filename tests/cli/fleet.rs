@@ -144,3 +144,52 @@ fn status_shows_versions_edits_and_exclusions_and_ends_with_the_widest_edits() {
     assert_eq!(report["most_edited"][0], json!({ "path": SKILL, "repos": 2 }));
     assert_eq!(fleet.ok("status --merge --json --repos a b c").json()["most_edited"], report["most_edited"]);
 }
+
+#[test]
+fn runs_that_share_their_work_write_what_single_runs_would() {
+    let origin = Scratch::new();
+    origin.ok("init --yes --repo github --backlog github --routes triage --gateway https://gateway.example.com/v1 --model m --no-compile");
+    origin.commit();
+    let names = Vec::from_iter((0..20).map(|number| format!("r{number}")));
+    let repos = Vec::from_iter(names.iter().map(|name| origin.clone_to(name, &[])));
+    repos[17].ok("config set agents.maxConcurrent 1");
+    repos[18].write(".prettierrc", "{ \"useTabs\": true }\n");
+    repos[19].ok("config set exclude .agents/skills/platform-onboard");
+    let fleet = origin.at("..");
+    fleet.ok(&format!("config set targets all --no-compile --repos {}", names.join(" "))).says("20 ok");
+    for repo in &repos[16..] {
+        repo.ok("status --check");
+    }
+    repos[16].assert_contents(&repos[0].contents());
+    assert!(repos[17..].iter().all(|repo| repo.read(LOCK) != repos[0].read(LOCK)));
+}
+
+#[test]
+fn a_catalog_with_an_error_is_refused_in_every_repository() {
+    let fleet = fleet();
+    fleet.at("a").append(SKILL_SOURCE, "Be \u{202e}kind.\n");
+    let before = fleet.contents();
+    fleet.inspan("update --repos a b c").exits(2).says("would bring errors").says("3 failed");
+    fleet.assert_contents(&before);
+}
+
+#[test]
+fn a_run_that_writes_records_the_commit_without_starting_git() {
+    let fleet = fleet();
+    let [a, b, c] = ["a", "b", "c"].map(|name| fleet.at(name));
+    a.commit();
+    b.commit();
+    b.git(&["gc", "--quiet"]);
+    c.git(&["checkout", "--quiet", "--detach"]);
+    c.git(&["worktree", "add", "--quiet", "../d"]);
+    fleet.at("d").commit();
+    let heads = ["a", "b", "c", "d"].map(|name| fleet.at(name).head());
+    release(&fleet);
+    fleet.install_program("git", "echo started >> \"$HOME/started\"");
+    fleet.ok("update --repos a b c d").says("4 ok");
+    assert!(!fleet.exists("home/started"));
+    let states = ["a/.git/inspan/main", "b/.git/inspan/main", "c/.git/inspan/main", "c/.git/inspan/worktree-d"];
+    for (state, head) in states.iter().zip(heads) {
+        assert!(fleet.read(&format!("{state}/history/0001/run.json")).contains(&format!("\"head\": \"{head}\"")));
+    }
+}

@@ -10,6 +10,7 @@ use toml::de::{DeTable, DeValue};
 use super::{Node, Source, Value};
 use crate::error::Problem;
 use crate::format::{self, json};
+use crate::recent::Recent;
 
 const MAX_DEPTH: usize = 64;
 const MAX_VALUES: usize = 50_000;
@@ -55,7 +56,11 @@ struct Open {
 
 /// The first document of `text`, which starts on `first_line` of its file.
 pub fn yaml(text: &str, first_line: usize) -> Result<Node, YamlFault> {
-    strict_yaml(text, first_line).or_else(|problem| strict_yaml(&with_comments_apart(text).ok_or(problem)?, first_line))
+    // Repositories that share a catalog share most of their YAML. Its nodes take a few times the text.
+    static PARSED: Recent<Node> = Recent::new(8 << 20, |text, _| 3 * text.len());
+    let key = || [&first_line.to_le_bytes(), text.as_bytes()].concat();
+    let lenient = |problem| strict_yaml(&with_comments_apart(text).ok_or(problem)?, first_line);
+    PARSED.get_or(key, || strict_yaml(text, first_line).or_else(lenient))
 }
 
 /// YAML wants a blank before the `#` in `"a"# b`, but common parsers do not. None if the text has no such comment.

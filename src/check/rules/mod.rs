@@ -112,6 +112,6 @@ pub(super) fn apply<'a>(tree: &Tree, chosen: impl FnOnce() -> &'a [Agent] + Send
     skills::check_workers(&project, &names, &mut report);
     // Nobody need wait while it is freed.
     let Project { workflows, workers, markdown, actions, .. } = project;
-    rayon::spawn(|| drop((workflows, workers, markdown, actions)));
+    crate::parallel::drop_later((workflows, workers, markdown, actions));
     report
 }

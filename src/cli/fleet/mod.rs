@@ -28,6 +28,9 @@ use crate::ui::Exit;
 use crate::{apply, parallel};
 
 const FLAG: &str = "--repos";
+const RUNS_FOR_A_CORE: usize = 3;
+/// Each takes a few megabytes, and may have several files open.
+const MAX_RUNS: usize = 16;
 
 #[derive(Debug, Default, Args)]
 pub struct Fleet {
@@ -97,10 +100,15 @@ impl Members<'_> {
                 table.lock().unwrap_or_else(PoisonError::into_inner).add(index, row);
             }
         };
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        parallel::crowd(cores.min(self.all.len()), worker);
+        parallel::crowd(runs_at_once().min(self.all.len()), worker);
         table.into_inner().unwrap_or_else(PoisonError::into_inner).finish(ending())
     }
+}
+
+/// More than there are cores, since a run that writes spends much of its time waiting for the disk.
+fn runs_at_once() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+    (cores * RUNS_FOR_A_CORE).min(MAX_RUNS)
 }
 
 /// The real cause, where a command line does not parse because of `--repos`.

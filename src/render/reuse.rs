@@ -1,0 +1,62 @@
+//! What the runs of one process share of their rendering: compiled templates, and the files for equal inputs.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use minijinja::Environment;
+
+use super::facts::Facts;
+use super::{Wanted, WantedFile, render_anew};
+use crate::catalog::Catalog;
+use crate::error::Result;
+use crate::parallel;
+use crate::recent::Recent;
+use crate::settings::Settings;
+
+/// These live as long as the process. Any further catalog shares nothing.
+static FIRST_CATALOGS: [OnceLock<Shared>; 4] = [const { OnceLock::new() }; 4];
+
+struct Shared {
+    catalog: Catalog,
+    environment: OnceLock<Environment<'static>>,
+    rendered: Recent<Wanted<'static>>,
+}
+
+fn shared_by(catalog: &Catalog) -> Option<&'static Shared> {
+    let new =
+        || Shared { catalog: catalog.clone(), environment: OnceLock::new(), rendered: Recent::new(8 << 20, bytes_of) };
+    let mut all = FIRST_CATALOGS.iter().filter(|_| parallel::is_crowded()).map(|slot| slot.get_or_init(new));
+    all.find(|shared| shared.catalog.is_clone_of(catalog))
+}
+
+fn bytes_of(_: &[u8], wanted: &Wanted) -> usize {
+    let owned = |file: &WantedFile| if let Cow::Owned(content) = &file.content { content.len() } else { 0 };
+    wanted.files.iter().map(|(path, file)| path.len() + size_of_val(file) + owned(file)).sum()
+}
+
+/// For a repository that has nothing from other sources.
+pub fn render<'a>(catalog: &'a Catalog, settings: &Settings, facts: &Facts) -> Result<Wanted<'a>> {
+    let Some(shared) = shared_by(catalog) else { return render_anew(catalog, &[], settings, facts) };
+    // As text, since `==` on JSON overlooks the order of keys, which a template prints.
+    let inputs = || format!("{settings:?}{facts:?}").into_bytes();
+    shared.rendered.get_or(inputs, || render_anew(&shared.catalog, &[], settings, facts))
+}
+
+/// `blank` with templates from `load`, of which those that an earlier run used are compiled already.
+pub fn with_templates(
+    catalog: &Catalog,
+    mut blank: Environment<'static>,
+    load: impl Fn(&str) -> Option<String> + Clone + Send + Sync + 'static,
+) -> Environment<'static> {
+    let load_shared = load.clone();
+    blank.set_loader(move |path| Ok(load_shared(path)));
+    let Some(shared) = shared_by(catalog) else { return blank };
+    let shared = shared.environment.get_or_init(|| blank);
+    let mut own = shared.clone();
+    own.set_loader(move |path| {
+        // For the runs to come. This one meets any error itself.
+        let _ = shared.get_template(path);
+        Ok(load(path))
+    });
+    own
+}
