@@ -81,7 +81,8 @@ fn a_platform_team_steers_its_repositories_from_one_layer() {
     }
     assert!(api.read(&format!(".agents/{REVIEW}")).contains("# Review it our way"));
     fleet.ok(&format!("check {ALL}"));
-    fleet.ok(&format!("status --check {ALL}"));
+    // One by one, since the runs of `--repos` share their rendering.
+    repos.iter().for_each(|repo| _ = repo.ok("status --check"));
 
     // This binary is the old one for the next release, and for a repository that a newer one has moved to it.
     let own = concat!(">=", env!("CARGO_PKG_VERSION"));
