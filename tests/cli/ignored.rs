@@ -234,7 +234,9 @@ fn an_update_with_nothing_to_do_starts_no_program() {
     repo.install_program("git", r#"touch "$HOME/ran""#);
     repo.ok("update").says("Nothing to write");
     assert!(!repo.exists("../home/ran"));
-    repo.ok("config set agents.maxConcurrent 5");
+    // Only git knows a lock that was deleted.
+    repo.remove(LOCK);
+    repo.inspan("status");
     assert!(repo.exists("../home/ran"));
 }
 
