@@ -9,7 +9,8 @@ use crate::catalog::release::Release;
 use crate::catalog::{ItemKind, replaced};
 use crate::error::Result;
 use crate::lock::{Applied, Lock, Pin};
-use crate::settings::{self, TOOLS_PREFIX};
+use crate::settings::spec::{self, Specs};
+use crate::settings::{self, Settings, TOOLS_PREFIX};
 
 #[derive(Debug, Clone, Default)]
 pub struct News {
@@ -77,12 +78,15 @@ fn removed_from(before: &Lock, settings: &[Applied], after: &Lock) -> Vec<String
 /// Named as the catalog does.
 fn chosen(settings: &[Applied], lock: &Lock) -> BTreeSet<String> {
     let mut names: BTreeSet<_> = lock.skills.keys().map(ToString::to_string).chain(lock.always.clone()).collect();
+    // Settings that name no target, as those of release 0.1.0, have the default one.
+    let key = settings::TARGETS;
+    let targets = Settings::from_applied(settings, &Specs::from([(key, spec::core()[key])]));
+    let named = targets.list(key).into_iter().filter(|_| lock.exists());
+    names.extend(named.map(|name| format!("{key}/{}", name.to_lowercase())));
     for Applied { key, value } in settings {
         let listed = value.as_array().into_iter().flatten().filter_map(Value::as_str);
         if ItemKind::CHOSEN.iter().any(|kind| kind.plural() == key) {
             names.extend(listed.map(String::from));
-        } else if key == settings::TARGETS {
-            names.extend(listed.map(|name| format!("{key}/{}", name.to_lowercase())));
         } else if key.starts_with(TOOLS_PREFIX) && *value == true {
             names.insert(key.replacen('.', "/", 1));
         }

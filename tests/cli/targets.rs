@@ -225,3 +225,11 @@ fn an_installation_of_the_first_release_keeps_its_edits_and_gains_no_other_agent
     assert!(repo.read(".opencode/agents/fullstack-engineer.plan.md").contains("Count in dozens."));
     assert_eq!(repo.ok("config get targets").stdout, "[\"opencode\"]\n");
 }
+
+#[test]
+fn undoing_the_upgrade_from_the_first_release_names_only_the_agent_that_goes() {
+    let repo = Scratch::new();
+    unpack(include_bytes!("../released/0.1.0/harness.tar.gz"), &repo);
+    assert!(repo.ok("update --set targets=opencode,claude --json").json()["removed"].is_null());
+    assert_eq!(repo.ok("undo --json").json()["removed"], serde_json::json!(["targets/claude"]));
+}
