@@ -61,6 +61,11 @@ impl Error {
         Self { kind: ErrorKind::Unfinished, cause: format!("{cause}; some files were changed before that"), ..self }
     }
 
+    /// Unfinished if the command that failed has changed files.
+    pub fn after_changes(self, has_changed_files: bool) -> Self {
+        if has_changed_files && self.kind != ErrorKind::Unfinished { self.unfinished() } else { self }
+    }
+
     pub fn io(verb: &str, path: &Path, error: &io::Error) -> Self {
         let hint = match error.kind() {
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "free some disk space, then try again",

@@ -1,5 +1,6 @@
 //! More threads for a run of a few milliseconds, in which a pool of threads would take too long to start.
 
+use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
@@ -13,6 +14,10 @@ const MAX_WAITING_IN_CROWD: usize = 8;
 const FEW_TO_WAIT_FOR: usize = 8;
 
 static IS_CROWDED: AtomicBool = AtomicBool::new(false);
+
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get)
+}
 
 /// Runs `work` on up to `threads` threads. They keep every core busy, so no run gets a helper from then on.
 pub fn crowd(threads: usize, work: impl Fn() + Sync) {

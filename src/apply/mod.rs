@@ -21,7 +21,7 @@ use recovery::Rollback;
 use turn::Turn;
 pub use writer::Writer;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::path::{RepoPath, as_pattern};
 use crate::repo::{Change, Node, Repo, Tree};
 use crate::settings::SettingsFile;
@@ -106,8 +106,7 @@ pub fn has_changed_files() -> bool {
 /// Runs one of several commands of this process. Its failure is unfinished only if it changed files itself.
 pub fn as_one_command<T>(command: impl FnOnce() -> Result<T>) -> Result<T> {
     THREAD_HAS_CHANGED_FILES.set(false);
-    let is_late = |error: &Error| error.kind != ErrorKind::Unfinished && THREAD_HAS_CHANGED_FILES.get();
-    command().map_err(|error| if is_late(&error) { error.unfinished() } else { error })
+    command().map_err(|error| error.after_changes(THREAD_HAS_CHANGED_FILES.get()))
 }
 
 fn note_changed_files() {

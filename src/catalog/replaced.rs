@@ -40,8 +40,7 @@ pub fn short_hash(content: &[u8]) -> String {
 
 /// Says that the originals at `paths`, which `layer` replaces, have changed or may have. None without any.
 pub fn notice(layer: &str, paths: &[&str], is_certain: bool) -> Option<String> {
-    let more = (paths.len() > MAX_LISTED).then(|| format!("{} more", paths.len() - MAX_LISTED));
-    let listed = text::and_list(paths.iter().take(MAX_LISTED).map(ToString::to_string).chain(more));
+    let listed = text::and_list_of_at_most(MAX_LISTED, paths.iter().copied());
     let (originals, those, them) = match paths.len() {
         0 => return None,
         1 => ("the file below it", "That change does", "it"),

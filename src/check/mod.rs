@@ -6,7 +6,6 @@ mod rules;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
-use std::num::NonZero;
 use std::sync::OnceLock;
 
 pub use read::agents::Agent;
@@ -19,6 +18,7 @@ use crate::catalog::folders::SKILL_FILE;
 use crate::catalog::load::LoadedCatalogs;
 use crate::error::Result;
 use crate::format::text;
+use crate::parallel;
 use crate::path::RepoPath;
 use crate::repo::Tree;
 
@@ -135,8 +135,7 @@ pub fn check_foreign<'a>(
 /// `agents` runs beside the reading of the workflows.
 fn findings_for<'a>(tree: &Tree, agents: impl FnOnce() -> &'a [Agent] + Send, compiled: CompiledFiles) -> Vec<Finding> {
     // Starting a thread for each core of a large machine would take longer than the check. The first call counts.
-    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-    let _ = rayon::ThreadPoolBuilder::new().num_threads(cores.min(MAX_THREADS)).build_global();
+    let _ = rayon::ThreadPoolBuilder::new().num_threads(parallel::cores().min(MAX_THREADS)).build_global();
     let mut findings: Vec<_> = rules::apply(tree, agents, compiled).into_findings().collect();
     findings.sort();
     findings

@@ -10,7 +10,7 @@ use clap::{Parser, Subcommand};
 use commands::{catalog, config, history, init, items, resolve, steps, update};
 use context::{Context, WriteFlags};
 
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::ui::{Exit, output, progress, screen};
 
 /// Installs an AI-agent harness and GitHub agentic workflows into a repository, and keeps them current
@@ -102,8 +102,7 @@ pub fn main() -> ExitCode {
 
 fn exit_with(result: Result<Exit>) -> ExitCode {
     let exit = result.unwrap_or_else(|error| {
-        let is_late = error.kind != ErrorKind::Unfinished && crate::apply::has_changed_files();
-        let error = if is_late { error.unfinished() } else { error };
+        let error = error.after_changes(crate::apply::has_changed_files());
         output::error(&error);
         Exit::of_error(&error)
     });

@@ -96,6 +96,26 @@ pub fn printable(text: &str) -> String {
     text.replace(unsafe_char, "\u{fffd}")
 }
 
+/// As in "1 file" and "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first `most` of `lines`, and then "and N more" if there are others.
+pub fn at_most(most: usize, mut lines: Vec<String>) -> Vec<String> {
+    if lines.len() > most {
+        let more = lines.drain(most..).count();
+        lines.push(format!("and {more} more"));
+    }
+    lines
+}
+
+/// As in "a, b and 3 more".
+pub fn and_list_of_at_most(most: usize, words: impl ExactSizeIterator<Item = impl Into<String>>) -> String {
+    let more = (words.len() > most).then(|| format!("{} more", words.len() - most));
+    and_list(words.take(most).map(Into::into).chain(more))
+}
+
 /// As in "a, b and c".
 pub fn and_list(words: impl IntoIterator<Item = impl Into<String>>) -> String {
     let mut words: Vec<String> = words.into_iter().map(Into::into).collect();

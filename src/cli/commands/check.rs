@@ -9,6 +9,7 @@ use crate::check::{self, CompiledFiles, Finding};
 use crate::cli::context::Context;
 use crate::cli::fleet::{Fleet, Row};
 use crate::error::{Error, Result};
+use crate::format::text::{at_most, counted};
 use crate::repo::Repo;
 use crate::ui::output::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
 use crate::ui::{Exit, output};
@@ -81,11 +82,10 @@ fn exit_for(findings: &[Finding]) -> Exit {
 fn row(findings: &[Finding]) -> Row {
     let mut errors_first = Vec::from_iter(findings);
     errors_first.sort_by_key(|finding| finding.rule.severity);
-    let lines = errors_first.into_iter().take(MAX_IN_ROW).map(|Finding { path, line, rule, message, .. }| {
+    let lines = errors_first.into_iter().map(|Finding { path, line, rule, message, .. }| {
         format!("{path}:{line}: {}[{}]: {message}", rule.severity, rule.name)
     });
-    let more = (findings.len() > MAX_IN_ROW).then(|| format!("and {} more", findings.len() - MAX_IN_ROW));
-    let row = Row { below: lines.chain(more).collect(), ..Row::new(exit_for(findings), counts(findings)) };
+    let row = Row { below: at_most(MAX_IN_ROW, lines.collect()), ..Row::new(exit_for(findings), counts(findings)) };
     row.with_keys(json!({ "findings": findings }))
 }
 
@@ -110,7 +110,6 @@ fn counts(findings: &[Finding]) -> String {
         return "No findings.".into();
     }
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
-    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     format!("{} and {}.", counted(errors, "error"), counted(findings.len() - errors, "warning"))
 }
 

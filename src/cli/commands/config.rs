@@ -10,12 +10,12 @@ use crate::cli::context::{Context, WriteFlags};
 use crate::cli::fleet::{Fleet, Row};
 use crate::error::{Error, Result};
 use crate::format::json;
+use crate::format::text::counted;
 use crate::repo::Repo;
 use crate::run::{Configure, Edit, Installation, Intent, edits, not_installed};
 use crate::settings;
 use crate::settings::spec;
 use crate::source::{self, Freshness};
-use crate::ui::skills::count;
 use crate::ui::{Exit, output};
 
 #[derive(Debug, Subcommand)]
@@ -146,7 +146,7 @@ impl Setting {
 
     fn into_row(self) -> Row {
         let summary = match &self.group {
-            Some(lines) => count(lines.len(), "setting"),
+            Some(lines) => counted(lines.len(), "setting"),
             None => self.text().unwrap_or_else(|| "(not set)".into()),
         };
         let row = Row { below: self.group.unwrap_or_default(), ..Row::new(Exit::Done, summary) };

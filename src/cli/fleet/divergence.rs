@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::table::repositories;
 use super::{Ending, Row};
+use crate::format::text::at_most;
 use crate::lock::{Lock, Pin};
 use crate::path::RepoPath;
 use crate::plan::{Action, Entry};
@@ -100,10 +101,6 @@ fn by_rule(excluded: &BTreeMap<RepoPath, String>) -> Vec<String> {
     shown.collect()
 }
 
-fn listed(title: &str, mut names: Vec<String>) -> Option<String> {
-    if names.len() > MAX_LISTED {
-        let more = names.drain(MAX_LISTED..).count();
-        names.push(format!("and {more} more"));
-    }
-    (!names.is_empty()).then(|| format!("{title} {}", names.join(", ")))
+fn listed(title: &str, names: Vec<String>) -> Option<String> {
+    (!names.is_empty()).then(|| format!("{title} {}", at_most(MAX_LISTED, names).join(", ")))
 }

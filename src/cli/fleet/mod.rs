@@ -6,7 +6,6 @@ mod remarks;
 mod row;
 mod table;
 
-use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -107,8 +106,7 @@ impl Members<'_> {
 
 /// More than there are cores, since a run that writes spends much of its time waiting for the disk.
 fn runs_at_once() -> usize {
-    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-    (cores * RUNS_FOR_A_CORE).min(MAX_RUNS)
+    (parallel::cores() * RUNS_FOR_A_CORE).min(MAX_RUNS)
 }
 
 /// The real cause, where a command line does not parse because of `--repos`.

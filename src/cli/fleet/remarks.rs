@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::catalog::release::Release;
-use crate::format::text::and_list;
+use crate::format::text::and_list_of_at_most;
 use crate::run::Outcome;
 use crate::ui::news::{MAX_NOTE_LINES, with_notes};
 use crate::ui::output::{BOLD, PLAIN, Text};
@@ -46,9 +46,8 @@ impl Gathered {
         let mut by_rows = BTreeMap::<_, Vec<_>>::new();
         self.notices.iter().for_each(|(notice, rows)| by_rows.entry(rows).or_default().push(notice));
         for (rows, notices) in by_rows {
-            let more = (rows.len() > MAX_NAMED).then(|| format!("{} more", rows.len() - MAX_NAMED));
-            let named = rows.iter().take(MAX_NAMED).map(|row| names[*row].as_ref().to_owned()).chain(more);
-            let place = if rows.len() == names.len().max(2) { "all".into() } else { and_list(named) };
+            let named = and_list_of_at_most(MAX_NAMED, rows.iter().map(|row| names[*row].as_ref()));
+            let place = if rows.len() == names.len().max(2) { "all".into() } else { named };
             text.line(BOLD, format!("In {place}:"));
             notices.iter().flat_map(|notice| notice.lines()).for_each(|line| _ = text.line(PLAIN, format!("  {line}")));
         }

@@ -6,13 +6,14 @@ use std::fmt::Display;
 use ratatui::style::Style;
 
 use super::overview::{FileRow, ItemRow, Overview, Status};
-use super::page::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, counted, span};
+use super::page::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, span};
 use crate::catalog::folders::Folders;
 use crate::catalog::placement::placements;
 use crate::catalog::route::Trigger;
 use crate::catalog::{Catalog, Item};
 use crate::error::{Error, Result};
 use crate::format::text;
+use crate::format::text::counted;
 use crate::plan::{Action, Entry};
 use crate::render::{self, Described};
 use crate::run::diff::FileDiff;

@@ -23,10 +23,6 @@ pub fn span(style: Style, text: impl Display) -> Span<'static> {
     Span::styled(printable(&text.to_string()).replace('\t', "    "), style)
 }
 
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Motion {
     Lines(isize),

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 pub use news::{news, outdated};
 
 use super::output::{ACCENT, BAD, BOLD, DIM, PLAIN, Text, WARN};
+use crate::format::text::counted;
 use crate::lock::vendored::Role;
 use crate::run::vendored::{Arrival, Offering};
 use crate::source::git::short;
@@ -56,7 +57,7 @@ pub fn arrivals(arrivals: &[Arrival]) -> Text {
         for Arrival { name, previous, licence, files, scripts, tokens, warnings, .. } in group {
             let from = previous.as_ref().map(|commit| format!("was at {}, ", short(commit))).unwrap_or_default();
             text.span(PLAIN, format!("  {name}  "))
-                .span(DIM, format!("{from}{}, about {tokens} tokens, ", count(*files, "file")));
+                .span(DIM, format!("{from}{}, about {tokens} tokens, ", counted(*files, "file")));
             match licence {
                 Some(licence) => text.line(DIM, format!("licence: {licence}")),
                 None => text.line(WARN, "no licence, so its owner may allow no copy"),
@@ -99,10 +100,6 @@ pub fn at(source: &str, commit: Option<&str>) -> String {
     commit.map_or_else(|| source.into(), |commit| format!("{source} at {}", short(commit)))
 }
 
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 fn heading(text: &mut Text, title: &str, number: usize) {
     if number > 0 {
         text.line(BOLD, format!("{title} ({number})"));
@@ -116,7 +113,7 @@ fn makeup(plugin: &Plugin) -> String {
     let of = |role: Role| (plugin.parts.iter().filter(|(it, _)| *it == role).count(), role.to_string());
     let others = [(plugin.hooks.len(), "hook".into()), (plugin.servers.len(), "MCP server".into())];
     let counts = Role::ALL.map(of).into_iter().chain(others).filter(|(number, _)| *number > 0);
-    counts.map(|(number, noun)| count(number, &noun)).collect::<Vec<_>>().join(", ")
+    counts.map(|(number, noun)| counted(number, &noun)).collect::<Vec<_>>().join(", ")
 }
 
 fn cut(description: &str) -> String {

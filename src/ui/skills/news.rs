@@ -1,6 +1,6 @@
 //! What is newer than the pins, as text.
 
-use super::count;
+use crate::format::text::counted;
 use crate::run::outdated::{News, Report, State};
 use crate::source::git::short;
 use crate::ui::output::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
@@ -22,8 +22,8 @@ pub fn outdated(report: &Report) -> Text {
             GOOD,
             format!(
                 "Up to date: {} and {}.",
-                count(report.skills.len(), "skill"),
-                count(report.catalogs.len(), "catalog")
+                counted(report.skills.len(), "skill"),
+                counted(report.catalogs.len(), "catalog")
             ),
         ),
         _ if current == 0 => &mut text,

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use indicatif::HumanBytes;
 
 use super::draft::Draft;
-use super::page::{Asked, Page, counted, positions};
+use super::page::{Asked, Page, positions};
 use crate::error::Result;
+use crate::format::text::counted;
 use crate::plan::stale::{self, Stale};
 use crate::repo::{Repo, git};
 use crate::run::Installation;

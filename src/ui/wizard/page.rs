@@ -289,10 +289,6 @@ pub fn fit(text: &str, width: usize) -> String {
     text.chars().take_while(fits).chain(['…']).collect()
 }
 
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// The indices of the `options` that are ticked to begin with.
 pub fn positions<T>(options: &[T], is_ticked: impl Fn(&T) -> bool) -> Vec<usize> {
     (0..options.len()).filter(|&index| is_ticked(&options[index])).collect()

@@ -3,10 +3,11 @@
 use anstyle::Style;
 
 use super::draft::Draft;
-use super::page::{Asked, Page, Stop, counted, in_turn, size};
+use super::page::{Asked, Page, Stop, in_turn, size};
 use super::{models, platforms};
 use crate::catalog::Item;
 use crate::error::{Error, Result};
+use crate::format::text::counted;
 use crate::machine::{Check, Setup, Step};
 use crate::path::RepoPath;
 use crate::plan::{Action, Entry};

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::agents;
 use super::draft::Draft;
-use super::page::{Asked, Page, Stop, counted, in_turn, option_width, positions};
+use super::page::{Asked, Page, Stop, in_turn, option_width, positions};
 use crate::catalog::{Item, ItemKind};
 use crate::error::Error;
+use crate::format::text::counted;
 use crate::lock::Lock;
 use crate::path::{RepoPath, is_within};
 use crate::plan::{Action, Entry, Resolution};

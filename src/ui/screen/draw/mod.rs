@@ -14,9 +14,10 @@ use unicode_width::UnicodeWidthStr;
 
 use super::keys::{self, Binding, Input};
 use super::overview::{Overview, Status};
-use super::page::{ACCENT, BAD, BOLD, DIM, Motion, PLAIN, Page, WARN, counted, span};
+use super::page::{ACCENT, BAD, BOLD, DIM, Motion, PLAIN, Page, WARN, span};
 use super::picker::Picker;
 use super::state::{Dialog, Pane, State, Tab};
+use crate::format::text::counted;
 
 const SMALLEST: (u16, u16) = (24, 7);
 
