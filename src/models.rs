@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::format::text::{printable, sha256};
+use crate::net;
 use crate::settings::spec;
-use crate::{apply, net};
 
 const URL: &str = "https://models.dev/api.json";
 const URL_VARIABLE: &str = "INSPAN_MODELS_URL";
@@ -126,13 +126,13 @@ fn read_cache(path: &Path) -> Option<(Vec<Model>, bool)> {
 }
 
 fn download(url: &str, cache: Option<&Path>) -> Result<Vec<Model>> {
-    let models = usable_models(&net::Get { patience: PATIENCE, ..net::Get::new(url, MAX_BYTES) }.bytes()?);
+    let request = net::Request { patience: PATIENCE, ..net::Request::new(url, MAX_BYTES) };
+    let models = usable_models(&request.send(&mut |_, _| {})?.body);
     if models.is_empty() {
         return Err(Error::new("the server's answer is not a list of models", format!("check {URL_VARIABLE}")));
     }
     if let Some((path, bytes)) = cache.zip(serde_json::to_vec(&models).ok()) {
-        // Without a cache, the next run downloads again.
-        let _ = apply::write_untracked(path, &bytes);
+        net::keep(path, &bytes);
     }
     Ok(models)
 }

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::address::{Address, is_scp_like, is_shorthand};
 use crate::error::{Error, Result};
-use crate::github::{self, PUBLIC_HOST};
+use crate::github::{Host, PUBLIC_HOST};
 use crate::repo::Repo;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,7 +32,7 @@ impl Pasted {
         if is_path || Path::new(text).is_dir() {
             return Self::folder(repo, Path::new(text));
         }
-        Self::remote(text, &github::host()?)
+        Self::remote(text, Host::own()?.as_str())
     }
 
     fn folder(repo: &Repo, typed: &Path) -> Result<Self> {

@@ -1,6 +1,5 @@
 //! Catalogs that are downloaded, and the cache that holds them by digest.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -11,7 +10,7 @@ use super::loaded::{Fetched, LoadedLayers, not_cached};
 use crate::error::{Error, Result};
 use crate::github::{self, Repository};
 use crate::lock::Pin;
-use crate::net::{self, Get};
+use crate::net::{self, Request};
 
 /// Takes the bytes so far and their total. It is dropped when the download ends.
 pub type Progress = Box<dyn FnMut(u64, Option<u64>)>;
@@ -67,15 +66,11 @@ impl Remote<'_> {
             Some(repository) => (repository.archive_url(resolved.as_deref())?, Holds::Repository),
             None => (self.source.to_owned(), Holds::Catalog),
         };
-        let get = Get { token: github::token_for(&url), gzip: false, ..Get::new(&url, MAX_ARCHIVE_BYTES) };
-        let mut progress = start_progress(self.source);
-        let bytes = get.bytes_with_progress(&mut progress).map_err(|failure| {
-            if holds == Holds::Repository || get.token.is_some() { github::explain(failure) } else { failure.error }
-        })?;
+        let request = Request { gzip: false, ..Request::new(&url, MAX_ARCHIVE_BYTES) };
+        let bytes = github::download(request, &mut start_progress(self.source))?;
         let layer = archive::unpack(&*bytes, holds, self.source)?;
-        if cached(&layer.digest).is_none() {
-            // A cache that cannot be written costs only another download.
-            keep(&layer.digest, &bytes);
+        if let Some(path) = cache_path(&layer.digest).filter(|_| cached(&layer.digest).is_none()) {
+            net::keep(&path, &bytes);
         }
         Ok((Arc::new(layer), resolved))
     }
@@ -90,14 +85,4 @@ fn cache_path(digest: &str) -> Option<PathBuf> {
 /// A damaged copy counts as none.
 fn cached(digest: &str) -> Option<Layer> {
     archive::read(&cache_path(digest)?, Holds::Repository).ok().filter(|layer| layer.digest == digest)
-}
-
-/// Only its owner can read the file, since a catalog may be private.
-#[allow(clippy::disallowed_methods, reason = "the cache is no part of a repository")]
-fn keep(digest: &str, bytes: &[u8]) -> Option<()> {
-    let path = cache_path(digest)?;
-    std::fs::create_dir_all(path.parent()?).ok()?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent()?).ok()?;
-    file.write_all(bytes).ok()?;
-    file.persist(path).ok().map(drop)
 }

@@ -266,6 +266,8 @@ fn refusals_are_explained() {
     world.github.reply(&latest, 429, &["retry-after: 600"], b"");
     world.refuses("update", "rate limit").says("in 10 min");
     world.github.serve(&latest, "<html>");
+    world.refuses("update", "not what GitHub's API gives");
+    world.github.serve(&latest, "{}");
     world.refuses("update", "names no tag");
 }
 
@@ -346,8 +348,8 @@ fn progress_shows_only_in_a_terminal() {
 fn a_silent_server_times_out() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/", silent.local_addr().unwrap());
-    let get = inspan::net::Get { patience: Duration::from_millis(50), ..inspan::net::Get::new(&url, 1) };
-    assert!(get.bytes().unwrap_err().error.cause.contains("timed out"));
+    let get = inspan::net::Request { patience: Duration::from_millis(50), ..inspan::net::Request::new(&url, 1) };
+    assert!(get.send(&mut |_, _| {}).map(drop).unwrap_err().error.cause.contains("timed out"));
 }
 
 #[test]

@@ -1,0 +1,311 @@
+//! Requests to one host: with its token, page by page, again after a failure, and within its rate limits.
+
+use std::collections::HashMap;
+use std::process::Command;
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Host, cache};
+use crate::net::{Answer, Failure, PATIENCE, Reason, Request};
+
+/// The most that GitHub puts on a page.
+pub(super) const PAGE_SIZE: usize = 100;
+const MAX_PAGES: usize = 2000;
+/// A page of pull requests holds their descriptions and, twice for each, the repository's.
+const MAX_ANSWER_BYTES: u64 = 32 << 20;
+/// GitHub limits requests a minute too, and more than these would only reach that limit sooner.
+const REQUESTS_AT_ONCE: usize = 6;
+const PAUSES_MS: [u64; 3] = [250, 500, 1000];
+const MAX_WAITS: usize = 2;
+/// What GitHub asks for after too many requests in a minute, with a second to spare.
+const LONGEST_SHOWN_WAIT: Duration = Duration::from_secs(61);
+const LONGEST_SILENT_WAIT: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone, Copy)]
+pub enum Progress {
+    Answered,
+    /// For the rate limit.
+    Waiting(Duration),
+}
+
+/// Paths are below the API's root, as in `repos/OWNER/REPO/labels`.
+#[derive(Clone, Copy)]
+pub struct Client<'a> {
+    session: &'static Session,
+    progress: Option<&'a (dyn Fn(Progress) + Sync)>,
+    patience: Duration,
+    revalidates: bool,
+}
+
+/// What all requests to one host share.
+struct Session {
+    host: Host,
+    token: OnceLock<Option<String>>,
+    limited_until: Mutex<Option<Instant>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Page<T> {
+    pub content: T,
+    pub next: Option<String>,
+    tag: Option<String>,
+}
+
+impl Client<'static> {
+    /// `gh` gives the program that holds the user's login, if no variable has a token.
+    pub fn of(host: &Host, gh: impl FnOnce() -> Option<Command>) -> Self {
+        static SESSIONS: LazyLock<Mutex<HashMap<Host, &Session>>> = LazyLock::new(Mutex::default);
+        let start = || Session { host: host.clone(), token: OnceLock::new(), limited_until: Mutex::default() };
+        let mut sessions = SESSIONS.lock().unwrap_or_else(PoisonError::into_inner);
+        let session = *sessions.entry(host.clone()).or_insert_with(|| Box::leak(start().into()));
+        drop(sessions);
+        session.token.get_or_init(|| host.token(gh));
+        Self { session, progress: None, patience: PATIENCE, revalidates: false }
+    }
+}
+
+impl Client<'_> {
+    /// Someone who sees the progress can be kept waiting for a rate limit, for up to a minute.
+    pub fn reporting(self, progress: &(dyn Fn(Progress) + Sync)) -> Client<'_> {
+        Client {
+            session: self.session,
+            progress: Some(progress),
+            patience: self.patience,
+            revalidates: self.revalidates,
+        }
+    }
+
+    /// How long the host may stay silent.
+    pub fn with_patience(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// Keeps each answer, and next time asks only whether it has changed. A "no" does not count against the limit.
+    pub fn revalidating(self) -> Self {
+        Self { revalidates: true, ..self }
+    }
+
+    pub fn has_token(&self) -> bool {
+        self.token().is_some()
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("{}/{path}", self.session.host.api())
+    }
+
+    pub fn get<T: Serialize + DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
+        Ok(self.page(&self.url(path), |_| true)?.content)
+    }
+
+    /// A file's own bytes, from a `contents` path.
+    pub fn raw(&self, path: &str) -> Result<Vec<u8>, Failure> {
+        let url = self.url(path);
+        Ok(self.send(Request { accept: "application/vnd.github.raw", ..self.request(&url) }, &mut |_, _| {})?.body)
+    }
+
+    pub fn post(&self, path: &str, fields: &Value) -> Result<(), Failure> {
+        let (url, body) = (self.url(path), fields.to_string());
+        self.send(Request { json: Some(&body), ..self.request(&url) }, &mut |_, _| {}).map(drop)
+    }
+
+    /// A list, from all its pages.
+    pub fn all<T: Serialize + DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, Failure> {
+        self.until(path, |_| false)
+    }
+
+    /// A list, up to the end of the first page that `is_enough`.
+    pub fn until<T: Serialize + DeserializeOwned>(
+        &self,
+        path: &str,
+        mut is_enough: impl FnMut(&[T]) -> bool,
+    ) -> Result<Vec<T>, Failure> {
+        let mut all = Vec::new();
+        self.pages(path, Vec::len, |page: Vec<T>| {
+            let goes_on = !is_enough(&page);
+            all.extend(page);
+            goes_on
+        })?;
+        Ok(all)
+    }
+
+    /// A list whose pages are objects that hold it under `key`.
+    pub fn all_under(&self, path: &str, key: &str) -> Result<Vec<Value>, Failure> {
+        let (mut all, mut is_list) = (Vec::new(), true);
+        self.pages(
+            path,
+            |page: &Value| page[key].as_array().map_or(0, Vec::len),
+            |page| {
+                is_list = page[key].as_array().inspect(|list| all.extend_from_slice(list)).is_some();
+                is_list
+            },
+        )?;
+        if is_list { Ok(all) } else { Err(unexpected(&self.url(path))) }
+    }
+
+    /// Gives `take` each page, for as long as it returns true. `size` counts the entries on one.
+    pub(super) fn pages<P: Serialize + DeserializeOwned>(
+        &self,
+        path: &str,
+        size: impl Fn(&P) -> usize,
+        mut take: impl FnMut(P) -> bool,
+    ) -> Result<(), Failure> {
+        let mut url = format!("{}{}per_page={PAGE_SIZE}", self.url(path), if path.contains('?') { '&' } else { '?' });
+        for _ in 0..MAX_PAGES {
+            // A full last page stays the same when the list grows by a page.
+            let page = self.page(&url, |page| page.next.is_some() || size(&page.content) != PAGE_SIZE)?;
+            let (true, Some(next)) = (take(page.content), page.next) else { return Ok(()) };
+            if !self.session.host.serves(&next) {
+                return Err(Failure::new(&url, "its next page is on another host", "check GH_HOST"));
+            }
+            url = next;
+        }
+        Err(Failure::new(&url, &format!("it has more than {MAX_PAGES} pages"), "ask for a shorter period"))
+    }
+
+    /// What `ask` gave for `path` once, as long as `version` is the same.
+    pub fn settled<T: Serialize + DeserializeOwned>(
+        &self,
+        path: &str,
+        version: &str,
+        ask: impl FnOnce(&str) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        match self.recall::<(String, T)>(path) {
+            Some((known, value)) if known == version => Ok(value),
+            _ => ask(path).inspect(|value| self.remember(path, &(version, value))),
+        }
+    }
+
+    pub fn recall<T: DeserializeOwned>(&self, path: &str) -> Option<T> {
+        cache::recall(&format!("kept {}", self.url(path)))
+    }
+
+    pub fn remember(&self, path: &str, value: &impl Serialize) {
+        cache::remember(&format!("kept {}", self.url(path)), value);
+    }
+
+    /// Asks for several things at once. The answers are in the order of `inputs`.
+    pub fn each<T: Sync, R: Send>(
+        &self,
+        inputs: &[T],
+        ask: impl Fn(&T) -> Result<R, Failure> + Sync + Send,
+    ) -> Result<Vec<R>, Failure> {
+        static POOL: LazyLock<Option<rayon::ThreadPool>> =
+            LazyLock::new(|| rayon::ThreadPoolBuilder::new().num_threads(REQUESTS_AT_ONCE).build().ok());
+        match (inputs.len() > 1).then(|| POOL.as_ref()).flatten() {
+            Some(pool) => pool.install(|| inputs.par_iter().with_max_len(1).map(ask).collect()),
+            None => inputs.iter().map(ask).collect(),
+        }
+    }
+
+    fn page<T: Serialize + DeserializeOwned>(
+        &self,
+        url: &str,
+        can_be_kept: impl FnOnce(&Page<T>) -> bool,
+    ) -> Result<Page<T>, Failure> {
+        let kept = self.revalidates.then(|| cache::recall::<Page<T>>(url)).flatten();
+        let unless_tag = kept.as_ref().and_then(|page| page.tag.as_deref());
+        let answer = self.send(Request { unless_tag, ..self.request(url) }, &mut |_, _| {})?;
+        if let Some(page) = kept.filter(|_| answer.is_unchanged) {
+            return Ok(page);
+        }
+        let page = Page {
+            content: serde_json::from_slice(&answer.body).map_err(|_| unexpected(url))?,
+            next: answer.header("link").and_then(next_page).map(String::from),
+            tag: answer.header("etag").map(String::from),
+        };
+        if self.revalidates && page.tag.is_some() && can_be_kept(&page) {
+            cache::remember(url, &page);
+        }
+        Ok(page)
+    }
+
+    fn token(&self) -> Option<&'static str> {
+        self.session.token.get()?.as_deref()
+    }
+
+    fn request<'b>(&self, url: &'b str) -> Request<'b> {
+        Request {
+            accept: "application/vnd.github+json",
+            patience: self.patience,
+            ..Request::new(url, MAX_ANSWER_BYTES)
+        }
+    }
+
+    /// `request` must be for this host.
+    pub(super) fn send(&self, request: Request, progress: &mut dyn FnMut(u64, Option<u64>)) -> Result<Answer, Failure> {
+        let request = Request { token: self.token(), ..request };
+        // A write that seemed to fail may have been made.
+        let (mut pauses, mut waits) = (PAUSES_MS.iter().filter(|_| request.json.is_none()), 0..MAX_WAITS);
+        loop {
+            self.await_limit(request.url)?;
+            let failure = match request.send(progress) {
+                Ok(answer) => {
+                    self.limit(answer.spent_for());
+                    self.report(Progress::Answered);
+                    return Ok(answer);
+                }
+                Err(failure) => failure,
+            };
+            match failure.reason {
+                Reason::RateLimited(wait) => {
+                    self.limit(Some(wait));
+                    waits.next().ok_or(failure)?;
+                }
+                Reason::Dropped | Reason::Status(500..) => {
+                    std::thread::sleep(Duration::from_millis(*pauses.next().ok_or(failure)?));
+                }
+                _ => return Err(failure),
+            }
+        }
+    }
+
+    /// Holds back every request to the host for `wait`.
+    fn limit(&self, wait: Option<Duration>) {
+        let mut until = self.session.limited_until.lock().unwrap_or_else(PoisonError::into_inner);
+        *until = (*until).max(wait.and_then(|wait| Instant::now().checked_add(wait)));
+    }
+
+    fn await_limit(&self, url: &str) -> Result<(), Failure> {
+        let until = *self.session.limited_until.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(wait) = until.and_then(|until| until.checked_duration_since(Instant::now())) else { return Ok(()) };
+        if wait > self.progress.map_or(LONGEST_SILENT_WAIT, |_| LONGEST_SHOWN_WAIT) {
+            return Err(Failure::rate_limited(url, wait));
+        }
+        self.report(Progress::Waiting(wait));
+        std::thread::sleep(wait);
+        Ok(())
+    }
+
+    fn report(&self, progress: Progress) {
+        self.progress.inspect(|report| report(progress));
+    }
+}
+
+fn unexpected(url: &str) -> Failure {
+    Failure::new(url, "the answer is not what GitHub's API gives", "check GH_HOST and HTTPS_PROXY")
+}
+
+/// `links` is `<URL>; rel="next", <URL>; rel="last"`.
+fn next_page(links: &str) -> Option<&str> {
+    links
+        .split('<')
+        .find_map(|link| link.split_once('>').filter(|(_, rest)| rest.contains("rel=\"next\"")))
+        .map(|(url, _)| url)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_page_is_found_among_the_links() {
+        let links = r#"<https://h/x?a=1,2&page=1>; rel="prev", <https://h/x?a=1,2&page=3>; rel="next""#;
+        assert_eq!(next_page(links), Some("https://h/x?a=1,2&page=3"));
+        assert_eq!(next_page(r#"<https://h/x?page=1>; rel="first""#), None);
+    }
+}

@@ -1,0 +1,33 @@
+//! The one client of GitHub's API, which serves catalogs, `doctor` and `health`.
+
+mod cache;
+mod catalog;
+mod client;
+mod host;
+mod remote;
+mod runs;
+
+pub use catalog::{Note, Repository, download};
+pub use client::{Client, Progress};
+pub use host::{Host, PUBLIC_HOST};
+pub use remote::Remote;
+
+pub const LOG_IN: &str = "set GH_TOKEN or run `gh auth login`";
+
+/// Whether `path` can stand in a URL as it is, and stays below what comes before it.
+fn is_plain(path: &str, also: &str) -> bool {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c) || also.contains(c);
+    path.split('/').all(|name| !matches!(name, "" | "." | "..") && name.chars().all(allowed))
+}
+
+/// Whether `name` is `OWNER/REPO`.
+fn is_repository(name: &str) -> bool {
+    name.matches('/').count() == 1 && is_plain(name, "")
+}
+
+/// Any text as one segment of a path, or as a value in a query.
+pub fn escaped(text: &str) -> impl std::fmt::Display {
+    const RESERVED: &percent_encoding::AsciiSet =
+        &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    percent_encoding::utf8_percent_encode(text, RESERVED)
+}
