@@ -13,6 +13,8 @@ pub struct Remote {
     pub host: Host,
     /// `OWNER/REPO`.
     pub name: String,
+    /// What the clone calls it, such as `upstream`.
+    pub in_git: Option<String>,
 }
 
 impl Remote {
@@ -32,17 +34,18 @@ impl Remote {
         });
         Ok(remotes.into_iter().find_map(|(remote, url)| {
             let name = default_of(remote).filter(|name| is_repository(name)).or_else(|| name_in(url))?;
-            Some(Self { host: host_at(repo, url, &own)?, name: name.into() })
+            let in_git = (name_in(url) == Some(name)).then(|| remote.into());
+            Some(Self { host: host_at(repo, url, &own)?, name: name.into(), in_git })
         }))
     }
 
     /// `[HOST/]OWNER/REPO`, as gh takes it.
     pub fn named(text: &str) -> Result<Option<Self>> {
         if is_repository(text) {
-            return Ok(Some(Self { host: Host::own()?, name: text.into() }));
+            return Ok(Some(Self { host: Host::own()?, name: text.into(), in_git: None }));
         }
         let parts = text.split_once('/').filter(|(_, name)| is_repository(name));
-        Ok(parts.and_then(|(host, name)| Some(Self { host: Host::named(host)?, name: name.into() })))
+        Ok(parts.and_then(|(host, name)| Some(Self { host: Host::named(host)?, name: name.into(), in_git: None })))
     }
 
     pub fn client(&self, repo: &Repo) -> Client<'static> {

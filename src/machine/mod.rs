@@ -4,7 +4,6 @@
 //! catalogs only choose among them.
 
 mod agents;
-mod block_list;
 pub mod github;
 pub mod needs;
 pub mod personal;

@@ -39,7 +39,7 @@ pub struct Machine {
     pub repo: Repo,
     search_path: OsString,
     neutral: TempDir,
-    check_limit: Duration,
+    pub(super) check_limit: Duration,
 }
 
 #[derive(Debug)]
@@ -74,7 +74,7 @@ impl Machine {
         self.run(words, self.neutral.path(), self.check_limit)
     }
 
-    /// For git and gh, which tell the repository by their folder and take no program from its files.
+    /// For git, which tells the repository by its folder and takes no program from its files.
     pub fn ask_in_repo(&self, words: &[&str]) -> Result<Output, Failure> {
         self.run(words, &self.repo.root, self.check_limit)
     }
@@ -84,7 +84,7 @@ impl Machine {
         self.run(words, self.neutral.path(), INSTALL_LIMIT)
     }
 
-    /// Whether Ctrl-C was pressed while a program ran.
+    /// Whether Ctrl-C was pressed while a program ran or GitHub was asked.
     pub fn was_interrupted(&self) -> bool {
         InterruptGuard::hold().was_interrupted()
     }

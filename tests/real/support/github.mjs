@@ -1,4 +1,5 @@
 // A stateful fake of GitHub's REST API for one repository, served on a unix socket to the real `gh`.
+// With `tls` it is served through a proxy on loopback instead, which inspan's own client can use too.
 // Its git data is a real bare repository, so scripts can fetch from it and push to it.
 //
 //   const github = await FakeGitHub.start(t, { from: scratch.dir });
@@ -17,6 +18,7 @@ import { gitEndpoints } from "./github/git.mjs";
 import { graphqlEndpoints } from "./github/graphql.mjs";
 import { HttpError, Reply, compile, notFound, page, refusal } from "./github/http.mjs";
 import { issueEndpoints } from "./github/issues.mjs";
+import { startProxy } from "./github/proxy.mjs";
 import { pullEndpoints, syncPulls } from "./github/pulls.mjs";
 import { repositoryEndpoints } from "./github/repository.mjs";
 import { reviewEndpoints } from "./github/reviews.mjs";
@@ -26,6 +28,12 @@ export { HttpError, Reply, addRun, page };
 export const ACTIONS = "github-actions[bot]";
 export const APP = "demo-bot[bot]";
 const ROLES = ["none", "read", "triage", "write", "maintain", "admin"];
+
+// An enterprise's server has its API below a prefix, and nothing of it outside.
+function belowApi({ host, pathname }) {
+  if (host === "api.github.com") return pathname;
+  return pathname.match(/^\/api(?:\/v3|(?=\/graphql$))(.*)/)?.[1] ?? `/website${pathname}`;
+}
 
 export class FakeGitHub {
   // Tests may read and edit all of this state.
@@ -47,7 +55,7 @@ export class FakeGitHub {
   dispatches = [];
   // { name, payload } for each event that would start a workflow.
   webhooks = [];
-  // { login, method, path, query, body, status, fault } for each request on the socket.
+  // { login, method, host, path, query, body, status, fault } for each request that was served.
   requests = [];
   // Added to the real time. A negative value makes what is written next look old.
   clockOffsetMs = 0;
@@ -55,9 +63,10 @@ export class FakeGitHub {
   #endpoints = [];
   #hooks = [];
   #lastId = 1000;
+  #proxyEnv = {};
 
   // `from` is a git repository whose branches are copied; without it, main holds one commit.
-  static async start(t, { from, owner = "acme", name = "demo" } = {}) {
+  static async start(t, { from, tls, owner = "acme", name = "demo" } = {}) {
     const github = new FakeGitHub(owner, name, from);
     const server = http.createServer((request, response) => github.#serve(request, response));
     await new Promise((resolve) => server.listen(github.socket, resolve));
@@ -66,6 +75,10 @@ export class FakeGitHub {
       server.close();
       fs.rmSync(github.base, { recursive: true, force: true });
     });
+    if (tls) {
+      github.#proxyEnv = await startProxy(t, server, github.base);
+      fs.writeFileSync(path.join(github.configDir, "config.yml"), 'version: "1"\n');
+    }
     return github;
   }
 
@@ -111,6 +124,7 @@ export class FakeGitHub {
       GH_NO_UPDATE_NOTIFIER: "1", GH_TELEMETRY: "false", RETRY_SECONDS: "0", GIT_ALLOW_PROTOCOL: "file", GIT_CONFIG_COUNT: "2",
       GIT_CONFIG_KEY_0: `url.${this.bare.dir}.insteadOf`, GIT_CONFIG_VALUE_0: `${this.url}.git`,
       GIT_CONFIG_KEY_1: `url.${this.bare.dir}.insteadOf`, GIT_CONFIG_VALUE_1: this.url,
+      ...this.#proxyEnv,
     };
   }
 
@@ -135,6 +149,7 @@ export class FakeGitHub {
 
   // Adds an endpoint, or replaces one: `route("GET issues/:number", handler)`. `*name` also spans slashes.
   // The handler gets { params, query, body, user, url } and returns a body, a Reply or `page(request, list)`.
+  // `needs` is one of ROLES, or "no login".
   route(pattern, handler, { needs = "read" } = {}) {
     this.#endpoints.unshift({ match: this.#matcher(pattern), handler, needs });
   }
@@ -203,33 +218,34 @@ export class FakeGitHub {
   }
 
   #answer(request) {
-    const { login, method, url } = request;
-    if (!this.users.has(login)) throw new HttpError(401, "Bad credentials");
-    for (const { match, handler, needs } of this.#endpoints) {
-      const params = match(method, url.pathname);
-      if (!params) continue;
+    const { login, method, url, isAnonymous } = request;
+    const endpoint = this.#endpoints.find(({ match }) => match(method, belowApi(url)));
+    const isOpen = endpoint?.needs === "no login";
+    if (!this.users.has(login) && !(isOpen && isAnonymous)) throw new HttpError(401, "Bad credentials");
+    if (!endpoint) throw notFound();
+    const { match, handler, needs } = endpoint;
+    if (!isOpen) {
       if (needs !== "none" && !this.hasRole(login, "read")) throw notFound();
       if (!this.hasRole(login, needs)) throw new HttpError(403, `Must have ${needs} rights to Repository.`);
-      syncPulls(this);
-      const query = Object.fromEntries(url.searchParams);
-      const result = handler({ ...request, params, query, user: this.users.get(login).account });
-      return result instanceof Reply ? result : new Reply(200, result);
     }
-    throw notFound();
+    syncPulls(this);
+    const [params, query] = [match(method, belowApi(url)), Object.fromEntries(url.searchParams)];
+    const result = handler({ ...request, params, query, user: this.users.get(login)?.account });
+    return result instanceof Reply ? result : new Reply(200, result);
   }
 
   async #serve(incoming, response) {
-    const url = new URL(incoming.url, "https://api.github.com");
+    const url = new URL(incoming.url, `https://${incoming.socket.encrypted ? incoming.headers.host : "api.github.com"}`);
     const token = incoming.headers.authorization?.split(" ").at(-1);
     const login = [...this.users.keys()].find((candidate) => this.token(candidate) === token);
-    const entry = { login, method: incoming.method, path: url.pathname, query: Object.fromEntries(url.searchParams) };
+    const entry = { login, method: incoming.method, host: url.host, path: belowApi(url), query: Object.fromEntries(url.searchParams) };
     this.requests.push(entry);
     let reply;
     try {
       const text = Buffer.concat(await incoming.toArray()).toString();
       entry.body = text ? JSON.parse(text) : {};
       for (const { match, hook } of this.#hooks) if (match(entry.method, entry.path)) await hook(entry);
-      if (!entry.fault || entry.fault.applied) reply = this.#answer({ login, method: entry.method, url, body: entry.body, accept: incoming.headers.accept });
+      if (!entry.fault || entry.fault.applied) reply = this.#answer({ login, isAnonymous: !token, method: entry.method, url, body: entry.body, accept: incoming.headers.accept });
     } catch (error) {
       const status = error instanceof HttpError ? error.status : 500;
       const message = status === 500 ? error.stack : error.message;

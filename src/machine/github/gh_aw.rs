@@ -1,14 +1,15 @@
-//! Whether gh-aw still lets a release run. Each run of a worker downloads this list, and fails if it is on it.
+//! The compiler gh-aw: whether the right release is installed, and may still run.
 
 use std::collections::BTreeSet;
 
 use semver::Version;
 use serde::Deserialize;
 
-use super::probe::version_in;
-use super::{Check, Machine, State};
+use super::Wants;
+use super::api::Api;
 use crate::ghaw::{self, WORKFLOWS};
-use crate::github::PUBLIC_HOST;
+use crate::machine::probe::version_in;
+use crate::machine::{Check, Failure, Machine, State, command_line};
 use crate::path::RepoPath;
 use crate::repo::Tree;
 use crate::settings::COMPILER;
@@ -16,6 +17,7 @@ use crate::settings::COMPILER;
 const NAME: &str = "gh-aw block list";
 const LIST: &str = "repos/github/gh-aw/contents/.github/aw/compat.json?ref=main";
 
+/// Each run of a worker downloads it, and fails if its release is on it.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct List {
@@ -24,13 +26,38 @@ struct List {
     minimum_version: String,
 }
 
+/// Whether the compiler is the release that the workers are written for.
+pub fn gh_aw(machine: &Machine, wants: &Wants) -> Option<Check> {
+    let wanted = wants.gh_aw.as_ref()?;
+    let install = format!("gh extension install github/gh-aw --pin {}", command_line(&[wanted]));
+    // Over an installed release, `--force` would ignore the pin and take the newest.
+    let replace = format!("gh extension remove gh-aw; {install}");
+    let fault = |state, detail: String| {
+        Check::fault("gh aw", state, detail, if state == State::Missing { &install } else { &replace })
+    };
+    Some(match machine.ask(&["gh", "aw", "version"]) {
+        Ok(output) | Err(Failure::Exited(output))
+            if output.mentions("extension install") || output.mentions("unknown command") =>
+        {
+            fault(State::Missing, String::new())
+        }
+        Ok(output) => match version_in(&format!("{} {}", output.stdout, output.stderr)) {
+            Some(found) if Some(&found) == version_in(wanted).as_ref() => Check::fine("gh aw", found.to_string()),
+            Some(found) => fault(State::Wrong, format!("found v{found}, and {COMPILER} is {wanted}")),
+            None => fault(State::CouldNotCheck, "it names no version".into()),
+        },
+        Err(Failure::NotFound(_)) => fault(State::Missing, String::new()),
+        Err(failure) => fault(State::CouldNotCheck, failure.to_string()),
+    })
+}
+
 /// Judges the `wanted` release, and those that compiled the locks in `tree`.
-pub fn check(machine: &Machine, tree: &Tree, wanted: &str) -> Check {
+pub(super) fn block_list(machine: &Machine, tree: &Tree, wanted: &str) -> Check {
     let list = match read(machine) {
         Ok(list) => list,
         Err(failure) => {
             let fix = format!("see that {wanted} is not blocked in .github/aw/compat.json of github/gh-aw");
-            // No account on an enterprise's own host can read it, so this must not fail.
+            // An enterprise's network may have no way to github.com, so this must not fail.
             return Check::fault(NAME, State::CouldNotCheck, failure, fix).optional();
         }
     };
@@ -49,9 +76,8 @@ pub fn check(machine: &Machine, tree: &Tree, wanted: &str) -> Check {
 }
 
 fn read(machine: &Machine) -> Result<List, String> {
-    let command = ["gh", "api", "--hostname", PUBLIC_HOST, "--header", "Accept: application/vnd.github.raw", LIST];
-    let answer = machine.ask(&command).map_err(|failure| format!("it could not be read: {failure}"))?;
-    serde_json::from_str(&answer.stdout).map_err(|_| "it is not in the form that inspan knows".into())
+    let list = Api::public(machine).raw(LIST).map_err(|failure| format!("it could not be read: {}", failure.cause))?;
+    serde_json::from_slice(&list).map_err(|_| "it is not in the form that inspan knows".into())
 }
 
 fn compilers(tree: &Tree) -> BTreeSet<Version> {

@@ -1,0 +1,117 @@
+//! GitHub's client as `doctor` uses it: within the time limit of a check, and given up at Ctrl-C.
+
+use std::env;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::github::{Client, Host, Remote};
+use crate::interrupt::InterruptGuard;
+use crate::machine::{Machine, command_line};
+use crate::net::Failure;
+
+const POLL: Duration = Duration::from_millis(20);
+
+pub struct Api {
+    client: Client<'static>,
+    /// For the commands that are printed. None where gh takes this host by itself.
+    host: Option<Host>,
+}
+
+/// The repository that gh would take.
+pub fn remote(machine: &Machine) -> Result<Remote> {
+    match env::var("GH_REPO").ok().filter(|name| !name.is_empty()) {
+        Some(name) => Remote::named(&name)?
+            .ok_or_else(|| Error::new("GH_REPO names no repository", "set it to [HOST/]OWNER/REPO, or unset it")),
+        None => Remote::of(&machine.repo)?.ok_or_else(|| {
+            Error::new(
+                "no remote is on GitHub",
+                "add one, or for an enterprise's host run `gh auth login --hostname HOST`",
+            )
+        }),
+    }
+}
+
+impl Api {
+    pub fn signed_in(machine: &Machine, remote: &Remote) -> Result<Self> {
+        let is_default = remote.host == Host::public() && remote.host == Host::own()?;
+        let client = remote.client(&machine.repo).with_patience(machine.check_limit);
+        let api = Self { client, host: (!is_default).then(|| remote.host.clone()) };
+        if !client.has_token() {
+            return Err(Error::new(format!("gh is signed out of {}", remote.host), api.login_command()));
+        }
+        Ok(api)
+    }
+
+    /// github.com, with the token for that host if there is one.
+    pub fn public(machine: &Machine) -> Self {
+        let client = Client::of(&Host::public(), || machine.repo.program("gh"));
+        Self { client: client.with_patience(machine.check_limit), host: None }
+    }
+
+    pub fn get(&self, path: &str) -> Result<Value, Failure> {
+        self.ask(path, |client, path| client.get(path))
+    }
+
+    pub fn raw(&self, path: &str) -> Result<Vec<u8>, Failure> {
+        self.ask(path, |client, path| client.raw(path))
+    }
+
+    pub fn post(&self, path: &str, fields: Value) -> Result<(), Failure> {
+        self.ask(path, move |client, path| client.post(path, &fields))
+    }
+
+    /// The names in a list, in lower case since GitHub ignores case in them. `key` is where a page holds the list.
+    pub fn names(&self, path: &str, key: Option<&'static str>) -> Result<Vec<String>, Failure> {
+        let list = self.ask(path, move |client, path| match key {
+            Some(key) => client.all_under(path, key),
+            None => client.all(path),
+        })?;
+        Ok(list.iter().filter_map(|entry| entry["name"].as_str()).map(str::to_lowercase).collect())
+    }
+
+    pub fn login_command(&self) -> String {
+        let host = self.host.iter().flat_map(|host| ["--hostname", host.as_str()]);
+        command_line(&Vec::from_iter(["gh", "auth", "login"].into_iter().chain(host)))
+    }
+
+    pub fn secret_command(&self, repository: &str, secret: &str) -> String {
+        let repository = Vec::from_iter(self.host.iter().map(Host::as_str).chain([repository])).join("/");
+        command_line(&["gh", "secret", "set", secret, "--repo", &repository])
+    }
+
+    pub fn change_command(&self, method: &str, path: &str, fields: &[&str]) -> String {
+        let url = self.client.url(path);
+        let target = match self.host.as_ref().map(Host::as_str) {
+            None => vec![path],
+            // `--hostname` takes no port.
+            Some(host) if host.contains(':') => vec![url.as_str()],
+            Some(host) => vec!["--hostname", host, path],
+        };
+        command_line(&[&["gh", "api"], target.as_slice(), &["--method", method], fields].concat())
+    }
+
+    /// A request cannot be cancelled, so it gets a thread of its own, which Ctrl-C leaves behind.
+    fn ask<T: Send + 'static>(
+        &self,
+        path: &str,
+        request: impl FnOnce(Client, &str) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let (guard, (sender, answer)) = (InterruptGuard::hold(), mpsc::channel());
+        if !guard.was_interrupted() {
+            let (client, path) = (self.client, path.to_owned());
+            std::thread::spawn(move || drop(sender.send(request(client, &path))));
+        }
+        loop {
+            match answer.recv_timeout(POLL) {
+                Ok(answer) => return answer,
+                Err(_) if guard.was_interrupted() => {
+                    return Err(Failure::new(&self.client.url(path), "interrupted", "run `inspan doctor` again"));
+                }
+                Err(error) => assert_eq!(error, RecvTimeoutError::Timeout, "a request does not panic"),
+            }
+        }
+    }
+}
