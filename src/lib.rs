@@ -20,6 +20,7 @@ pub mod error;
 pub mod format;
 pub mod ghaw;
 pub mod github;
+pub mod health;
 mod interrupt;
 mod legacy;
 pub mod lock;

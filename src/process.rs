@@ -17,7 +17,8 @@ use crate::os;
 pub const LIMIT_VARIABLE: &str = "INSPAN_CHECK_SECONDS";
 const LIMIT: Duration = Duration::from_secs(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(5);
-const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+/// What a program prints beyond this is dropped.
+pub const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 pub struct Finished {
     pub code: Option<i32>,
@@ -59,7 +60,12 @@ pub fn answer(command: &mut Command, input: &[u8]) -> Option<Vec<u8>> {
 
 /// Runs a program that may ask the person something on their terminal.
 pub fn attended(command: &mut Command, limit: Duration) -> io::Result<Ending> {
-    let (finished, is_whole) = in_foreground(command, b"", limit)?;
+    with_input(command, b"", limit)
+}
+
+/// Runs a program that Ctrl-C ends together with this one.
+pub fn with_input(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<Ending> {
+    let (finished, is_whole) = in_foreground(command, input, limit)?;
     Ok(if is_whole { Ending::Finished(finished) } else { Ending::TimedOut(limit) })
 }
 

@@ -13,7 +13,7 @@ const FLOORS: &[&[&str]] = &[
     &["ghaw", "lock", "legacy", "settings", "github", "source", "vendor", "catalog"],
     &["render", "plan", "apply", "check"],
     &["run"],
-    &["models", "adopt", "machine", "agent"],
+    &["models", "adopt", "machine", "agent", "health"],
     &["ui"],
     &["cli"],
 ];

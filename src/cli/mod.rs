@@ -71,6 +71,8 @@ enum Command {
     Doctor(commands::doctor::Doctor),
     /// Find what would leave a workflow or an agent green and dead
     Check(commands::check::Check),
+    /// Show whether delivery is getting better, and whether the agents pay off
+    Health(commands::health::Health),
     /// Take over a repository that the Node tools set up
     Adopt(commands::adopt::Adopt),
     /// Work with catalogs
@@ -133,6 +135,7 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::Join(join) => join.run(context),
         Command::Doctor(doctor) => doctor.run(context),
         Command::Check(check) => check.run(context),
+        Command::Health(health) => health.run(context),
         Command::Adopt(adopt) => adopt.run(context),
         Command::Catalog(catalog) => catalog.run(context),
         Command::Completions(completions) => completions.run(),

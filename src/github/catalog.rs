@@ -74,7 +74,7 @@ impl<'a> Repository<'a> {
             return Ok(commits.map(|commit| Note { title: subject(commit), text: String::new() }).collect());
         }
         let has_pinned = |page: &[Value]| page.iter().any(|release| release["tag_name"] == from);
-        let answer = own_client()?.until(&self.path("releases"), has_pinned).map_err(explain)?;
+        let (answer, _) = own_client()?.until(&self.path("releases"), has_pinned).map_err(explain)?;
         let releases = answer.iter().skip_while(|release| release["tag_name"] != to);
         let releases = releases.take_while(|release| release["tag_name"] != from).filter(|it| it["prerelease"] != true);
         Ok(releases.map(|release| Note { title: text(&release["tag_name"]), text: text(&release["body"]) }).collect())

@@ -28,7 +28,7 @@ const LONGEST_SILENT_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone, Copy)]
 pub enum Progress {
-    Answered,
+    Asking,
     /// For the rate limit.
     Waiting(Duration),
 }
@@ -115,22 +115,22 @@ impl Client<'_> {
 
     /// A list, from all its pages.
     pub fn all<T: Serialize + DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, Failure> {
-        self.until(path, |_| false)
+        Ok(self.until(path, |_| false)?.0)
     }
 
-    /// A list, up to the end of the first page that `is_enough`.
+    /// A list, up to the end of the first page that `is_enough`. The flag is whether that was all of it.
     pub fn until<T: Serialize + DeserializeOwned>(
         &self,
         path: &str,
         mut is_enough: impl FnMut(&[T]) -> bool,
-    ) -> Result<Vec<T>, Failure> {
+    ) -> Result<(Vec<T>, bool), Failure> {
         let mut all = Vec::new();
-        self.pages(path, Vec::len, |page: Vec<T>| {
+        let is_whole = self.pages(path, Vec::len, |page: Vec<T>| {
             let goes_on = !is_enough(&page);
             all.extend(page);
             goes_on
         })?;
-        Ok(all)
+        Ok((all, is_whole))
     }
 
     /// A list whose pages are objects that hold it under `key`.
@@ -147,18 +147,19 @@ impl Client<'_> {
         if is_list { Ok(all) } else { Err(unexpected(&self.url(path))) }
     }
 
-    /// Gives `take` each page, for as long as it returns true. `size` counts the entries on one.
+    /// Gives `take` each page, for as long as it returns true. `size` counts the entries on one. True if no page is left.
     pub(super) fn pages<P: Serialize + DeserializeOwned>(
         &self,
         path: &str,
         size: impl Fn(&P) -> usize,
         mut take: impl FnMut(P) -> bool,
-    ) -> Result<(), Failure> {
+    ) -> Result<bool, Failure> {
         let mut url = format!("{}{}per_page={PAGE_SIZE}", self.url(path), if path.contains('?') { '&' } else { '?' });
         for _ in 0..MAX_PAGES {
             // A full last page stays the same when the list grows by a page.
             let page = self.page(&url, |page| page.next.is_some() || size(&page.content) != PAGE_SIZE)?;
-            let (true, Some(next)) = (take(page.content), page.next) else { return Ok(()) };
+            let is_last = page.next.is_none();
+            let (true, Some(next)) = (take(page.content), page.next) else { return Ok(is_last) };
             if !self.session.host.serves(&next) {
                 return Err(Failure::new(&url, "its next page is on another host", "check GH_HOST"));
             }
@@ -243,10 +244,10 @@ impl Client<'_> {
         let (mut pauses, mut waits) = (PAUSES_MS.iter().filter(|_| request.json.is_none()), 0..MAX_WAITS);
         loop {
             self.await_limit(request.url)?;
+            self.report(Progress::Asking);
             let failure = match request.send(progress) {
                 Ok(answer) => {
                     self.limit(answer.spent_for());
-                    self.report(Progress::Answered);
                     return Ok(answer);
                 }
                 Err(failure) => failure,

@@ -1,18 +1,49 @@
 //! The questions that only git itself can answer. A run with nothing to do asks none of them.
 
 use std::collections::BTreeSet;
+use std::process::Command;
+use std::time::Duration;
 
 use super::checkout::Checkout;
 use super::{Repo, Tree, commits};
+use crate::error::{Error, Result};
 use crate::path::RepoPath;
-use crate::process;
+use crate::process::{self, Ending, Finished};
 
 /// How many commits back a merge is looked for.
 const RECENT: usize = 20;
+/// For a walk through all of a long history.
+const LONG_LIMIT: Duration = Duration::from_secs(600);
+
+fn command(repo: &Repo, arguments: &[&str]) -> Option<Command> {
+    let mut git = repo.program("git")?;
+    // In a partial clone git would go to the network for an object that it lacks.
+    git.args(arguments).env("GIT_NO_LAZY_FETCH", "1");
+    Some(git)
+}
 
 fn ask_with(repo: &Repo, arguments: &[&str], input: &[u8]) -> Option<Vec<u8>> {
-    // In a partial clone git would go to the network for an object that it lacks.
-    process::answer(repo.program("git")?.args(arguments).env("GIT_NO_LAZY_FETCH", "1"), input)
+    process::answer(&mut command(repo, arguments)?, input)
+}
+
+/// All that git prints, however long it takes, or why there is no whole answer.
+pub fn ask_at_length(repo: &Repo, arguments: &[&str], input: &[u8]) -> Result<String> {
+    const SHORTER: &str = "ask for a shorter period";
+    let failed = |cause: &str, hint| Error::new(format!("could not read the history: {cause}"), hint);
+    let mut git = command(repo, arguments).ok_or_else(|| failed("git is not on the PATH", "install it"))?;
+    // Unless told so, git writes each commit to a file with a call of its own.
+    match process::with_input(git.env("GIT_FLUSH", "0"), input, LONG_LIMIT) {
+        Err(error) => Err(failed(&error.to_string(), "see that git runs here")),
+        Ok(Ending::Finished(Finished { code: Some(0), stdout, .. })) => match stdout.len() as u64 {
+            process::MAX_OUTPUT_BYTES.. => Err(failed("it is too long", SHORTER)),
+            _ => Ok(String::from_utf8(stdout).unwrap_or_else(|odd| String::from_utf8_lossy(odd.as_bytes()).into())),
+        },
+        Ok(Ending::Finished(Finished { stderr, .. })) => Err(failed(
+            String::from_utf8_lossy(&stderr).lines().next().unwrap_or("git failed"),
+            "see that `git log` works",
+        )),
+        Ok(_) => Err(failed("git took more than ten minutes", SHORTER)),
+    }
 }
 
 /// What git prints, which is nothing where it is missing or has no answer.

@@ -6,6 +6,7 @@ use super::vendored::installed_as;
 use crate::catalog::always::Always;
 use crate::catalog::{Catalog, ItemKind};
 use crate::error::{Error, Result, suggest};
+use crate::format::text::and_list;
 use crate::lock::vendored::Name;
 use crate::settings::server::{self, Declared};
 use crate::settings::spec::{self, Spec, Specs};
@@ -108,6 +109,19 @@ pub fn spec_of<'a>(specs: &Specs<'a>, key: &str) -> Result<&'a Spec> {
 
 fn is_unknown_leaf(file: &SettingsFile, key: &str) -> bool {
     key != "version" && !matches!(file.raw(key), Err(_) | Ok(Value::Null | Value::Object(_)))
+}
+
+/// Makes an edit of one of `specs`, none of which needs a catalog.
+pub fn set_plain(file: &mut SettingsFile, specs: &Specs, edit: &Edit) -> Result<()> {
+    let key = edit.key().unwrap_or_default();
+    let Some(spec) = specs.get(key) else {
+        let all = format!("it takes {}", and_list(specs.keys().copied()));
+        return Err(Error::new(
+            format!("this command reads no setting `{key}`"),
+            suggest(key, specs.keys().copied(), &all),
+        ));
+    };
+    set(file, specs, key, &edit.value(spec))
 }
 
 pub(super) fn set(file: &mut SettingsFile, specs: &Specs, key: &str, value: &Value) -> Result<()> {

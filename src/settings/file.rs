@@ -26,11 +26,22 @@ impl SettingsFile {
         let Some(text) = tree.read_text(&Self::path())? else {
             return legacy::find_installation(tree).map_or(Ok(None), |path| Err(needs_adoption(&path)));
         };
+        Self::parse(text)?.ok_or_else(|| needs_adoption(PATH)).map(Some)
+    }
+
+    /// For a command that needs no harness. Without one, or with the Node tools', nothing is set.
+    pub fn read_if_ours(tree: &Tree) -> Result<Self> {
+        let saved = tree.read_text(&Self::path())?.map(Self::parse).transpose()?;
+        saved.flatten().map_or_else(|| Self::with_defaults(&Specs::new()), Ok)
+    }
+
+    /// None for the Node tools' format.
+    fn parse(text: String) -> Result<Option<Self>> {
         let file = Self { json: json::parse(&text).map_err(in_settings)?, text };
         match file.json["version"].as_u64() {
             Some(VERSION) => Ok(Some(file)),
             Some(newer @ VERSION..) => Err(Error::newer_format(PATH, newer, VERSION)),
-            Some(_) => Err(needs_adoption(PATH)),
+            Some(_) => Ok(None),
             None => Err(file.error_at("version", format!("`version` must be {VERSION}"))),
         }
     }

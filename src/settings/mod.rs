@@ -38,6 +38,15 @@ pub const GATEWAY: &str = "workflows.gateway";
 pub const WORKFLOW_MODEL: &str = "workflows.model";
 pub const COMPILER: &str = "workflows.ghAwVersion";
 pub const INSTALL_INSPAN: &str = "workflows.installInspan";
+/// What only `inspan health` reads.
+pub const HEALTH: [&str; 6] = [
+    "health.tags",
+    "health.environment",
+    "health.incidentLabels",
+    "health.reworkLabels",
+    "health.waitingLabels",
+    "health.agentBranches",
+];
 pub const TOOLS_PREFIX: &str = "tools.";
 
 /// Checked values by dotted key.
@@ -106,7 +115,8 @@ impl Settings {
 
     /// What the lock records: the given values that can change a rendered file.
     pub fn applied(&self) -> Vec<Applied> {
-        let rendered = self.0.iter().filter(|(key, _)| ![CATALOGS, EXCLUDE, MERGE, SKILLS].contains(&key.as_str()));
+        let is_rendered = |key: &str| ![CATALOGS, EXCLUDE, MERGE, SKILLS].contains(&key) && !HEALTH.contains(&key);
+        let rendered = self.0.iter().filter(|(key, _)| is_rendered(key));
         let given = rendered.map(|(key, setting)| Applied { key: key.clone(), value: setting.given.clone() });
         // To git, an entry added at the end would touch the value before it. So the list has a fixed end.
         given.chain([Applied { key: "version".into(), value: VERSION.into() }]).collect()

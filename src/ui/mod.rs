@@ -1,6 +1,7 @@
 //! What a person sees in a terminal: reports, the wizard and the catalog screen.
 
 pub mod agents;
+pub mod health;
 pub mod machine;
 pub mod news;
 pub mod output;

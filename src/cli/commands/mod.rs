@@ -10,6 +10,7 @@ pub mod check;
 pub mod config;
 pub mod doctor;
 pub mod generate;
+pub mod health;
 pub mod history;
 pub mod init;
 pub mod items;

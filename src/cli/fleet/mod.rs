@@ -76,6 +76,14 @@ impl Members<'_> {
         self.all.iter().filter_map(|(_, member)| if let Member::Repo(repo) = member { Some(repo) } else { None })
     }
 
+    /// Works on the repositories in parallel, and prints nothing.
+    pub fn for_each(&self, work: impl Fn(&Repo) + Sync) {
+        let (repos, next) = (Vec::from_iter(self.repos()), AtomicUsize::new(0));
+        let worker =
+            || std::iter::from_fn(|| repos.get(next.fetch_add(1, Ordering::Relaxed))).for_each(|repo| work(repo));
+        parallel::crowd(runs_at_once().min(repos.len()), worker);
+    }
+
     /// Prints the rows in the order of the arguments, each as soon as it can. The exit code is the worst one.
     pub fn run(&self, work: impl Fn(&Repo) -> Result<Row> + Sync) -> Exit {
         self.run_and_end(work, Ending::default)
@@ -120,7 +128,7 @@ pub fn explain(error: &clap::Error) -> Option<Error> {
         )),
         ErrorKind::UnknownArgument if culprit == FLAG => Some(Error::new(
             format!("this command does not take `{FLAG}`"),
-            "it goes after init, update, status, add, remove, config get, set or unset, check or undo",
+            "it goes after init, update, status, add, remove, config get, set or unset, check, health or undo",
         )),
         _ => None,
     }

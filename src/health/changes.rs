@@ -1,0 +1,110 @@
+//! Which deployment first held each commit.
+
+use std::collections::HashSet;
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+
+use super::deployments::{Deployment, ask, require_whole_history};
+use super::figure::Known;
+use super::period::{Periods, Span, moment};
+use crate::parallel;
+use crate::repo::Repo;
+
+pub struct Change {
+    pub commit: Box<str>,
+    pub is_merge: bool,
+    pub authored: Timestamp,
+    pub committed: Timestamp,
+    pub deployed: Timestamp,
+    /// Its place among all deployments.
+    pub deployment: usize,
+}
+
+/// The commits that the deployments of both periods brought, in the order of those.
+pub fn first_deployed(repo: &Repo, deployments: &[Deployment], periods: &Periods) -> Known<Vec<Change>> {
+    require_whole_history(repo)?;
+    let spans = [periods.before, periods.period];
+    let mut parts = parallel::map_if(true, &spans, |span| deployed_in(repo, deployments, *span)).into_iter();
+    parts.try_fold(Vec::new(), |mut all, part| {
+        all.append(&mut part?);
+        Ok(all)
+    })
+}
+
+/// One walk for the whole span, so that the cost does not grow with the number of deployments.
+fn deployed_in(repo: &Repo, deployments: &[Deployment], span: Span) -> Known<Vec<Change>> {
+    let earlier = deployments.partition_point(|deployment| deployment.at < span.since);
+    let own = span.of(deployments, |deployment| deployment.at);
+    if own.is_empty() {
+        return Ok(Vec::new());
+    }
+    let tips = own.iter().map(|deployment| format!("{}\n", deployment.commit));
+    let revisions: String = tips.chain(deployments[..earlier].iter().map(|it| format!("^{}\n", it.commit))).collect();
+    let listed = ask(repo, &["rev-list", "--parents", "--format=%at %ct", "--stdin"], &revisions)?;
+
+    // Each commit has two lines: `commit ID PARENT…`, and its dates.
+    let mut lines = listed.lines();
+    let mut undeployed: HashMap<&str, (&str, &str)> = std::iter::from_fn(|| {
+        let ids = lines.next()?.strip_prefix("commit ")?;
+        let (id, parents) = ids.split_once(' ').unwrap_or((ids, ""));
+        Some((id, (parents, lines.next()?)))
+    })
+    .collect();
+    let mut changes = Vec::with_capacity(undeployed.len());
+    for (place, deployment) in (earlier..).zip(own) {
+        let mut waiting = vec![deployment.commit.as_str()];
+        while let Some(id) = waiting.pop() {
+            let Some((parents, dates)) = undeployed.remove(id) else { continue };
+            waiting.extend(parents.split_ascii_whitespace());
+            let mut dates = dates.split(' ').map(|date| date.parse().ok().map(moment));
+            let (authored, committed) = (dates.next().flatten(), dates.next().flatten().unwrap_or(deployment.at));
+            changes.push(Change {
+                commit: id.into(),
+                is_merge: parents.contains(' '),
+                authored: authored.unwrap_or(committed),
+                committed,
+                deployed: deployment.at,
+                deployment: place,
+            });
+        }
+    }
+    Ok(changes)
+}
+
+/// GitHub can name a commit that this clone has not fetched.
+pub fn require_commits(repo: &Repo, deployments: &[Deployment]) -> Known<()> {
+    require_whole_history(repo)?;
+    let ids: String = deployments.iter().map(|deployment| format!("{}\n", deployment.commit)).collect();
+    let found = ask(repo, &["cat-file", "--batch-check"], &ids)?;
+    match Vec::from_iter(found.lines().filter_map(|line| line.strip_suffix(" missing")))[..] {
+        [] => Ok(()),
+        [one] => Err(format!("This clone lacks a commit that was deployed. Run `git fetch origin {one}`.")),
+        [.., last] => Err(format!(
+            "This clone lacks commits that were deployed. Run `git fetch`, and for one on no branch `git fetch origin {last}`."
+        )),
+    }
+}
+
+/// The commits that `branch`, here or on a remote, has reverted since then.
+pub fn reverted(repo: &Repo, branch: &str, since: Timestamp) -> Known<HashSet<String>> {
+    const PHRASE: &str = "This reverts commit ";
+    let (since, grep) = (format!("--max-age={}", since.as_second().max(0)), format!("--grep={PHRASE}"));
+    let branches = ask(
+        repo,
+        &[
+            "for-each-ref",
+            "--format=%(objectname)",
+            &format!("refs/heads/{branch}"),
+            &format!("refs/remotes/*/{branch}"),
+        ],
+        "",
+    )?;
+    if branches.is_empty() {
+        return Err(format!("This clone lacks the branch `{branch}`. Run `git fetch`."));
+    }
+    require_whole_history(repo)?;
+    let messages = ask(repo, &["rev-list", &since, &grep, "--format=%B", "--stdin"], &branches)?;
+    let ids = messages.split(PHRASE).skip(1).map(|rest| rest.chars().take_while(char::is_ascii_hexdigit).collect());
+    Ok(ids.collect())
+}

@@ -1,0 +1,87 @@
+//! What was deployed and when, as tags tell it.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::figure::Known;
+use super::options::{ENVIRONMENT, Patterns, TAGS};
+use super::period::moment;
+use crate::repo::{Repo, git};
+
+/// With a `*`, of what a tag object points to.
+const FIELDS: &str = "--format=%(refname:strip=2) %(objecttype)%(*objecttype) %(objectname) %(*objectname) \
+                      %(taggerdate:unix) %(committerdate:unix)%(*committerdate:unix)";
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Deployment {
+    pub name: String,
+    pub commit: String,
+    pub at: Timestamp,
+    /// It is a tag without a date of its own.
+    #[serde(skip)]
+    pub is_lightweight: bool,
+}
+
+/// The oldest is first.
+pub fn from_tags(repo: &Repo, patterns: &Patterns) -> Known<Vec<Deployment>> {
+    require_whole_history(repo)?;
+    let listed = ask(repo, &["for-each-ref", FIELDS, "refs/tags"], "")?;
+    let (mut deployments, mut newest_other) = (Vec::new(), None);
+    for line in listed.lines() {
+        let [name, kinds, id, target, tagged, committed] = Vec::from_iter(line.split(' '))[..] else { continue };
+        let tagged = tagged.parse().ok();
+        if !patterns.matches(name) {
+            newest_other = newest_other.max(Some((tagged.or(committed.parse().ok()), name)));
+            continue;
+        }
+        let found = match kinds {
+            "commit" => Some((id.to_owned(), committed.to_owned())),
+            "tagcommit" => Some((target.to_owned(), committed.to_owned())),
+            "tagtag" => commit_below(repo, id),
+            _ => None,
+        };
+        deployments.extend(found.and_then(|(commit, committed)| {
+            let at = moment(tagged.or(committed.parse().ok())?);
+            Some(Deployment { name: name.into(), commit, at, is_lightweight: tagged.is_none() })
+        }));
+    }
+    match newest_other {
+        _ if !deployments.is_empty() => Ok(one_for_each_commit(deployments)),
+        Some((_, other)) => Err(format!(
+            "No tag matches `{}`, and the newest other is `{other}`. Set `{TAGS}` to a pattern for your releases.",
+            patterns.text
+        )),
+        None => Err(format!(
+            "This clone has no tags. Run `git fetch --tags`, tag your releases, or on GitHub set `{ENVIRONMENT}`."
+        )),
+    }
+}
+
+/// Before 2.45, git follows a tag of a tag for only one step.
+fn commit_below(repo: &Repo, tag: &str) -> Option<(String, String)> {
+    let line = ask(repo, &["rev-list", "-1", "--timestamp", &format!("{tag}^{{commit}}")], "").ok()?;
+    line.trim().split_once(' ').map(|(committed, commit)| (commit.into(), committed.into()))
+}
+
+/// Each at its earliest date, and the oldest first.
+pub fn one_for_each_commit(mut deployments: Vec<Deployment>) -> Vec<Deployment> {
+    deployments.sort_by(|one, other| (one.at, &one.name).cmp(&(other.at, &other.name)));
+    let mut seen = HashSet::new();
+    deployments.retain(|deployment| seen.insert(deployment.commit.clone()));
+    deployments
+}
+
+pub fn require_whole_history(repo: &Repo) -> Known<()> {
+    if repo.git_common_folder().join("shallow").exists() {
+        return Err(
+            "This is a shallow clone. Run `git fetch --unshallow --tags`, or in CI fetch the whole history.".into()
+        );
+    }
+    Ok(())
+}
+
+pub fn ask(repo: &Repo, arguments: &[&str], input: &str) -> Known<String> {
+    git::ask_at_length(repo, arguments, input.as_bytes()).map_err(|error| super::sentences(&error.cause, &error.hint))
+}

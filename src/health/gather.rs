@@ -1,0 +1,210 @@
+//! Asks git and GitHub for a report. What one of them cannot give costs only the figures that rest on it.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use jiff::Timestamp;
+
+use super::changes::{self, Change};
+use super::delivery::{self, Delivery};
+use super::deployments::{self, Deployment};
+use super::figure::Known;
+use super::hosted::{Hosted, Issue, Pull, ROUTER};
+use super::options::{INCIDENT_LABELS, Options, REWORK_LABELS};
+use super::period::{DAY, Periods, Span, day_of};
+use super::pulls::{Evidence, PullRequests, ended_in};
+use super::records::{REFS, Records};
+use super::routes::{self, Usage};
+use super::{Agents, Queue, Report};
+use crate::error::Result;
+use crate::format::text::counted;
+use crate::ghaw::WORKFLOWS;
+use crate::github::{Progress, Remote};
+use crate::parallel;
+use crate::repo::Repo;
+use crate::run::Edit;
+
+/// A pull request's cost includes the runs on its issue, which can be this many days older.
+const DAYS_OF_EARLIER_RUNS: i32 = 30;
+
+pub struct Request<'a> {
+    pub periods: &'a Periods,
+    pub overrides: &'a [Edit],
+    pub offline: bool,
+    pub progress: &'a (dyn Fn(Progress) + Sync),
+}
+
+struct Sources<'a> {
+    repo: &'a Repo,
+    options: &'a Options,
+    periods: &'a Periods,
+    hosted: Known<Hosted<'a>>,
+    /// GitHub was to be asked, whether or not it answered.
+    is_online: bool,
+    has_router: bool,
+}
+
+struct Shipped {
+    deployments: Vec<Deployment>,
+    metrics: Delivery,
+    pulls: Known<Vec<Pull>>,
+    notes: Vec<String>,
+}
+
+struct Runs {
+    records: Known<Records>,
+    unrecorded: Option<Vec<String>>,
+    notes: Vec<String>,
+}
+
+impl Request<'_> {
+    pub fn report(&self, repo: &Repo) -> Result<Report> {
+        let (options, periods, has_failed) =
+            (&Options::read(repo, self.overrides)?, self.periods, AtomicBool::new(false));
+        let remote = if self.offline { None } else { Remote::of(repo)? };
+        let hosted = match &remote {
+            Some(remote) => Hosted::open(remote.client(repo).reporting(self.progress), &remote.name, &has_failed),
+            None if self.offline => Err("Only GitHub knows this. Run without `--offline`.".into()),
+            None => Err("Only GitHub knows this, and no remote is there. For GitHub Enterprise, set GH_HOST.".into()),
+        };
+        let has_router = repo.git_root.join(WORKFLOWS).join(ROUTER).exists();
+        let sources = Sources { repo, options, periods, hosted, is_online: remote.is_some(), has_router };
+        let (runs, shipped) = parallel::with_help(|| sources.runs(), || sources.shipped());
+        let Runs { records, unrecorded, notes } = runs.unwrap_or_else(|| sources.runs());
+        let (waiting, pull_requests) =
+            (sources.waiting(&shipped.pulls), sources.pull_requests(&shipped.pulls, &records));
+
+        let folder = || repo.git_root.file_name().unwrap_or_default().display().to_string();
+        let name = sources.hosted.as_ref().ok().map(|hosted| hosted.name.clone());
+        Ok(Report {
+            repository: name.or(remote.map(|remote| remote.name)).unwrap_or_else(folder),
+            periods: periods.clone(),
+            source: match &options.environment {
+                Some(name) => format!("environment {name}"),
+                None => format!("tags {}", options.tags.text),
+            },
+            deployments: shipped.deployments,
+            metrics: shipped.metrics,
+            agents: Agents {
+                usage: Usage::of(periods, &records, None),
+                routes: routes::routes(periods, &records, unrecorded.as_deref()),
+                pull_requests,
+                waiting,
+            },
+            notes: [shipped.notes, notes].concat(),
+            complete: !has_failed.load(Ordering::Relaxed),
+        })
+    }
+}
+
+impl Sources<'_> {
+    fn hosted(&self) -> Known<&Hosted<'_>> {
+        self.hosted.as_ref().map_err(String::clone)
+    }
+
+    fn shipped(&self) -> Shipped {
+        let Self { repo, options, periods, .. } = *self;
+        let deployments = match &options.environment {
+            Some(environment) => self.hosted().and_then(|hosted| hosted.deployments(environment, periods)),
+            None => deployments::from_tags(repo, &options.tags),
+        };
+        let known = || deployments.as_ref().map_err(String::clone);
+        let mut changes = known().and_then(|all| {
+            if options.environment.is_some() {
+                changes::require_commits(repo, &all[..all.partition_point(|it| it.at < periods.period.until)])?;
+            }
+            changes::first_deployed(repo, all, periods)
+        });
+        // A commit can be deployed long after its pull request was merged.
+        let committed = changes.iter().flatten().map(|change| change.committed);
+        let horizon = committed.fold(periods.before.since, Timestamp::min);
+        let pulls = self.hosted().and_then(|hosted| hosted.pulls(horizon));
+
+        let own = deployments.as_deref().map_or(&[][..], |all| periods.period.of(all, |it| it.at)).to_vec();
+        let mut notes = Vec::from_iter(lightweight_note(&own));
+        if let Some(changes) = changes.as_mut().ok().filter(|changes| !changes.is_empty()) {
+            notes.extend(self.date_squashes(changes, &pulls));
+        }
+        let incidents = self.labelled(INCIDENT_LABELS, &options.incident_labels, periods.before.since);
+        let outages = incidents.and_then(|incidents| Ok(delivery::outages(known()?, &incidents)));
+        let rework = self
+            .labelled(REWORK_LABELS, &options.rework_labels, horizon)
+            .and_then(|labelled| Ok(delivery::rework(changes.as_ref()?, pulls.as_ref()?, &labelled)));
+        Shipped {
+            deployments: own,
+            metrics: Delivery::new(periods, &deployments, &changes, &outages, &rework),
+            pulls,
+            notes,
+        }
+    }
+
+    /// Returns a note where it cannot.
+    fn date_squashes(&self, changes: &mut [Change], pulls: &Known<Vec<Pull>>) -> Option<String> {
+        let reason = self.hosted().and_then(|hosted| hosted.date_squashes(changes, pulls.as_ref()?)).err()?;
+        let note = "Lead time is from git alone, where a squashed change dates from its merge.";
+        Some(if self.is_online { format!("{note} {reason}") } else { note.into() })
+    }
+
+    fn labelled(&self, key: &str, labels: &[String], horizon: Timestamp) -> Known<Vec<Issue>> {
+        match (labels, &self.hosted) {
+            ([], Err(reason)) if !self.is_online => Err(format!("{reason} Name its labels in `{key}`.")),
+            ([], _) => Err(format!("Name its labels in `{key}`.")),
+            _ => self.hosted()?.labelled(key, labels, horizon),
+        }
+    }
+
+    fn runs(&self) -> Runs {
+        let periods = self.periods;
+        let span = Span { since: periods.before.since - DAYS_OF_EARLIER_RUNS * DAY, until: periods.period.until + DAY };
+        let mut notes = Vec::new();
+        let mut records = match self.hosted().and_then(|hosted| hosted.records(span)) {
+            Ok(found) => found.ok_or_else(|| "No run has left a record. `inspan list` shows the routes.".into()),
+            Err(reason) => Records::in_clone(self.repo, span).and_then(|found| {
+                let fetch = format!("`git fetch origin '+refs/{REFS}*:refs/{REFS}*'`");
+                let none =
+                    || if self.is_online { reason } else { format!("This clone has no records of runs. Run {fetch}.") };
+                let records = found.ok_or_else(none)?;
+                notes.push(format!("The records of runs are this clone's, and end on {}.", day_of(records.last_day)));
+                Ok(records)
+            }),
+        };
+        if let Some(unread) = records.as_ref().ok().map(|records| records.unread).filter(|unread| *unread > 0) {
+            notes.push(format!("Left out: {} that this inspan cannot read.", counted(unread, "record")));
+        }
+
+        let runs = records.as_mut().map_or(&mut [][..], |records| &mut records.runs);
+        let unrecorded = self.hosted.as_ref().ok().map(|hosted| {
+            hosted.mark_the_dead(runs, periods.period)?;
+            if self.has_router { hosted.unrecorded_failures(runs, periods) } else { Ok(Vec::new()) }
+        });
+        let missed = |reason: &String| notes.push(format!("Runs that died or left no record are not shown. {reason}"));
+        Runs { records, unrecorded: unrecorded.and_then(|found| found.inspect_err(missed).ok()), notes }
+    }
+
+    fn pull_requests(&self, pulls: &Known<Vec<Pull>>, records: &Known<Records>) -> PullRequests {
+        let Self { repo, options, periods, .. } = *self;
+        let bots = Vec::from_iter(pulls.iter().flatten().filter(|pull| pull.is_the_bots(options)));
+        let ended = ended_in(&bots, periods.both());
+        let hosted = pulls.as_ref().map_err(String::clone).and(self.hosted());
+        let commits = &hosted.clone().and_then(|hosted| hosted.commits(&ended));
+        let reverted = &hosted.and_then(|hosted| match ended.iter().any(|pull| pull.merged_at.is_some()) {
+            true => changes::reverted(repo, &hosted.default_branch, periods.before.since),
+            false => Ok(HashSet::new()),
+        });
+        PullRequests::new(periods, Evidence { options, pulls, commits, reverted, records })
+    }
+
+    fn waiting(&self, pulls: &Known<Vec<Pull>>) -> Queue {
+        let has_routes = self.has_router || pulls.iter().flatten().any(|pull| pull.is_marked);
+        match self.hosted().and_then(|hosted| hosted.waiting(self.options, has_routes)) {
+            Ok(items) => Queue { items: Some(items), reason: None },
+            Err(reason) => Queue { items: None, reason: Some(reason) },
+        }
+    }
+}
+
+fn lightweight_note(deployments: &[Deployment]) -> Option<String> {
+    let count = deployments.iter().filter(|deployment| deployment.is_lightweight).count();
+    let dated = || format!("Dated by its commit, which can shorten lead time: {}.", counted(count, "lightweight tag"));
+    (count > 0).then(dated)
+}

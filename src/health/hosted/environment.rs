@@ -1,0 +1,104 @@
+//! The deployments to an environment.
+
+use std::cmp::Reverse;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{Dated, Hosted};
+use crate::github::escaped;
+use crate::health::deployments::{Deployment, one_for_each_commit};
+use crate::health::figure::Known;
+use crate::health::options::ENVIRONMENT;
+use crate::health::period::Periods;
+use crate::net::Failure;
+
+/// The longest that GitHub lets a deployment wait for approval.
+const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+#[derive(Serialize, Deserialize)]
+struct Attempt {
+    id: u64,
+    sha: String,
+    created_at: Timestamp,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Status {
+    state: String,
+    created_at: Timestamp,
+}
+
+impl Dated for Attempt {
+    type Listed = Self;
+
+    fn id(&self) -> u64 {
+        self.id
+    }
+
+    fn date(listed: &Self) -> Timestamp {
+        listed.created_at
+    }
+}
+
+impl Hosted<'_> {
+    /// Those since the earlier period began, and the one before them. The oldest is first.
+    pub fn deployments(&self, environment: &str, periods: &Periods) -> Known<Vec<Deployment>> {
+        match self.known("the deployments", self.successes(environment, periods))? {
+            found if found.is_empty() => {
+                Err(format!("GitHub lists no successful deployment to `{environment}`. Check `{ENVIRONMENT}`."))
+            }
+            found => Ok(one_for_each_commit(found)),
+        }
+    }
+
+    fn successes(&self, environment: &str, periods: &Periods) -> Result<Vec<Deployment>, Failure> {
+        let path = self.path(&format!("deployments?environment={}", escaped(environment)));
+        let (start, mut horizon) = (periods.before.since, periods.before.since);
+        loop {
+            let head = self.newest::<Attempt>(&path, horizon)?;
+            // The id of a commit goes to git, where other text could be an option.
+            let mut attempts = Vec::from_iter(head.entries.into_values().filter(|it| hex::decode(&it.sha).is_ok()));
+            attempts.sort_by_key(|attempt| Reverse(attempt.created_at));
+            let (own, older) = attempts.split_at(attempts.partition_point(|attempt| attempt.created_at >= start));
+            let deployed = |attempt: &Attempt| {
+                let (name, commit) = (format!("{environment} #{}", attempt.id), attempt.sha.clone());
+                Ok(self.succeeded(attempt, periods.now)?.map(|at| Deployment {
+                    name,
+                    commit,
+                    at,
+                    is_lightweight: false,
+                }))
+            };
+            let mut found = Vec::from_iter(self.client.each(own, deployed)?.into_iter().flatten());
+            // Without the one before, all of history would count as new.
+            for attempt in older {
+                found.extend(deployed(attempt)?);
+                if found.last().is_some_and(|last| last.at < start) {
+                    return Ok(found);
+                }
+            }
+            if head.reaches == Timestamp::MIN {
+                return Ok(found);
+            }
+            horizon = head.reaches;
+        }
+    }
+
+    fn succeeded(&self, attempt: &Attempt, now: Timestamp) -> Result<Option<Timestamp>, Failure> {
+        let path = self.path(&format!("deployments/{}/statuses", attempt.id));
+        if let Some(settled) = self.client.recall(&path) {
+            return Ok(settled);
+        }
+        let statuses: Vec<Status> = self.client.all(&path)?;
+        let has = |state: &str| statuses.iter().any(|status| status.state == state);
+        let success = statuses.iter().filter(|status| status.state == "success").map(|status| status.created_at).min();
+        let has_failed = has("failure") || has("error");
+        // GitHub marks a successful deployment inactive when another follows, and drops the older statuses in time.
+        let at = success.or((has("inactive") && statuses.len() == 1).then_some(attempt.created_at));
+        if at.is_some() || has_failed || now.duration_since(attempt.created_at) > LONGEST_WAIT {
+            self.client.remember(&path, &at);
+        }
+        Ok(at)
+    }
+}

@@ -1,0 +1,104 @@
+//! What only GitHub knows. Each answer that cannot change is asked for once.
+
+mod environment;
+mod issues;
+mod pulls;
+mod runs;
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use issues::{Issue, Waiting};
+use jiff::Timestamp;
+pub use pulls::{Commits, Pull};
+pub use runs::ROUTER;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::figure::Known;
+use super::sentences;
+use crate::github::{Client, LOG_IN};
+use crate::net::{Failure, Reason};
+
+pub struct Hosted<'a> {
+    client: Client<'a>,
+    /// `OWNER/REPO`, as it is called now.
+    pub name: String,
+    pub default_branch: String,
+    labels: OnceLock<Known<Vec<String>>>,
+    has_failed: &'a AtomicBool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Repository {
+    full_name: String,
+    default_branch: String,
+}
+
+/// An entry of a list that has the newest first.
+trait Dated: Serialize + DeserializeOwned + From<Self::Listed> {
+    /// As the API gives it.
+    type Listed: Serialize + DeserializeOwned;
+
+    fn id(&self) -> u64;
+    /// What the list is sorted by.
+    fn date(listed: &Self::Listed) -> Timestamp;
+}
+
+/// The start of such a list, as it is kept.
+#[derive(Serialize, Deserialize)]
+struct Head<T> {
+    entries: BTreeMap<u64, T>,
+    newest: Timestamp,
+    /// Every entry after this is there.
+    reaches: Timestamp,
+}
+
+impl<'a> Hosted<'a> {
+    /// `has_failed` is set when a request fails for good.
+    pub fn open(client: Client<'a>, name: &str, has_failed: &'a AtomicBool) -> Known<Self> {
+        let mut hosted =
+            Self { client, name: name.into(), default_branch: String::new(), labels: OnceLock::new(), has_failed };
+        let found: Repository = hosted.known(name, client.revalidating().get(&format!("repos/{name}")))?;
+        (hosted.name, hosted.default_branch) = (found.full_name, found.default_branch);
+        Ok(hosted)
+    }
+
+    fn path(&self, below: &str) -> String {
+        format!("repos/{}/{below}", self.name)
+    }
+
+    fn known<T>(&self, what: &str, answer: Result<T, Failure>) -> Known<T> {
+        answer.map_err(|Failure { reason, cause, error }| {
+            self.has_failed.store(true, Ordering::Relaxed);
+            let hint = match (reason, self.client.has_token()) {
+                (Reason::RateLimited(_), true) => format!("{}: what has been read is kept", error.hint),
+                (Reason::RateLimited(_), false) => format!("for a higher limit {LOG_IN}, or {}", error.hint),
+                (Reason::Status(401), _) | (Reason::Status(403 | 404), false) => LOG_IN.into(),
+                (Reason::Status(403 | 404), true) => "use a token that may read that".into(),
+                _ => format!("{}, or pass `--offline`", error.hint),
+            };
+            let what = if matches!(reason, Reason::RateLimited(_)) { "all" } else { what };
+            sentences(&format!("could not read {what} from GitHub: {cause}"), &hint)
+        })
+    }
+
+    /// The list at `path`, back to `horizon` at least. Only what is newer than the kept copy is asked for.
+    fn newest<T: Dated>(&self, path: &str, horizon: Timestamp) -> Result<Head<T>, Failure> {
+        let kept = self.client.recall::<Head<T>>(path).filter(|kept| kept.reaches < horizon);
+        let stop = kept.as_ref().map_or(horizon, |kept| kept.newest);
+        let has_passed = |page: &[T::Listed]| page.last().is_some_and(|last| T::date(last) < stop);
+        let (listed, is_whole) = self.client.revalidating().until(path, has_passed)?;
+        let dates = listed.iter().map(T::date);
+        let (newest, oldest) = (dates.clone().max().unwrap_or(Timestamp::MIN), dates.min().filter(|_| !is_whole));
+        let mut head = match kept.filter(|_| !is_whole) {
+            Some(kept) => Head { newest, ..kept },
+            None => Head { entries: BTreeMap::new(), newest, reaches: oldest.unwrap_or(Timestamp::MIN) },
+        };
+        // An entry that changed between two pages is listed twice, and the first is the newer.
+        head.entries.extend(listed.into_iter().rev().map(T::from).map(|entry| (entry.id(), entry)));
+        self.client.remember(path, &head);
+        Ok(head)
+    }
+}

@@ -1,0 +1,99 @@
+//! The records of agents' runs, which docs/spending.md describes.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::deployments::ask;
+use super::figure::Known;
+use super::period::{DAY, Span, start_of};
+use crate::path::RepoPath;
+use crate::repo::{Repo, git};
+
+pub const REFS: &str = "inspan/runs/";
+pub const FILE: &str = "runs.jsonl";
+pub const RUNNING: &str = "running";
+const VERSION: u64 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Record {
+    version: u64,
+    pub run: String,
+    pub route: String,
+    pub number: Option<u64>,
+    pub started: Timestamp,
+    pub status: String,
+    /// Words with spaces between them.
+    pub outcome: Option<String>,
+    pub minutes: Option<f64>,
+    pub cost: Option<f64>,
+    input_tokens: Option<f64>,
+    output_tokens: Option<f64>,
+    cache_read_tokens: Option<f64>,
+    cache_write_tokens: Option<f64>,
+}
+
+pub struct Records {
+    pub runs: Vec<Record>,
+    /// The start of the first day that has any, and of the last.
+    pub first_day: Timestamp,
+    pub last_day: Timestamp,
+    /// Lines that are damaged, or of a later format.
+    pub unread: usize,
+}
+
+/// A day's ref.
+pub struct Day {
+    start: Timestamp,
+    pub name: String,
+    pub commit: String,
+}
+
+impl Record {
+    pub fn tokens(&self) -> Option<f64> {
+        let kinds = [self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens];
+        kinds.into_iter().flatten().reduce(|sum, tokens| sum + tokens)
+    }
+}
+
+impl Records {
+    /// `refs` are names with their commits, and `read` gives the file of each day. None if no ref is a day's.
+    pub fn read<'a, E>(
+        refs: impl Iterator<Item = (&'a str, &'a str)>,
+        span: Span,
+        read: impl FnOnce(&[Day]) -> Result<Vec<String>, E>,
+    ) -> Result<Option<Self>, E> {
+        let days = refs.filter_map(|(name, commit)| {
+            let name = name.strip_prefix("refs/")?.strip_prefix(REFS)?;
+            Some(Day { start: start_of(name.parse().ok()?)?, name: name.into(), commit: commit.into() })
+        });
+        let mut days = Vec::from_iter(days);
+        let starts = days.iter().map(|day| day.start);
+        let Some((first_day, last_day)) = starts.clone().min().zip(starts.max()) else { return Ok(None) };
+        // A run that began just before midnight may be in the next day's ref.
+        days.retain(|day| day.start > span.since - DAY && day.start <= span.until);
+        let mut records = Self { runs: Vec::new(), first_day, last_day, unread: 0 };
+        let files = read(&days)?;
+        let lines = files.iter().flat_map(|file| file.trim_start_matches('\u{feff}').lines());
+        for line in lines.filter(|line| !line.trim().is_empty()) {
+            match serde_json::from_str::<Record>(line) {
+                Ok(record) if record.version == VERSION => records.runs.push(record),
+                _ => records.unread += 1,
+            }
+        }
+        records.runs.sort_by_key(|record| record.started);
+        Ok(Some(records))
+    }
+
+    pub fn in_clone(repo: &Repo, span: Span) -> Known<Option<Self>> {
+        let listed = ask(repo, &["for-each-ref", "--format=%(refname) %(objectname)", &format!("refs/{REFS}")], "")?;
+        Self::read(listed.lines().filter_map(|line| line.split_once(' ')), span, |days| {
+            let (top, file) = (Repo { root: repo.git_root.clone(), ..repo.clone() }, RepoPath::fixed(FILE));
+            let files = git::files(&top, &Vec::from_iter(days.iter().map(|day| (day.commit.as_str(), &file))));
+            let lacking = |day: &Day| format!("This clone lacks the records of {}. Fetch them again.", day.name);
+            let text = |(day, file): (&Day, Option<Vec<u8>>)| {
+                Ok(String::from_utf8_lossy(&file.ok_or_else(|| lacking(day))?).into())
+            };
+            days.iter().zip(files).map(text).collect()
+        })
+    }
+}

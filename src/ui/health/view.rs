@@ -1,0 +1,257 @@
+//! A report in words, with bars for its charts.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::units::Unit;
+use crate::format::text::{counted, printable};
+use crate::health::{self, Figure, Metric, Number, Periods, Report, Span, day_of, hours_between};
+
+const UNKNOWN: &str = "unknown";
+
+#[derive(Serialize)]
+pub struct View {
+    pub title: String,
+    pub period: String,
+    /// The first and the last day, for the ends of a chart.
+    pub ends: [String; 2],
+    pub delivery: Section,
+    pub runs: Section,
+    pub routes: Vec<Route>,
+    pub pulls: Section,
+    pub waiting: Vec<Waiting>,
+    /// In place of an empty list.
+    pub nothing_waits: String,
+    pub notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Section {
+    pub title: String,
+    /// In place of rows that would all say the same.
+    pub instead: Option<String>,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub name: &'static str,
+    pub is_known: bool,
+    pub now: String,
+    pub before: String,
+    /// The cases, or the reasons.
+    pub detail: String,
+    /// Empty where no week has a figure.
+    pub bars: Vec<Bar>,
+    pub peak: String,
+}
+
+#[derive(Serialize)]
+pub struct Bar {
+    /// From 0 to 1.
+    pub height: Option<f64>,
+    pub label: String,
+    pub is_unfinished: bool,
+}
+
+/// Each list has runs, cost, tokens and minutes.
+#[derive(Serialize)]
+pub struct Route {
+    pub name: String,
+    pub now: [String; 4],
+    pub with_figures: [String; 4],
+    pub before: [String; 4],
+    pub endings: String,
+}
+
+#[derive(Serialize)]
+pub struct Waiting {
+    pub number: u64,
+    pub title: String,
+    /// Only a web address, since a link of another kind could run something.
+    pub url: Option<String>,
+    pub why: String,
+    pub age: String,
+}
+
+impl View {
+    pub fn of(report: &Report) -> Self {
+        let Report { periods, metrics, agents, .. } = report;
+        let row = |name, metric, unit, cases| Row::new(periods, name, metric, (unit, unit), cases);
+        let (usage, pulls) = (&agents.usage, &agents.pull_requests);
+        let delivery = vec![
+            Row::new(
+                periods,
+                "Deployment frequency",
+                &metrics.deployment_frequency,
+                (Unit::PerWeek, Unit::Count),
+                ("", "deployment"),
+            ),
+            row("Lead time", &metrics.lead_time, Unit::Hours, ("median of ", "commit")),
+            row("Change fail rate", &metrics.change_fail_rate, Unit::Share, ("of ", "deployment")),
+            row("Recovery time", &metrics.recovery_time, Unit::Hours, ("median of ", "failed deployment")),
+            row("Rework rate", &metrics.rework_rate, Unit::Share, ("of ", "deployment")),
+        ];
+        let runs = vec![
+            row("Runs", &usage.runs, Unit::Count, ("", "")),
+            row("Cost", &usage.cost, Unit::Dollars, ("figures from ", "run")),
+            row("Tokens", &usage.tokens, Unit::Count, ("figures from ", "run")),
+            row("Minutes", &usage.minutes, Unit::Count, ("figures from ", "run")),
+        ];
+        let mut bots = vec![
+            row("Merged", &pulls.merged, Unit::Count, ("of ", "finished one")),
+            row("Closed", &pulls.closed, Unit::Count, ("of ", "finished one")),
+            row("Repaired", &pulls.repaired, Unit::Count, ("of ", "finished one")),
+            row("Reverted", &pulls.reverted, Unit::Count, ("of ", "merged one")),
+            row("Cost of a merged one", &pulls.cost_of_merged, Unit::Dollars, ("median of ", "pull request")),
+            row("Time to merge", &pulls.time_to_merge, Unit::Hours, ("median of ", "pull request")),
+            row("People's time to merge", &pulls.people_time_to_merge, Unit::Hours, ("median of ", "pull request")),
+        ];
+        let has_none = [&pulls.merged.now, &pulls.merged.before].iter().all(|it| it.value.is_some() && it.count == 0);
+        if has_none {
+            bots.drain(1..bots.len() - 1);
+            bots[0].detail = "The bot finished none in either period.".into();
+        }
+
+        let waiting = agents.waiting.items.iter().flatten().map(|item| Waiting {
+            number: item.number,
+            title: one_line(&item.title),
+            url: Some(item.url.clone()).filter(|url| url.starts_with("https://")),
+            why: one_line(&item.why),
+            age: Unit::Hours.show(hours_between(item.since, periods.now)),
+        });
+        let (days, length) =
+            (days_of(periods.period), Unit::Hours.show(periods.period.length().as_secs_f64() / 3600.0));
+        let mut view = Self {
+            title: one_line(&report.repository),
+            period: format!("{} ({length}, UTC), beside {}", days.join(" to "), days_of(periods.before).join(" to ")),
+            ends: days,
+            delivery: Section::new(format!("Delivery, from {}", one_line(&report.source)), delivery),
+            runs: Section::new("Agents".into(), runs),
+            routes: agents.routes.iter().map(Route::new).collect(),
+            pulls: Section::new("The bot's pull requests".into(), bots),
+            waiting: waiting.collect(),
+            nothing_waits: agents
+                .waiting
+                .reason
+                .as_ref()
+                .map_or("Nothing waits.".into(), |why| unknown_since(&one_line(why))),
+            notes: report.notes.iter().map(|note| one_line(note)).collect(),
+        };
+        if [&view.delivery, &view.runs, &view.pulls].iter().flat_map(|it| &it.rows).any(|row| !row.bars.is_empty()) {
+            view.notes.push(legend(periods));
+        }
+        view
+    }
+}
+
+impl Section {
+    fn new(title: String, mut rows: Vec<Row>) -> Self {
+        let is_blank = |row: &Row| !row.is_known && row.before == UNKNOWN;
+        if rows.iter().all(|row| is_blank(row) && row.detail == rows[0].detail) {
+            return Self { title, instead: Some(unknown_since(&rows[0].detail)), rows: Vec::new() };
+        }
+        for place in (1..rows.len()).rev() {
+            if is_blank(&rows[place]) && rows[place].detail == rows[place - 1].detail {
+                rows[place].detail = "For the same reason.".into();
+            }
+        }
+        Self { title, instead: None, rows }
+    }
+}
+
+impl Row {
+    /// The units are the figure's and the bars'. `cases` is what stands before their count, and what they are.
+    fn new(periods: &Periods, name: &'static str, metric: &Metric, units: (Unit, Unit), cases: (&str, &str)) -> Self {
+        let Metric { now, before, trend } = metric;
+        let counted =
+            |figure: &Figure| (!cases.1.is_empty()).then(|| format!("{}{}", cases.0, counted(figure.count, cases.1)));
+        let detail = match (&now.reason, &before.reason) {
+            (None, None) => counted(now).map(|now| format!("{now}; before, {}", before.count)),
+            (Some(reason), Some(other)) if reason == other => Some(reason.clone()),
+            (now_reason, before_reason) => {
+                let now = now_reason.clone().or(counted(now).map(|cases| cases + "."));
+                let before = before_reason.clone().or(counted(before).map(|cases| cases + "."));
+                Some(Vec::from_iter(now.into_iter().chain(before.map(|text| format!("Before: {text}")))).join(" "))
+            }
+        };
+        let peak = trend.iter().flatten().map(|number| number.0).reduce(f64::max);
+        let bars = periods.weeks.iter().zip(trend).filter(|_| peak.is_some()).map(|(bar, value)| Bar {
+            height: value.zip(peak).map(|(Number(value), peak)| if value > 0.0 { value / peak } else { 0.0 }),
+            label: format!(
+                "{}: {}",
+                days_of(bar.span).join(" to "),
+                value.map_or("no figure".into(), |it| units.1.show(it.0))
+            ),
+            is_unfinished: bar.unfinished,
+        });
+        Self {
+            name,
+            is_known: now.value.is_some(),
+            now: shown(now, units.0),
+            before: shown(before, units.0),
+            detail: one_line(&detail.unwrap_or_default()),
+            bars: bars.collect(),
+            peak: units.1.show(peak.unwrap_or_default()),
+        }
+    }
+}
+
+impl Route {
+    fn new(route: &health::Route) -> Self {
+        let usage = &route.usage;
+        let columns = [
+            (&usage.runs, Unit::Count),
+            (&usage.cost, Unit::Dollars),
+            (&usage.tokens, Unit::Count),
+            (&usage.minutes, Unit::Count),
+        ];
+        let mut with_figures = columns.map(|(metric, _)| metric.now.count.to_string());
+        with_figures[0].clear();
+        let listed = |counts: &BTreeMap<String, usize>| {
+            let mut counts = Vec::from_iter(counts);
+            counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+            Vec::from_iter(counts.iter().map(|(word, count)| format!("{count} {}", word.replace('_', " ")))).join(", ")
+        };
+        let unrecorded = route.unrecorded_failures.filter(|count| *count > 0);
+        let endings = [
+            Some(listed(&route.statuses)).filter(|list| !list.is_empty()).map(|list| format!("{list}.")),
+            Some(listed(&route.outcomes)).filter(|list| !list.is_empty()).map(|list| format!("Outcomes: {list}.")),
+            unrecorded.map(|count| format!("{} failed before leaving a record.", counted(count, "other run"))),
+        ];
+        Self {
+            name: one_line(&route.route),
+            now: columns.map(|(metric, unit)| shown(&metric.now, unit)),
+            with_figures,
+            before: columns.map(|(metric, unit)| shown(&metric.before, unit)),
+            endings: one_line(&Vec::from_iter(endings.into_iter().flatten()).join(" ")),
+        }
+    }
+}
+
+fn shown(figure: &Figure, unit: Unit) -> String {
+    figure.value.map_or(UNKNOWN.into(), |Number(value)| unit.show(value))
+}
+
+fn unknown_since(reason: &str) -> String {
+    format!("Unknown. {reason}")
+}
+
+fn one_line(text: &str) -> String {
+    printable(&text.replace('\t', " "))
+}
+
+fn days_of(span: Span) -> [String; 2] {
+    [span.since, span.until - jiff::SignedDuration::from_secs(1)].map(|moment| day_of(moment).to_string())
+}
+
+fn legend(periods: &Periods) -> String {
+    let each = if periods.weeks_in_a_bar == 1 { "a week".into() } else { format!("{} weeks", periods.weeks_in_a_bar) };
+    let last = periods
+        .weeks
+        .last()
+        .filter(|bar| bar.unfinished)
+        .map(|bar| format!("; the last has only {}", Unit::Hours.show(bar.span.length().as_secs_f64() / 3600.0)));
+    format!("Each bar is {each}{}. A dot has no figure.", last.unwrap_or_default())
+}
