@@ -26,6 +26,7 @@ use crate::run::Edit;
 
 /// A pull request's cost includes the runs on its issue, which can be this many days older.
 const DAYS_OF_EARLIER_RUNS: i32 = 30;
+const LIGHTWEIGHT: &str = "A lightweight tag dates from its commit, which can shorten lead time.";
 
 pub struct Request<'a> {
     pub periods: &'a Periods,
@@ -64,8 +65,8 @@ impl Request<'_> {
         let remote = if self.offline { None } else { Remote::of(repo)? };
         let hosted = match &remote {
             Some(remote) => Hosted::open(remote.client(repo).reporting(self.progress), &remote.name, &has_failed),
-            None if self.offline => Err("Only GitHub knows this. Run without `--offline`.".into()),
-            None => Err("Only GitHub knows this, and no remote is there. For GitHub Enterprise, set GH_HOST.".into()),
+            None if self.offline => Err("This needs GitHub. Run without `--offline`.".into()),
+            None => Err("This needs a remote on GitHub. For Enterprise, set GH_HOST.".into()),
         };
         let has_router = repo.git_root.join(WORKFLOWS).join(ROUTER).exists();
         let sources = Sources { repo, options, periods, hosted, is_online: remote.is_some(), has_router };
@@ -121,7 +122,7 @@ impl Sources<'_> {
         let pulls = self.hosted().and_then(|hosted| hosted.pulls(horizon));
 
         let own = deployments.as_deref().map_or(&[][..], |all| periods.period.of(all, |it| it.at)).to_vec();
-        let mut notes = Vec::from_iter(lightweight_note(&own));
+        let mut notes = Vec::from_iter(own.iter().any(|it| it.is_lightweight).then(|| LIGHTWEIGHT.into()));
         if let Some(changes) = changes.as_mut().ok().filter(|changes| !changes.is_empty()) {
             notes.extend(self.date_squashes(changes, &pulls));
         }
@@ -146,9 +147,9 @@ impl Sources<'_> {
     }
 
     fn labelled(&self, key: &str, labels: &[String], horizon: Timestamp) -> Known<Vec<Issue>> {
-        match (labels, &self.hosted) {
-            ([], Err(reason)) if !self.is_online => Err(format!("{reason} Name its labels in `{key}`.")),
-            ([], _) => Err(format!("Name its labels in `{key}`.")),
+        match (labels, self.is_online) {
+            ([], true) => Err(format!("This needs labels in `{key}`.")),
+            ([], false) => Err(format!("This needs GitHub, and labels in `{key}`.")),
             _ => self.hosted()?.labelled(key, labels, horizon),
         }
     }
@@ -201,10 +202,4 @@ impl Sources<'_> {
             Err(reason) => Queue { items: None, reason: Some(reason) },
         }
     }
-}
-
-fn lightweight_note(deployments: &[Deployment]) -> Option<String> {
-    let count = deployments.iter().filter(|deployment| deployment.is_lightweight).count();
-    let dated = || format!("Dated by its commit, which can shorten lead time: {}.", counted(count, "lightweight tag"));
-    (count > 0).then(dated)
 }

@@ -9,7 +9,7 @@ use clap::Args;
 use super::config::SetFlags;
 use crate::apply;
 use crate::cli::context::Context;
-use crate::cli::fleet::{Fleet, Members, Row};
+use crate::cli::fleet::{Fleet, Members, Remarks, Row};
 use crate::error::{Error, Result};
 use crate::health::{Periods, Report, Request};
 use crate::repo::Repo;
@@ -77,7 +77,9 @@ fn report_on_each(members: &Members, report_on: impl Fn(&Repo, &Asking) -> Resul
         let report = reports[&repo.root].as_ref().map_err(Error::clone)?;
         let row = Row::new(Exit::needing_person(!report.complete), &report.repository);
         let json = serde_json::to_value(report).expect("reports have only string keys");
-        Ok(Row { below: health::brief(&View::of(report)), ..row }.with_keys(json))
+        let view = View::of(report);
+        Ok(Row { below: health::figures(&view), remarks: Remarks::saying(health::remarks(&view)), ..row }
+            .with_keys(json))
     });
     (exit, members.repos().flat_map(|repo| &reports[&repo.root]).map(View::of).collect())
 }

@@ -14,6 +14,7 @@ use clap::Args;
 use clap::error::{ContextKind, ErrorKind};
 pub use divergence::Divergence;
 use members::Member;
+pub use remarks::Remarks;
 pub use row::Row;
 pub use table::Ending;
 use table::Table;

@@ -18,6 +18,10 @@ pub struct Remarks {
 }
 
 impl Remarks {
+    pub fn saying(notices: Vec<String>) -> Self {
+        Self { releases: Vec::new(), notices }
+    }
+
     pub fn of(outcome: &Outcome) -> Self {
         let releases = outcome.plan.news.releases.iter().filter(|release| !release.notes.is_empty());
         let notices = outcome.notices.iter().filter(|notice| !notice.needs_person && !outcome.plan.changes.is_empty());

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish};
 pub use page::{is_a_page, page};
-pub use terminal::{brief, text};
+pub use terminal::{figures, remarks, text};
 pub use view::View;
 
 use crate::format::text::counted;

@@ -4,16 +4,16 @@ use anstyle::Style;
 use textwrap::{Options, WordSplitter};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::view::{Bar, Section, View};
+use super::view::{Bar, Section, View, WAITING};
+use crate::format::text::and_list;
 use crate::ui::output::{ACCENT, BOLD, DIM, PLAIN, Text};
 
 const WIDTH: usize = 80;
 const NAME_WIDTH: usize = 26;
+const BRIEF_NAME_WIDTH: usize = 22;
 const NUMBER_WIDTH: usize = 12;
 const MAX_WAITING: usize = 10;
 const MAX_WHY_WIDTH: usize = 16;
-/// Under a repository's row in a table.
-const BRIEF_WIDTH: usize = 70;
 
 pub fn text(view: &View) -> Text {
     let mut text = Text::default();
@@ -24,35 +24,40 @@ pub fn text(view: &View) -> Text {
     routes(&mut text, view);
     section(&mut text, &view.pulls);
     waiting(&mut text, view);
-    if !view.notes.is_empty() {
+    if !view.notes.is_empty() || view.legend.is_some() {
         text.line(PLAIN, "");
     }
-    view.notes.iter().for_each(|note| wrapped(&mut text, DIM, "", note));
+    view.notes.iter().chain(&view.legend).for_each(|note| wrapped(&mut text, DIM, "", note));
     text
 }
 
-/// For one of many repositories: a line for each figure, and one for each reason.
-pub fn brief(view: &View) -> Vec<String> {
-    let mut lines = Vec::new();
-    let mut add = |text: &str| lines.extend(wrap(text, BRIEF_WIDTH, "", "  "));
-    for section in [&view.delivery, &view.runs, &view.pulls] {
-        section.instead.iter().for_each(|reason| add(&format!("{}: {reason}", section.title)));
-        for row in &section.rows {
-            add(&match row.is_known {
-                true => format!("{}: {}, and before {}. {}", row.name, row.now, row.before, parenthesised(&row.detail)),
-                false => format!("{}: {}. {}", row.name, row.now, row.detail),
-            });
-        }
-    }
-    match view.waiting.first() {
-        Some(oldest) => add(&format!("Waiting for a person: {}, the oldest for {}.", view.waiting.len(), oldest.age)),
-        None => add(&format!("Waiting for a person: {}", view.nothing_waits)),
-    }
-    lines
+/// For one of many repositories: a line for each figure that is known.
+pub fn figures(view: &View) -> Vec<String> {
+    let known = view.sections().into_iter().flat_map(|section| &section.rows).filter(|row| row.is_known);
+    let lines = known.map(|row| {
+        format!(
+            "{}{}  before {}  {}",
+            fitted(row.name, BRIEF_NAME_WIDTH),
+            numbers(&[&row.now]),
+            fitted(&row.before, 10),
+            row.cases
+        )
+    });
+    let waiting = view.waiting.first().map(|oldest| {
+        format!(
+            "{}{}, the oldest for {}",
+            fitted(WAITING, BRIEF_NAME_WIDTH),
+            numbers(&[view.waiting.len().to_string()]),
+            oldest.age
+        )
+    });
+    lines.chain(waiting).map(|line| line.trim_end().into()).collect()
 }
 
-fn parenthesised(text: &str) -> String {
-    if text.is_empty() { String::new() } else { format!("({text})") }
+/// Why the others are unknown, and the notes. Most repositories have the same.
+pub fn remarks(view: &View) -> Vec<String> {
+    let unknown = view.unknown.iter().map(|(reason, names)| format!("Unknown: {}. {reason}", and_list(names)));
+    unknown.chain(view.notes.clone()).map(|remark| wrap(&remark, WIDTH - 2, "", "  ").join("\n")).collect()
 }
 
 fn section(text: &mut Text, section: &Section) {
@@ -100,7 +105,7 @@ fn routes(text: &mut Text, view: &View) {
 }
 
 fn waiting(text: &mut Text, view: &View) {
-    text.line(PLAIN, "").line(BOLD, "Waiting for a person");
+    text.line(PLAIN, "").line(BOLD, WAITING);
     let Some(shown) = view.waiting.chunks(MAX_WAITING).next() else {
         return wrapped(text, PLAIN, "  ", &view.nothing_waits);
     };
@@ -145,8 +150,13 @@ fn wrapped(text: &mut Text, style: Style, indent: &str, words: &str) {
     }
 }
 
+/// A command in backquotes stays on one line, so that it can be copied.
 fn wrap(words: &str, width: usize, first: &str, later: &str) -> Vec<String> {
+    const GLUE: &str = "\u{a0}";
+    let parts = words.trim().split('`').enumerate();
+    let glued =
+        Vec::from_iter(parts.map(|(place, part)| if place % 2 == 1 { part.replace(' ', GLUE) } else { part.into() }));
     let options = Options::new(width).initial_indent(first).subsequent_indent(later);
-    let lines = textwrap::wrap(words.trim(), options.word_splitter(WordSplitter::NoHyphenation));
-    lines.into_iter().filter(|line| !line.trim().is_empty()).map(String::from).collect()
+    let lines = textwrap::fill(&glued.join("`"), options.word_splitter(WordSplitter::NoHyphenation));
+    lines.lines().filter(|line| !line.trim().is_empty()).map(|line| line.replace(GLUE, " ")).collect()
 }

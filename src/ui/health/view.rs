@@ -8,7 +8,9 @@ use super::units::Unit;
 use crate::format::text::{counted, printable};
 use crate::health::{self, Figure, Metric, Number, Periods, Report, Span, day_of, hours_between};
 
+pub const WAITING: &str = "Waiting for a person";
 const UNKNOWN: &str = "unknown";
+const SAME_REASON: &str = "For the same reason.";
 
 #[derive(Serialize)]
 pub struct View {
@@ -23,7 +25,11 @@ pub struct View {
     pub waiting: Vec<Waiting>,
     /// In place of an empty list.
     pub nothing_waits: String,
+    /// Each reason, with what it leaves unknown.
+    pub unknown: Vec<(String, Vec<String>)>,
     pub notes: Vec<String>,
+    /// None without a chart.
+    pub legend: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -38,9 +44,13 @@ pub struct Section {
 pub struct Row {
     pub name: &'static str,
     pub is_known: bool,
+    #[serde(skip)]
+    reason: Option<String>,
     pub now: String,
     pub before: String,
-    /// The cases, or the reasons.
+    /// As in "12 cases".
+    pub cases: String,
+    /// The cases of both periods, or the reasons.
     pub detail: String,
     /// Empty where no week has a figure.
     pub bars: Vec<Bar>,
@@ -123,41 +133,62 @@ impl View {
         });
         let (days, length) =
             (days_of(periods.period), Unit::Hours.show(periods.period.length().as_secs_f64() / 3600.0));
-        let mut view = Self {
+        let has_chart = [&delivery, &runs, &bots].into_iter().flatten().any(|row| !row.bars.is_empty());
+        let mut reasons = Reasons::default();
+        Self {
             title: one_line(&report.repository),
             period: format!("{} ({length}, UTC), beside {}", days.join(" to "), days_of(periods.before).join(" to ")),
             ends: days,
-            delivery: Section::new(format!("Delivery, from {}", one_line(&report.source)), delivery),
-            runs: Section::new("Agents".into(), runs),
+            delivery: reasons.section(format!("Delivery, from {}", one_line(&report.source)), "delivery", delivery),
+            runs: reasons.section("Agents".into(), "the agents' runs", runs),
             routes: agents.routes.iter().map(Route::new).collect(),
-            pulls: Section::new("The bot's pull requests".into(), bots),
+            pulls: reasons.section("The bot's pull requests".into(), "the bot's pull requests", bots),
             waiting: waiting.collect(),
-            nothing_waits: agents
-                .waiting
-                .reason
-                .as_ref()
-                .map_or("Nothing waits.".into(), |why| unknown_since(&one_line(why))),
+            nothing_waits: agents.waiting.reason.as_ref().map_or("Nothing waits.".into(), |reason| {
+                format!("Unknown. {}", reasons.tell("what waits", &one_line(reason)))
+            }),
+            unknown: reasons.all,
             notes: report.notes.iter().map(|note| one_line(note)).collect(),
-        };
-        if [&view.delivery, &view.runs, &view.pulls].iter().flat_map(|it| &it.rows).any(|row| !row.bars.is_empty()) {
-            view.notes.push(legend(periods));
+            legend: has_chart.then(|| legend(periods)),
         }
-        view
+    }
+
+    pub fn sections(&self) -> [&Section; 3] {
+        [&self.delivery, &self.runs, &self.pulls]
     }
 }
 
-impl Section {
-    fn new(title: String, mut rows: Vec<Row>) -> Self {
-        let is_blank = |row: &Row| !row.is_known && row.before == UNKNOWN;
-        if rows.iter().all(|row| is_blank(row) && row.detail == rows[0].detail) {
-            return Self { title, instead: Some(unknown_since(&rows[0].detail)), rows: Vec::new() };
+/// Gathers the reasons in the order of the report, so that one is not spelled out twice in a row.
+#[derive(Default)]
+struct Reasons {
+    all: Vec<(String, Vec<String>)>,
+    /// That of what was shown last, if it is unknown.
+    last: Option<String>,
+}
+
+impl Reasons {
+    fn tell(&mut self, name: &str, reason: &str) -> String {
+        match self.all.iter_mut().find(|(known, _)| known == reason) {
+            Some((_, names)) => names.push(name.into()),
+            None => self.all.push((reason.into(), vec![name.into()])),
         }
-        for place in (1..rows.len()).rev() {
-            if is_blank(&rows[place]) && rows[place].detail == rows[place - 1].detail {
-                rows[place].detail = "For the same reason.".into();
+        self.last.replace(reason.into()).filter(|last| last == reason).map_or(reason, |_| SAME_REASON).into()
+    }
+
+    fn section(&mut self, title: String, name: &str, mut rows: Vec<Row>) -> Section {
+        // The detail is then the one reason of both periods.
+        let is_blank = |row: &Row| row.reason.as_ref() == Some(&row.detail);
+        if rows.iter().all(|row| is_blank(row) && row.detail == rows[0].detail) {
+            let instead = Some(format!("Unknown. {}", self.tell(name, &rows[0].detail)));
+            return Section { title, instead, rows: Vec::new() };
+        }
+        for row in &mut rows {
+            match row.reason.as_ref().map(|reason| self.tell(&row.name.to_lowercase(), reason)) {
+                Some(told) if is_blank(row) => row.detail = told,
+                _ => self.last = None,
             }
         }
-        Self { title, instead: None, rows }
+        Section { title, instead: None, rows }
     }
 }
 
@@ -165,14 +196,14 @@ impl Row {
     /// The units are the figure's and the bars'. `cases` is what stands before their count, and what they are.
     fn new(periods: &Periods, name: &'static str, metric: &Metric, units: (Unit, Unit), cases: (&str, &str)) -> Self {
         let Metric { now, before, trend } = metric;
-        let counted =
+        let cases_of =
             |figure: &Figure| (!cases.1.is_empty()).then(|| format!("{}{}", cases.0, counted(figure.count, cases.1)));
         let detail = match (&now.reason, &before.reason) {
-            (None, None) => counted(now).map(|now| format!("{now}; before, {}", before.count)),
+            (None, None) => cases_of(now).map(|now| format!("{now}; before, {}", before.count)),
             (Some(reason), Some(other)) if reason == other => Some(reason.clone()),
             (now_reason, before_reason) => {
-                let now = now_reason.clone().or(counted(now).map(|cases| cases + "."));
-                let before = before_reason.clone().or(counted(before).map(|cases| cases + "."));
+                let now = now_reason.clone().or(cases_of(now).map(|cases| cases + "."));
+                let before = before_reason.clone().or(cases_of(before).map(|cases| cases + "."));
                 Some(Vec::from_iter(now.into_iter().chain(before.map(|text| format!("Before: {text}")))).join(" "))
             }
         };
@@ -189,6 +220,8 @@ impl Row {
         Self {
             name,
             is_known: now.value.is_some(),
+            reason: now.reason.as_deref().map(one_line),
+            cases: if cases.1.is_empty() { String::new() } else { counted(now.count, "case") },
             now: shown(now, units.0),
             before: shown(before, units.0),
             detail: one_line(&detail.unwrap_or_default()),
@@ -232,10 +265,6 @@ impl Route {
 
 fn shown(figure: &Figure, unit: Unit) -> String {
     figure.value.map_or(UNKNOWN.into(), |Number(value)| unit.show(value))
-}
-
-fn unknown_since(reason: &str) -> String {
-    format!("Unknown. {reason}")
 }
 
 fn one_line(text: &str) -> String {
