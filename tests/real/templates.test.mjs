@@ -14,7 +14,7 @@ const INSPAN = process.env.INSPAN_BIN;
 const STACKS = ["app-ci-dotnet", "app-ci-go", "app-ci-node", "app-ci-python", "app-ci-rust"];
 const COMMAND = ".opencode/commands/repo-help.md";
 const RUN_ACTIONLINT = 'while [[ $1 != rhysd/actionlint:* ]]; do shift; done; exec actionlint "${@:2}"';
-const TEMPLATES = ["agentics-checks", ...STACKS, "bug-report", "feature-request", "github-release", "harness-update"];
+const TEMPLATES = ["agentics-checks", ...STACKS, "bug-report", "feature-request", "github-release", "harness-update", "health-report"];
 
 function install(t, templates, settings = {}) {
   const repo = new Scratch(t);
@@ -57,7 +57,7 @@ test("all templates install without a gateway and satisfy the linters", (t) => {
   const repo = install(t, TEMPLATES, {
     "workflows.installInspan": command, "workflows.catalogSecret": "CATALOG_TOKEN", "workflows.ciName": `CI: "main" #1`,
   });
-  assertLintersPass(repo, ["agentics-checks", "app-ci", "github-release", "harness-update"]);
+  assertLintersPass(repo, ["agentics-checks", "app-ci", "github-release", "harness-update", "health-report"]);
   repo.succeed("shellcheck", repo.git("ls-files", ".github/*.sh").trim().split("\n"));
   assert.equal(workflow(repo, "app-ci").name, `CI: "main" #1`);
   assert.equal(workflow(repo, "harness-update").jobs.update.steps[1].env.COMMAND, command);
@@ -147,15 +147,18 @@ test("under act, CI installs the pinned gh-aw over another release, and fails on
 
 test("templates that cannot work are refused, with the setting to change", (t) => {
   const repo = install(t, []);
-  const refusal = (name) => {
-    const { status, stderr } = repo.run(INSPAN, ["add", name]);
+  const refusal = (...args) => {
+    const { status, stderr } = repo.run(INSPAN, ["add", ...args]);
     assert.equal(status, 2);
     return stderr;
   };
-  assert.match(refusal("harness-update"), /config set workflows\.installInspan/);
+  for (const name of ["harness-update", "health-report"]) assert.match(refusal(name), /config set workflows\.installInspan/);
+  for (const period of ["3m", "0d", "d5"]) {
+    assert.match(refusal("health-report", "--set", "workflows.installInspan=true", "--set", `workflows.healthPeriod=${period}`), /like 90d or 12w/);
+  }
   assert.equal(repo.git("status", "--porcelain"), "");
   repo.inspan("config", "set", "platform.repo", "gitlab");
-  assert.match(refusal("bug-report"), /platform\.repo is gitlab/);
+  for (const name of ["bug-report", "health-report"]) assert.match(refusal(name), /platform\.repo is gitlab/);
 });
 
 test("agentics-checks needs no setting, and its lint fails on a broken workflow or script", (t) => {

@@ -35,10 +35,10 @@ export class Actions {
   #run;
   #lastRunId = 100;
 
-  // Commits `repo` and makes it the fake GitHub's.
-  static async start(t, repo) {
+  // Commits `repo` and makes it the fake GitHub's. `options` are the fake's.
+  static async start(t, repo, options) {
     repo.commit();
-    return new Actions(repo, await FakeGitHub.start(t, { from: repo.dir }));
+    return new Actions(repo, await FakeGitHub.start(t, { from: repo.dir, ...options }));
   }
 
   constructor(repo, github) {

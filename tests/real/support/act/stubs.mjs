@@ -28,21 +28,25 @@ const STUBS = {
     run: '[[ $(node --version) == "v$NODE_VERSION".* ]]',
   },
   "actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9": {
-    inputs: ["path", "key"],
+    inputs: ["path", "key", "restore-keys"],
     outputs: ["cache-hit", "cache-primary-key"],
     run: `
       echo "cache-primary-key=$KEY" >>"$GITHUB_OUTPUT"
-      [ -d "$CACHES/$KEY" ] || exit 0
-      cp -r "$CACHES/$KEY" "$TARGET" && echo cache-hit=true >>"$GITHUB_OUTPUT"`,
+      if [ -d "$CACHES/$KEY" ]; then
+        cp -r "$CACHES/$KEY" "$TARGET" && echo cache-hit=true >>"$GITHUB_OUTPUT"
+      elif [ -n "$RESTORE_KEYS" ] && newest=$(ls -dt "$CACHES/$RESTORE_KEYS"* 2>/dev/null); then
+        cp -r "$(head -n 1 <<<"$newest")" "$TARGET"
+      fi`,
   },
   "actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9": {
     inputs: ["path", "key"],
     run: 'mkdir -p "$CACHES" && cp -r "$TARGET" "$CACHES/$KEY"',
   },
   "actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a": {
-    inputs: ["name", "path", "if-no-files-found", "overwrite", "retention-days"],
+    inputs: ["name", "path", "if-no-files-found", "overwrite", "retention-days", "archive"],
     run: `
       [ -e "$TARGET" ] || { [ "$IF_NO_FILES_FOUND" != error ]; exit; }
+      [ "$ARCHIVE" != false ] || exec cp "$TARGET" "$ARTIFACTS"
       mkdir "$ARTIFACTS/$NAME"
       if [ -d "$TARGET" ]; then cp -r "$TARGET/." "$ARTIFACTS/$NAME"; else cp "$TARGET" "$ARTIFACTS/$NAME"; fi`,
   },
