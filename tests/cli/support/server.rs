@@ -35,14 +35,22 @@ impl Authority {
 
 #[derive(Debug, Clone)]
 pub struct Asked {
+    pub method: String,
     pub target: String,
     pub authorization: Option<String>,
+    pub accept: Option<String>,
+    pub if_none_match: Option<String>,
 }
+
+/// Gives the bytes to send before the connection is closed.
+type Handler = Arc<dyn Fn(&Asked) -> Vec<u8> + Send + Sync>;
 
 #[derive(Default)]
 struct State {
     /// Whole responses, by request target.
     answers: HashMap<String, Vec<u8>>,
+    /// For every other target.
+    handler: Option<Handler>,
     asked: Vec<Asked>,
 }
 
@@ -89,9 +97,12 @@ impl Server {
 
     /// The body ends where the connection does, unless a header gives its length.
     pub fn reply(&self, target: &str, status: u16, headers: &[&str], body: &[u8]) {
-        let headers: String = headers.iter().map(|header| format!("{header}\r\n")).collect();
-        let head = format!("HTTP/1.1 {status} Status\r\nconnection: close\r\n{headers}\r\n");
-        self.state.lock().unwrap().answers.insert(target.into(), [head.as_bytes(), body].concat());
+        self.state.lock().unwrap().answers.insert(target.into(), response(status, headers, body));
+    }
+
+    /// Answers each request that has no fixed reply.
+    pub fn handle(&self, handler: impl Fn(&Asked) -> Vec<u8> + Send + Sync + 'static) {
+        self.state.lock().unwrap().handler = Some(Arc::new(handler));
     }
 
     pub fn redirect(&self, target: &str, to: &str) {
@@ -104,7 +115,14 @@ impl Server {
     }
 }
 
+pub fn response(status: u16, headers: &[impl AsRef<str>], body: &[u8]) -> Vec<u8> {
+    let headers: String = headers.iter().map(|header| format!("{}\r\n", header.as_ref())).collect();
+    [format!("HTTP/1.1 {status} Status\r\nconnection: close\r\n{headers}\r\n").as_bytes(), body].concat()
+}
+
 fn answer_over_tls(stream: TcpStream, state: &Mutex<State>) -> Option<()> {
+    // The handshake's small writes would each wait for an acknowledgement.
+    stream.set_nodelay(true).ok()?;
     let mut stream = StreamOwned::new(ServerConnection::new(AUTHORITY.config.clone()).unwrap(), stream);
     answer(&mut stream, state)?;
     stream.conn.send_close_notify();
@@ -112,16 +130,24 @@ fn answer_over_tls(stream: TcpStream, state: &Mutex<State>) -> Option<()> {
 }
 
 fn answer(mut stream: impl Read + Write, state: &Mutex<State>) -> Option<()> {
-    let target = read_request(&mut stream, state)?;
-    let answer = state.lock().unwrap().answers.get(&target).cloned();
+    let asked = read_request(&mut stream, state)?;
+    let (fixed, handler) = state.lock().map(|it| (it.answers.get(&asked.target).cloned(), it.handler.clone())).unwrap();
+    let answer = fixed.or_else(|| Some(handler?(&asked)));
     stream.write_all(answer.as_deref().unwrap_or(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n")).ok()
 }
 
-fn read_request(stream: impl Read, state: &Mutex<State>) -> Option<String> {
+fn read_request(stream: impl Read, state: &Mutex<State>) -> Option<Asked> {
     let lines: Vec<_> =
         BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let target = lines.first()?.split(' ').nth(1)?.to_owned();
-    let authorization = lines.iter().find_map(|line| line.strip_prefix("authorization: ")).map(String::from);
-    state.lock().unwrap().asked.push(Asked { target: target.clone(), authorization });
-    Some(target)
+    let mut words = lines.first()?.split(' ').map(String::from);
+    let header = |name: &str| lines.iter().find_map(|line| line.strip_prefix(&format!("{name}: "))).map(String::from);
+    let asked = Asked {
+        method: words.next()?,
+        target: words.next()?,
+        authorization: header("authorization"),
+        accept: header("accept"),
+        if_none_match: header("if-none-match"),
+    };
+    state.lock().unwrap().asked.push(asked.clone());
+    Some(asked)
 }
