@@ -2,6 +2,9 @@
 
 mod fixture;
 pub mod git_host;
+pub mod github;
+pub mod health;
+pub mod history;
 mod layer;
 pub mod node_tools;
 pub mod server;
