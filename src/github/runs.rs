@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Client;
 use crate::net::Failure;
 
-/// A filtered list ends after this many runs, though its total counts them all.
+/// A filtered list ends after this many runs.
 const CEILING: usize = 1000;
 
 #[derive(Serialize, Deserialize)]
@@ -28,7 +28,7 @@ impl Client<'_> {
             &filtered,
             |page: &Runs<T>| page.workflow_runs.len(),
             |page| {
-                is_cut_off = page.total_count > CEILING;
+                is_cut_off = page.total_count >= CEILING;
                 runs.extend(page.workflow_runs);
                 !is_cut_off
             },
@@ -36,7 +36,7 @@ impl Client<'_> {
         match (is_cut_off, seconds) {
             (false, _) => Ok(runs),
             (true, ..=1) => {
-                let cause = format!("more than {CEILING} runs began at {last}, and GitHub lists no more");
+                let cause = format!("{CEILING} runs began at {last}, and GitHub lists no more");
                 Err(Failure::new(&self.url(path), &cause, "ask for a period without that moment"))
             }
             (true, _) => {

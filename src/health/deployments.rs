@@ -10,6 +10,7 @@ use super::options::{ENVIRONMENT, Patterns, TAGS};
 use super::period::moment;
 use crate::repo::{Repo, git};
 
+const LIGHTWEIGHT: &str = "A lightweight tag dates from its commit, which can shorten lead time.";
 /// With a `*`, of what a tag object points to.
 const FIELDS: &str = "--format=%(refname:strip=2) %(objecttype)%(*objecttype) %(objectname) %(*objectname) \
                       %(taggerdate:unix) %(committerdate:unix)%(*committerdate:unix)";
@@ -19,9 +20,9 @@ pub struct Deployment {
     pub name: String,
     pub commit: String,
     pub at: Timestamp,
-    /// It is a tag without a date of its own.
+    /// Why its date is not exact.
     #[serde(skip)]
-    pub is_lightweight: bool,
+    pub caveat: Option<&'static str>,
 }
 
 /// The oldest is first.
@@ -44,7 +45,7 @@ pub fn from_tags(repo: &Repo, patterns: &Patterns) -> Known<Vec<Deployment>> {
         };
         deployments.extend(found.and_then(|(commit, committed)| {
             let at = moment(tagged.or(committed.parse().ok())?);
-            Some(Deployment { name: name.into(), commit, at, is_lightweight: tagged.is_none() })
+            Some(Deployment { name: name.into(), commit, at, caveat: tagged.is_none().then_some(LIGHTWEIGHT) })
         }));
     }
     match newest_other {

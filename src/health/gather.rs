@@ -26,7 +26,6 @@ use crate::run::Edit;
 
 /// A pull request's cost includes the runs on its issue, which can be this many days older.
 const DAYS_OF_EARLIER_RUNS: i32 = 30;
-const LIGHTWEIGHT: &str = "A lightweight tag dates from its commit, which can shorten lead time.";
 
 pub struct Request<'a> {
     pub periods: &'a Periods,
@@ -121,8 +120,9 @@ impl Sources<'_> {
         let horizon = committed.fold(periods.before.since, Timestamp::min);
         let pulls = self.hosted().and_then(|hosted| hosted.pulls(horizon));
 
-        let own = deployments.as_deref().map_or(&[][..], |all| periods.period.of(all, |it| it.at)).to_vec();
-        let mut notes = Vec::from_iter(own.iter().any(|it| it.is_lightweight).then(|| LIGHTWEIGHT.into()));
+        let all = deployments.as_deref().unwrap_or_default();
+        let mut notes =
+            Vec::from_iter(periods.both().of(all, |it| it.at).iter().find_map(|it| it.caveat).map(String::from));
         if let Some(changes) = changes.as_mut().ok().filter(|changes| !changes.is_empty()) {
             notes.extend(self.date_squashes(changes, &pulls));
         }
@@ -132,7 +132,7 @@ impl Sources<'_> {
             .labelled(REWORK_LABELS, &options.rework_labels, horizon)
             .and_then(|labelled| Ok(delivery::rework(changes.as_ref()?, pulls.as_ref()?, &labelled)));
         Shipped {
-            deployments: own,
+            deployments: periods.period.of(all, |it| it.at).to_vec(),
             metrics: Delivery::new(periods, &deployments, &changes, &outages, &rework),
             pulls,
             notes,

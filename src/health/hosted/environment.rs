@@ -15,6 +15,10 @@ use crate::net::Failure;
 
 /// The longest that GitHub lets a deployment wait for approval.
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(30 * 24);
+/// After this, GitHub may have dropped a status.
+const STATUSES_LAST: SignedDuration = SignedDuration::from_hours(90 * 24);
+const FORGOTTEN: &str =
+    "GitHub drops a deployment's statuses after 90 days. One whose result is gone counts from its creation.";
 
 #[derive(Serialize, Deserialize)]
 struct Attempt {
@@ -27,6 +31,13 @@ struct Attempt {
 struct Status {
     state: String,
     created_at: Timestamp,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Outcome {
+    Succeeded(Timestamp),
+    Forgotten,
+    NotDeployed,
 }
 
 impl Dated for Attempt {
@@ -62,12 +73,16 @@ impl Hosted<'_> {
             attempts.sort_by_key(|attempt| Reverse(attempt.created_at));
             let (own, older) = attempts.split_at(attempts.partition_point(|attempt| attempt.created_at >= start));
             let deployed = |attempt: &Attempt| {
-                let (name, commit) = (format!("{environment} #{}", attempt.id), attempt.sha.clone());
-                Ok(self.succeeded(attempt, periods.now)?.map(|at| Deployment {
-                    name,
-                    commit,
+                let (at, caveat) = match self.outcome(attempt, periods.now)? {
+                    Outcome::Succeeded(at) => (at, None),
+                    Outcome::Forgotten => (attempt.created_at, Some(FORGOTTEN)),
+                    Outcome::NotDeployed => return Ok(None),
+                };
+                Ok(Some(Deployment {
+                    name: format!("{environment} #{}", attempt.id),
+                    commit: attempt.sha.clone(),
                     at,
-                    is_lightweight: false,
+                    caveat,
                 }))
             };
             let mut found = Vec::from_iter(self.client.each(own, deployed)?.into_iter().flatten());
@@ -85,20 +100,25 @@ impl Hosted<'_> {
         }
     }
 
-    fn succeeded(&self, attempt: &Attempt, now: Timestamp) -> Result<Option<Timestamp>, Failure> {
+    fn outcome(&self, attempt: &Attempt, now: Timestamp) -> Result<Outcome, Failure> {
         let path = self.path(&format!("deployments/{}/statuses", attempt.id));
         if let Some(settled) = self.client.recall(&path) {
             return Ok(settled);
         }
-        let statuses: Vec<Status> = self.client.all(&path)?;
-        let has = |state: &str| statuses.iter().any(|status| status.state == state);
+        let (statuses, age) = (self.client.all::<Status>(&path)?, now.duration_since(attempt.created_at));
         let success = statuses.iter().filter(|status| status.state == "success").map(|status| status.created_at).min();
-        let has_failed = has("failure") || has("error");
-        // GitHub marks a successful deployment inactive when another follows, and drops the older statuses in time.
-        let at = success.or((has("inactive") && statuses.len() == 1).then_some(attempt.created_at));
-        if at.is_some() || has_failed || now.duration_since(attempt.created_at) > LONGEST_WAIT {
-            self.client.remember(&path, &at);
+        let outcome = match success {
+            Some(at) => Outcome::Succeeded(at),
+            // GitHub marks a successful deployment inactive when another follows it.
+            None if age > STATUSES_LAST && statuses.iter().all(|status| status.state == "inactive") => {
+                Outcome::Forgotten
+            }
+            None => Outcome::NotDeployed,
+        };
+        let has_ended = |status: &Status| ["success", "failure", "error", "inactive"].contains(&status.state.as_str());
+        if statuses.iter().any(has_ended) || age > LONGEST_WAIT {
+            self.client.remember(&path, &outcome);
         }
-        Ok(at)
+        Ok(outcome)
     }
 }
