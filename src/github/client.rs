@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Host, cache};
 use crate::net::{Answer, Failure, PATIENCE, Reason, Request};
@@ -111,6 +111,17 @@ impl Client<'_> {
     pub fn post(&self, path: &str, fields: &Value) -> Result<(), Failure> {
         let (url, body) = (self.url(path), fields.to_string());
         self.send(Request { json: Some(&body), ..self.request(&url) }, &mut |_, _| {}).map(drop)
+    }
+
+    /// What the JSON `pointer` names in the data of a GraphQL query.
+    pub fn query(&self, query: &str, variables: &Value, pointer: &str) -> Result<Value, Failure> {
+        let (url, body) = (self.session.host.graphql(), json!({ "query": query, "variables": variables }).to_string());
+        let answer = self.send(Request { json: Some(&body), ..self.request(&url) }, &mut |_, _| {})?;
+        let answer: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
+        match answer["errors"][0]["message"].as_str() {
+            Some(message) => Err(Failure::new(&url, message, "check what the token may read")),
+            None => answer["data"].pointer(pointer).cloned().ok_or_else(|| unexpected(&url)),
+        }
     }
 
     /// A list, from all its pages.
@@ -241,7 +252,8 @@ impl Client<'_> {
     pub(super) fn send(&self, request: Request, progress: &mut dyn FnMut(u64, Option<u64>)) -> Result<Answer, Failure> {
         let request = Request { token: self.token(), ..request };
         // A write that seemed to fail may have been made.
-        let (mut pauses, mut waits) = (PAUSES_MS.iter().filter(|_| request.json.is_none()), 0..MAX_WAITS);
+        let only_reads = request.json.is_none() || request.url == self.session.host.graphql();
+        let (mut pauses, mut waits) = (PAUSES_MS.iter().filter(|_| only_reads), 0..MAX_WAITS);
         loop {
             self.await_limit(request.url)?;
             self.report(Progress::Asking);

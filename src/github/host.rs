@@ -49,6 +49,10 @@ impl Host {
         if self.is_cloud() { format!("https://api.{self}") } else { format!("https://{self}/api/v3") }
     }
 
+    pub(super) fn graphql(&self) -> String {
+        format!("{}/graphql", self.api().trim_end_matches("/v3"))
+    }
+
     /// Whether `url` is on this host or on its API.
     pub(super) fn serves(&self, url: &str) -> bool {
         let origin = |url: &str| Url::parse(url).ok().map(|url| url.origin());
@@ -95,5 +99,6 @@ mod tests {
         assert_eq!(api_of("github.com"), "https://api.github.com");
         assert_eq!(api_of("acme.ghe.com"), "https://api.acme.ghe.com");
         assert_eq!(api_of("git.example.com:8443"), "https://git.example.com:8443/api/v3");
+        assert_eq!(Host::public().graphql(), "https://api.github.com/graphql");
     }
 }

@@ -11,6 +11,9 @@ use super::period::{Periods, Span, moment};
 use crate::parallel;
 use crate::repo::Repo;
 
+/// In place of the one that the user has set for the log.
+const ENCODING: &str = "--encoding=UTF-8";
+
 pub struct Change {
     pub commit: Box<str>,
     pub is_merge: bool,
@@ -41,7 +44,7 @@ fn deployed_in(repo: &Repo, deployments: &[Deployment], span: Span) -> Known<Vec
     }
     let tips = own.iter().map(|deployment| format!("{}\n", deployment.commit));
     let revisions: String = tips.chain(deployments[..earlier].iter().map(|it| format!("^{}\n", it.commit))).collect();
-    let listed = ask(repo, &["rev-list", "--parents", "--format=%at %ct", "--stdin"], &revisions)?;
+    let listed = ask(repo, &["rev-list", "--parents", "--format=%at %ct", ENCODING, "--stdin"], &revisions)?;
 
     // Each commit has two lines: `commit ID PARENT…`, and its dates.
     let mut lines = listed.lines();
@@ -104,7 +107,7 @@ pub fn reverted(repo: &Repo, branch: &str, since: Timestamp) -> Known<HashSet<St
         return Err(format!("This clone lacks the branch `{branch}`. Run `git fetch`."));
     }
     require_whole_history(repo)?;
-    let messages = ask(repo, &["rev-list", &since, &grep, "--format=%B", "--stdin"], &branches)?;
+    let messages = ask(repo, &["rev-list", &since, &grep, "--format=%B", ENCODING, "--stdin"], &branches)?;
     let ids = messages.split(PHRASE).skip(1).map(|rest| rest.chars().take_while(char::is_ascii_hexdigit).collect());
     Ok(ids.collect())
 }

@@ -169,9 +169,18 @@ impl Sources<'_> {
                 Ok(records)
             }),
         };
-        if let Some(unread) = records.as_ref().ok().map(|records| records.unread).filter(|unread| *unread > 0) {
-            notes.push(format!("Left out: {} that this inspan cannot read.", counted(unread, "record")));
-        }
+        records = records.and_then(|records| {
+            let unread = counted(records.unread, "record");
+            match (records.unread, records.runs.is_empty()) {
+                (0, _) => {}
+                (_, true) => return Err(format!("This inspan can read none of {unread}. Upgrade it, or mend them.")),
+                _ => notes.push(format!("Left out: {unread} that this inspan cannot read.")),
+            }
+            if records.first_day > periods.before.since && records.first_day < periods.period.until {
+                notes.push(format!("The records of runs begin on {}.", day_of(records.first_day)));
+            }
+            Ok(records)
+        });
 
         let runs = records.as_mut().map_or(&mut [][..], |records| &mut records.runs);
         let unrecorded = self.hosted.as_ref().ok().map(|hosted| {

@@ -168,3 +168,10 @@ fn a_repository_that_fails_stops_no_other() {
     assert!(report.at("/repos/0/error/cause").as_str().unwrap().contains("missing"));
     report.is(&format!("/repos/1{LEAD_TIME}"), 24.0, 1);
 }
+
+#[test]
+fn the_encoding_of_gits_log_changes_nothing() {
+    let mut shop = Shop::busy();
+    shop.scratch.append("../home/.gitconfig", "[i18n]\nlogOutputEncoding = UTF-16\n");
+    shop.report(LABELS).assert_busy();
+}

@@ -81,12 +81,21 @@ fn a_sum_of_no_figures_is_unknown_and_not_zero() {
 #[test]
 fn a_damaged_line_is_noted_and_the_others_count() {
     let mut shop = with_records();
-    assert_eq!(shop.report("").0["notes"], json!([]));
+    assert!(!shop.report("").0["notes"].to_string().contains("cannot read"));
     let damage = "{\"version\":1,\"run\":\"9\",\"rou\n\n";
     shop.github.data().records.get_mut("2024-03-04").unwrap().insert_str(0, damage);
     let report = shop.report("");
     assert_sums(&report);
-    assert!(report.0["notes"].to_string().contains("record"), "{}", report.0["notes"]);
+    assert!(report.0["notes"].to_string().contains("1 record that"), "{}", report.0["notes"]);
+}
+
+#[test]
+fn records_of_a_later_format_are_no_zero() {
+    let mut shop = Shop::hosted();
+    let mut later = record(1, "refine", 1, "03-05", 1.0);
+    later["version"] = 2.into();
+    shop.github.record([later]);
+    shop.report("").lacks(RUNS, "Upgrade").lacks(COST, "Upgrade");
 }
 
 #[test]

@@ -190,3 +190,33 @@ fn labels_and_environments_may_hold_what_a_url_cannot() {
     shop.github.add([issue(1, "03-06").label("sev 1 & c++ 🔥").closed("03-07")]);
     shop.report("").is(FAIL_RATE, 1.0, 1);
 }
+
+#[test]
+fn a_rollback_before_the_periods_does_not_make_deployed_commits_new() {
+    let mut shop = Shop::hosted();
+    shop.git.commit("a", "01-09").commit("b", "03-04");
+    for (name, at) in [("root", "01-02"), ("a", "01-10"), ("root", "01-11"), ("b", "03-05")] {
+        shop.github.deploy("production", &shop.git.id(name), at, &[("success", at)]);
+    }
+    // a was first deployed on 01-10, so only b's 24 hours count.
+    shop.report(PRODUCTION).is(LEAD_TIME, 24.0, 1);
+}
+
+#[test]
+fn a_deployment_whose_statuses_are_dropped_counts_by_its_last_state() {
+    let mut shop = Shop::hosted();
+    shop.git.commit("a", "03-04").commit("b", "03-10").commit("c", "03-12");
+    for (name, at, state) in [
+        ("root", "01-02", "inactive"),
+        ("a", "03-05", "inactive"),
+        ("b", "03-11", "failure"),
+        ("c", "03-14", "success"),
+    ] {
+        shop.github.deploy("production", &shop.git.id(name), at, &[(state, "03-20")]);
+    }
+    shop.github.drop_statuses();
+    // a took 24 hours, b 96 and c 48.
+    let report = shop.report(PRODUCTION);
+    report.is(FREQUENCY, 0.5, 2).is(LEAD_TIME, 48.0, 3);
+    assert!(report.0["notes"].to_string().contains("from its creation"));
+}

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::{Dated, Hosted};
 use crate::github::escaped;
@@ -17,12 +18,12 @@ use crate::net::Failure;
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(30 * 24);
 /// After this, GitHub may have dropped a status.
 const STATUSES_LAST: SignedDuration = SignedDuration::from_hours(90 * 24);
-const FORGOTTEN: &str =
-    "GitHub drops a deployment's statuses after 90 days. One whose result is gone counts from its creation.";
+const FORGOTTEN: &str = "GitHub drops statuses after 90 days, so an older deployment can date from its creation.";
 
 #[derive(Serialize, Deserialize)]
 struct Attempt {
     id: u64,
+    node_id: String,
     sha: String,
     created_at: Timestamp,
 }
@@ -53,7 +54,7 @@ impl Dated for Attempt {
 }
 
 impl Hosted<'_> {
-    /// Those since the earlier period began, and the one before them. The oldest is first.
+    /// Those since the earlier period began, and back to the last commit that was new before it. The oldest is first.
     pub fn deployments(&self, environment: &str, periods: &Periods) -> Known<Vec<Deployment>> {
         match self.known("the deployments", self.successes(environment, periods))? {
             found if found.is_empty() => {
@@ -65,7 +66,7 @@ impl Hosted<'_> {
 
     fn successes(&self, environment: &str, periods: &Periods) -> Result<Vec<Deployment>, Failure> {
         let path = self.path(&format!("deployments?environment={}", escaped(environment)));
-        let (start, mut horizon) = (periods.before.since, periods.before.since);
+        let (start, mut horizon) = (periods.before.since, periods.before.since - LONGEST_WAIT);
         loop {
             let head = self.newest::<Attempt>(&path, horizon)?;
             // The id of a commit goes to git, where other text could be an option.
@@ -86,10 +87,12 @@ impl Hosted<'_> {
                 }))
             };
             let mut found = Vec::from_iter(self.client.each(own, deployed)?.into_iter().flatten());
-            // Without the one before, all of history would count as new.
-            for attempt in older {
+            // Without the one before, all of history would count as new. A rollback is no such limit, since newer
+            // commits were deployed before it.
+            for (place, attempt) in older.iter().enumerate() {
                 found.extend(deployed(attempt)?);
-                if found.last().is_some_and(|last| last.at < start) {
+                let is_first = older[place + 1..].iter().all(|earlier| earlier.sha != attempt.sha);
+                if is_first && found.last().is_some_and(|last| last.commit == attempt.sha && last.at < start) {
                     return Ok(found);
                 }
             }
@@ -109,10 +112,7 @@ impl Hosted<'_> {
         let success = statuses.iter().filter(|status| status.state == "success").map(|status| status.created_at).min();
         let outcome = match success {
             Some(at) => Outcome::Succeeded(at),
-            // GitHub marks a successful deployment inactive when another follows it.
-            None if age > STATUSES_LAST && statuses.iter().all(|status| status.state == "inactive") => {
-                Outcome::Forgotten
-            }
+            None if age > STATUSES_LAST && self.was_live(attempt, &statuses)? => Outcome::Forgotten,
             None => Outcome::NotDeployed,
         };
         let has_ended = |status: &Status| ["success", "failure", "error", "inactive"].contains(&status.state.as_str());
@@ -120,5 +120,16 @@ impl Hosted<'_> {
             self.client.remember(&path, &outcome);
         }
         Ok(outcome)
+    }
+
+    /// For one whose `success` may be dropped. GitHub marks a successful deployment inactive when another follows it.
+    fn was_live(&self, attempt: &Attempt, left: &[Status]) -> Result<bool, Failure> {
+        const QUERY: &str = "query($id: ID!) { node(id: $id) { ... on Deployment { state } } }";
+        if !left.is_empty() {
+            return Ok(left.iter().all(|status| status.state == "inactive"));
+        }
+        // The last state stays on the deployment itself, where only GraphQL shows it.
+        let state = self.client.query(QUERY, &json!({ "id": attempt.node_id }), "/node/state")?;
+        Ok(["ACTIVE", "SUCCESS", "INACTIVE", "DESTROYED"].iter().any(|live| state == *live))
     }
 }

@@ -21,6 +21,8 @@ use super::sentences;
 use crate::github::{Client, LOG_IN};
 use crate::net::{Failure, Reason};
 
+const PERMISSIONS: &str = "its contents, issues, pull requests, Actions and deployments";
+
 pub struct Hosted<'a> {
     client: Client<'a>,
     /// `OWNER/REPO`, as it is called now.
@@ -76,7 +78,7 @@ impl<'a> Hosted<'a> {
                 (Reason::RateLimited(_), true) => format!("{}: what has been read is kept", error.hint),
                 (Reason::RateLimited(_), false) => format!("for a higher limit {LOG_IN}, or {}", error.hint),
                 (Reason::Status(401), _) | (Reason::Status(403 | 404), false) => LOG_IN.into(),
-                (Reason::Status(403 | 404), true) => "use a token that may read that".into(),
+                (Reason::Status(403 | 404), true) => format!("use a token that may read {PERMISSIONS}"),
                 _ => format!("{}, or pass `--offline`", error.hint),
             };
             let what = if matches!(reason, Reason::RateLimited(_)) { "all" } else { what };

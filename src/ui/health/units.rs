@@ -12,7 +12,7 @@ pub enum Unit {
 impl Unit {
     pub fn show(self, value: f64) -> String {
         let (text, least) = match self {
-            Self::PerWeek if value > 0.0 && value < 1.0 => (format!("{value:.2}/week"), (0.01, "<0.01/week")),
+            Self::PerWeek if value < 1.0 => (format!("{}/week", (value * 100.0).round() / 100.0), (0.01, "<0.01/week")),
             Self::PerWeek => return format!("{}/week", short(value)),
             Self::Hours if value < 1.0 => (format!("{:.0} min", value * 60.0), (1.0 / 60.0, "<1 min")),
             Self::Hours if value < 48.0 => return format!("{} h", short(value)),

@@ -199,7 +199,7 @@ impl Row {
         let cases_of =
             |figure: &Figure| (!cases.1.is_empty()).then(|| format!("{}{}", cases.0, counted(figure.count, cases.1)));
         let detail = match (&now.reason, &before.reason) {
-            (None, None) => cases_of(now).map(|now| format!("{now}; before, {}", before.count)),
+            (None, None) => cases_of(now).map(|now| format!("{now}, and {} before", before.count)),
             (Some(reason), Some(other)) if reason == other => Some(reason.clone()),
             (now_reason, before_reason) => {
                 let now = now_reason.clone().or(cases_of(now).map(|cases| cases + "."));
@@ -242,15 +242,16 @@ impl Route {
         ];
         let mut with_figures = columns.map(|(metric, _)| metric.now.count.to_string());
         with_figures[0].clear();
-        let listed = |counts: &BTreeMap<String, usize>| {
+        let listed = |title: &str, counts: &BTreeMap<String, usize>| {
             let mut counts = Vec::from_iter(counts);
             counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
-            Vec::from_iter(counts.iter().map(|(word, count)| format!("{count} {}", word.replace('_', " ")))).join(", ")
+            let each = Vec::from_iter(counts.iter().map(|(word, count)| format!("{count} {word}")));
+            (!each.is_empty()).then(|| format!("{title}{}.", each.join(", ")))
         };
         let unrecorded = route.unrecorded_failures.filter(|count| *count > 0);
         let endings = [
-            Some(listed(&route.statuses)).filter(|list| !list.is_empty()).map(|list| format!("{list}.")),
-            Some(listed(&route.outcomes)).filter(|list| !list.is_empty()).map(|list| format!("Outcomes: {list}.")),
+            listed("", &route.statuses),
+            listed("Outcomes: ", &route.outcomes),
             unrecorded.map(|count| format!("{} failed before leaving a record.", counted(count, "other run"))),
         ];
         Self {

@@ -34,6 +34,8 @@ pub struct Data {
     pub labels: BTreeSet<String>,
     items: BTreeMap<u64, Item>,
     deployments: Vec<(Value, Vec<Value>)>,
+    /// Of the deployments whose statuses are dropped, by their node's id.
+    states: HashMap<String, Value>,
     /// Each day's `runs.jsonl`.
     pub records: BTreeMap<String, String>,
     runs: Vec<Value>,
@@ -212,12 +214,24 @@ impl GitHub {
         let id = 1 + data.deployments.len();
         let updated = moment(statuses.last().map_or(created, |(_, at)| at));
         let deployment = json!({
-            "id": id, "sha": commit, "ref": "main", "task": "deploy", "environment": environment,
+            "id": id, "node_id": format!("DE_{id}"), "sha": commit, "ref": "main", "task": "deploy", "environment": environment,
             "created_at": moment(created), "updated_at": updated,
         });
         let status =
             |(state, at): &(&str, &str)| json!({ "state": state, "created_at": moment(at), "updated_at": moment(at) });
         data.deployments.push((deployment, statuses.iter().rev().map(status).collect()));
+    }
+
+    /// As GitHub does after 90 days. Each deployment keeps its last state.
+    pub fn drop_statuses(&self) {
+        let mut data = self.data();
+        let last = |(it, statuses): &mut (Value, Vec<Value>)| {
+            (
+                it["node_id"].to_string(),
+                std::mem::take(statuses).first().map_or(json!("pending"), |it| it["state"].clone()),
+            )
+        };
+        data.states = data.deployments.iter_mut().map(last).collect();
     }
 
     /// Adds each to the file of the day on which it began.
@@ -263,6 +277,12 @@ impl Data {
     fn answer(&mut self, asked: &Asked) -> Vec<u8> {
         if let Some(bytes) = self.trouble.as_mut().and_then(|trouble| trouble(asked)) {
             return bytes;
+        }
+        if asked.target == "/api/graphql" && asked.method == "POST" {
+            let id = serde_json::from_str::<Value>(&asked.body).unwrap()["variables"]["id"].to_string();
+            let state = self.states.get(&id).map_or("pending", |state| state.as_str().unwrap());
+            let data = json!({ "data": { "node": { "state": state.replace("success", "active").to_uppercase() } } });
+            return response(200, &[""; 0], data.to_string().as_bytes());
         }
         let url = Url::parse(&format!("https://{}{}", self.host, asked.target)).unwrap();
         let by_id = format!("/api/v3/repositories/{REPOSITORY_ID}");

@@ -40,6 +40,7 @@ pub struct Asked {
     pub authorization: Option<String>,
     pub accept: Option<String>,
     pub if_none_match: Option<String>,
+    pub body: String,
 }
 
 /// Gives the bytes to send before the connection is closed.
@@ -137,11 +138,14 @@ fn answer(mut stream: impl Read + Write, state: &Mutex<State>) -> Option<()> {
 }
 
 fn read_request(stream: impl Read, state: &Mutex<State>) -> Option<Asked> {
-    let lines: Vec<_> =
-        BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let mut stream = BufReader::new(stream);
+    let lines: Vec<_> = (&mut stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let mut words = lines.first()?.split(' ').map(String::from);
     let header = |name: &str| lines.iter().find_map(|line| line.strip_prefix(&format!("{name}: "))).map(String::from);
+    let mut body = String::new();
+    stream.take(header("content-length").map_or(0, |length| length.parse().unwrap())).read_to_string(&mut body).ok()?;
     let asked = Asked {
+        body,
         method: words.next()?,
         target: words.next()?,
         authorization: header("authorization"),
