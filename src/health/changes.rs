@@ -16,7 +16,8 @@ const ENCODING: &str = "--encoding=UTF-8";
 
 pub struct Change {
     pub commit: Box<str>,
-    pub is_merge: bool,
+    /// False for a merge, and for a commit outside the package that is the root.
+    pub is_counted: bool,
     pub authored: Timestamp,
     pub committed: Timestamp,
     pub deployed: Timestamp,
@@ -37,14 +38,17 @@ pub fn first_deployed(repo: &Repo, deployments: &[Deployment], periods: &Periods
 
 /// One walk for the whole span, so that the cost does not grow with the number of deployments.
 fn deployed_in(repo: &Repo, deployments: &[Deployment], span: Span) -> Known<Vec<Change>> {
-    let earlier = deployments.partition_point(|deployment| deployment.at < span.since);
-    let own = span.of(deployments, |deployment| deployment.at);
+    let places = span.places(deployments, |deployment| deployment.at);
+    let (earlier, own) = (places.start, &deployments[places]);
     if own.is_empty() {
         return Ok(Vec::new());
     }
     let tips = own.iter().map(|deployment| format!("{}\n", deployment.commit));
     let revisions: String = tips.chain(deployments[..earlier].iter().map(|it| format!("^{}\n", it.commit))).collect();
     let listed = ask(repo, &["rev-list", "--parents", "--format=%at %ct", ENCODING, "--stdin"], &revisions)?;
+    let of_package = || ask(repo, &["rev-list", "--full-history", "--no-merges", "--stdin", "--", "."], &revisions);
+    let of_package = (!repo.is_git_root()).then(of_package).transpose()?;
+    let in_package = of_package.as_ref().map(|listed| HashSet::<_>::from_iter(listed.lines()));
 
     // Each commit has two lines: `commit ID PARENT…`, and its dates.
     let mut lines = listed.lines();
@@ -64,7 +68,7 @@ fn deployed_in(repo: &Repo, deployments: &[Deployment], span: Span) -> Known<Vec
             let (authored, committed) = (dates.next().flatten(), dates.next().flatten().unwrap_or(deployment.at));
             changes.push(Change {
                 commit: id.into(),
-                is_merge: parents.contains(' '),
+                is_counted: !parents.contains(' ') && in_package.as_ref().is_none_or(|own| own.contains(id)),
                 authored: authored.unwrap_or(committed),
                 committed,
                 deployed: deployment.at,
@@ -78,9 +82,7 @@ fn deployed_in(repo: &Repo, deployments: &[Deployment], span: Span) -> Known<Vec
 /// GitHub can name a commit that this clone has not fetched.
 pub fn require_commits(repo: &Repo, deployments: &[Deployment]) -> Known<()> {
     require_whole_history(repo)?;
-    let ids: String = deployments.iter().map(|deployment| format!("{}\n", deployment.commit)).collect();
-    let found = ask(repo, &["cat-file", "--batch-check"], &ids)?;
-    match Vec::from_iter(found.lines().filter_map(|line| line.strip_suffix(" missing")))[..] {
+    match &missing(repo, deployments.iter().map(|deployment| deployment.commit.as_str()))?[..] {
         [] => Ok(()),
         [one] => Err(format!("This clone lacks a commit that was deployed. Run `git fetch origin {one}`.")),
         [.., last] => Err(format!(
@@ -89,7 +91,12 @@ pub fn require_commits(repo: &Repo, deployments: &[Deployment]) -> Known<()> {
     }
 }
 
-/// The commits that `branch`, here or on a remote, has reverted since then.
+pub fn missing<'a>(repo: &Repo, commits: impl Iterator<Item = &'a str>) -> Known<Vec<String>> {
+    let found = ask(repo, &["cat-file", "--batch-check"], &String::from_iter(commits.map(|id| format!("{id}\n"))))?;
+    Ok(found.lines().filter_map(|line| line.strip_suffix(" missing")).map(String::from).collect())
+}
+
+/// The commits that `branch`, here or on a remote, has reverted since then. An id may be shortened.
 pub fn reverted(repo: &Repo, branch: &str, since: Timestamp) -> Known<HashSet<String>> {
     const PHRASE: &str = "This reverts commit ";
     let (since, grep) = (format!("--max-age={}", since.as_second().max(0)), format!("--grep={PHRASE}"));

@@ -9,7 +9,7 @@ use super::changes::Change;
 use super::deployments::Deployment;
 use super::figure::{Figure, Known, Metric, Number};
 use super::hosted::{Issue, Pull};
-use super::period::{Periods, Span, hours_between};
+use super::period::{Periods, Span, day_of, hours_between};
 
 const NOTHING_DEPLOYED: &str = "Nothing was deployed in this period.";
 
@@ -43,10 +43,7 @@ impl Delivery {
         rework: &Known<HashSet<usize>>,
     ) -> Self {
         let all = deployments.as_deref().unwrap_or_default();
-        let places = |span: Span| {
-            let first_from = |moment| all.partition_point(|deployment| deployment.at < moment);
-            first_from(span.since)..first_from(span.until)
-        };
+        let places = |span: Span| span.places(all, |deployment| deployment.at);
         let share = |span, is_one: &dyn Fn(&usize) -> bool| match places(span).len() {
             0 => Figure::unknown(NOTHING_DEPLOYED),
             count => Figure::new(places(span).filter(is_one).count() as f64 / count as f64, count),
@@ -57,9 +54,17 @@ impl Delivery {
         // One deployment on the first day of a week is not seven a week.
         let counts = periods.weeks.iter().map(|bar| deployments.is_ok().then(|| Number(places(bar.span).len() as f64)));
         Self {
-            deployment_frequency: Metric { trend: counts.collect(), ..frequency },
+            deployment_frequency: Metric {
+                trend: counts.collect(),
+                // Until then the project may not have existed, or have marked its releases in another way.
+                before: match all.first().filter(|first| periods.period.holds(first.at)) {
+                    Some(first) => Figure::unknown(format!("The first deployment was on {}.", day_of(first.at))),
+                    None => frequency.before,
+                },
+                now: frequency.now,
+            },
             lead_time: Metric::of(periods, changes.as_ref(), |changes, span| {
-                let own = span.of(changes, |change| change.deployed).iter().filter(|change| !change.is_merge);
+                let own = span.of(changes, |change| change.deployed).iter().filter(|change| change.is_counted);
                 let hours = own.map(|change| hours_between(change.authored, change.deployed));
                 Figure::median(hours, "No change was deployed in this period.")
             }),

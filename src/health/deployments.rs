@@ -60,6 +60,19 @@ pub fn from_tags(repo: &Repo, patterns: &Patterns) -> Known<Vec<Deployment>> {
     }
 }
 
+/// A clone that is behind would show too few deployments, and blame the wrong ones. `remote` has the tags `hosted`.
+pub fn require_tags(repo: &Repo, patterns: &Patterns, hosted: &[String], remote: &str) -> Known<()> {
+    require_whole_history(repo)?;
+    let listed = ask(repo, &["for-each-ref", "--format=%(refname:strip=2)", "refs/tags"], "")?;
+    let own: HashSet<_> = listed.lines().collect();
+    match hosted.iter().rfind(|name| patterns.matches(name) && !own.contains(name.as_str())) {
+        Some(name) => {
+            Err(format!("This clone lacks tags that GitHub has, such as `{name}`. Run `git fetch --tags {remote}`."))
+        }
+        None => Ok(()),
+    }
+}
+
 /// Before 2.45, git follows a tag of a tag for only one step.
 fn commit_below(repo: &Repo, tag: &str) -> Option<(String, String)> {
     let line = ask(repo, &["rev-list", "-1", "--timestamp", &format!("{tag}^{{commit}}")], "").ok()?;

@@ -13,7 +13,7 @@ use super::hosted::{Hosted, Issue, Pull, ROUTER};
 use super::options::{INCIDENT_LABELS, Options, REWORK_LABELS};
 use super::period::{DAY, Periods, Span, day_of};
 use super::pulls::{Evidence, PullRequests, ended_in};
-use super::records::{REFS, Records};
+use super::records::{FETCH, Records};
 use super::routes::{self, Usage};
 use super::{Agents, Queue, Report};
 use crate::error::Result;
@@ -21,6 +21,7 @@ use crate::format::text::counted;
 use crate::ghaw::WORKFLOWS;
 use crate::github::{Progress, Remote};
 use crate::parallel;
+use crate::path::with_slashes;
 use crate::repo::Repo;
 use crate::run::Edit;
 
@@ -41,6 +42,8 @@ struct Sources<'a> {
     hosted: Known<Hosted<'a>>,
     /// GitHub was to be asked, whether or not it answered.
     is_online: bool,
+    /// What git calls the remote.
+    remote: &'a str,
     has_router: bool,
 }
 
@@ -68,30 +71,38 @@ impl Request<'_> {
             None => Err("This needs a remote on GitHub. For Enterprise, set GH_HOST.".into()),
         };
         let has_router = repo.git_root.join(WORKFLOWS).join(ROUTER).exists();
-        let sources = Sources { repo, options, periods, hosted, is_online: remote.is_some(), has_router };
+        let in_git = remote.as_ref().and_then(|remote| remote.in_git.as_deref()).unwrap_or("origin");
+        let sources =
+            Sources { repo, options, periods, hosted, is_online: remote.is_some(), remote: in_git, has_router };
         let (runs, shipped) = parallel::with_help(|| sources.runs(), || sources.shipped());
         let Runs { records, unrecorded, notes } = runs.unwrap_or_else(|| sources.runs());
         let (waiting, pull_requests) =
             (sources.waiting(&shipped.pulls), sources.pull_requests(&shipped.pulls, &records));
 
+        let behind = sources.behind(&shipped.pulls).filter(|_| pull_requests.reverted.now.count > 0);
+
         let folder = || repo.git_root.file_name().unwrap_or_default().display().to_string();
         let name = sources.hosted.as_ref().ok().map(|hosted| hosted.name.clone());
+        let source = match &options.environment {
+            Some(name) => format!("environment {name}"),
+            None => format!("tags {}", options.tags.text),
+        };
+        let package = repo.root.strip_prefix(&repo.git_root).ok().filter(|_| !repo.is_git_root());
+        let package = package.map(|folder| format!(", for {}", with_slashes(folder)));
         Ok(Report {
-            repository: name.or(remote.map(|remote| remote.name)).unwrap_or_else(folder),
+            repository: name.or(remote.as_ref().map(|remote| remote.name.clone())).unwrap_or_else(folder),
             periods: periods.clone(),
-            source: match &options.environment {
-                Some(name) => format!("environment {name}"),
-                None => format!("tags {}", options.tags.text),
-            },
+            source: source + &package.unwrap_or_default(),
             deployments: shipped.deployments,
             metrics: shipped.metrics,
             agents: Agents {
+                records_since: records.as_ref().ok().map(|records| records.first_day),
                 usage: Usage::of(periods, &records, None),
                 routes: routes::routes(periods, &records, unrecorded.as_deref()),
                 pull_requests,
                 waiting,
             },
-            notes: [shipped.notes, notes].concat(),
+            notes: [shipped.notes, notes, Vec::from_iter(behind)].concat(),
             complete: !has_failed.load(Ordering::Relaxed),
         })
     }
@@ -104,9 +115,10 @@ impl Sources<'_> {
 
     fn shipped(&self) -> Shipped {
         let Self { repo, options, periods, .. } = *self;
+        let mut notes = Vec::new();
         let deployments = match &options.environment {
             Some(environment) => self.hosted().and_then(|hosted| hosted.deployments(environment, periods)),
-            None => deployments::from_tags(repo, &options.tags),
+            None => self.require_tags(&mut notes).and_then(|()| deployments::from_tags(repo, &options.tags)),
         };
         let known = || deployments.as_ref().map_err(String::clone);
         let mut changes = known().and_then(|all| {
@@ -121,8 +133,7 @@ impl Sources<'_> {
         let pulls = self.hosted().and_then(|hosted| hosted.pulls(horizon));
 
         let all = deployments.as_deref().unwrap_or_default();
-        let mut notes =
-            Vec::from_iter(periods.both().of(all, |it| it.at).iter().find_map(|it| it.caveat).map(String::from));
+        notes.extend(periods.both().of(all, |it| it.at).iter().find_map(|it| it.caveat).map(String::from));
         if let Some(changes) = changes.as_mut().ok().filter(|changes| !changes.is_empty()) {
             notes.extend(self.date_squashes(changes, &pulls));
         }
@@ -137,6 +148,15 @@ impl Sources<'_> {
             pulls,
             notes,
         }
+    }
+
+    fn require_tags(&self, notes: &mut Vec<String>) -> Known<()> {
+        let Ok(hosted) = &self.hosted else { return Ok(()) };
+        match hosted.tags(self.options.tags.prefix()) {
+            Ok(tags) => return deployments::require_tags(self.repo, &self.options.tags, &tags, self.remote),
+            Err(reason) => notes.push(format!("This clone may lack tags. {reason}")),
+        }
+        Ok(())
     }
 
     /// Returns a note where it cannot.
@@ -161,9 +181,8 @@ impl Sources<'_> {
         let mut records = match self.hosted().and_then(|hosted| hosted.records(span)) {
             Ok(found) => found.ok_or_else(|| "No run has left a record. `inspan list` shows the routes.".into()),
             Err(reason) => Records::in_clone(self.repo, span).and_then(|found| {
-                let fetch = format!("`git fetch origin '+refs/{REFS}*:refs/{REFS}*'`");
                 let none =
-                    || if self.is_online { reason } else { format!("This clone has no records of runs. Run {fetch}.") };
+                    || if self.is_online { reason } else { format!("This clone has no records of runs. Run {FETCH}.") };
                 let records = found.ok_or_else(none)?;
                 notes.push(format!("The records of runs are this clone's, and end on {}.", day_of(records.last_day)));
                 Ok(records)
@@ -175,9 +194,6 @@ impl Sources<'_> {
                 (0, _) => {}
                 (_, true) => return Err(format!("This inspan can read none of {unread}. Upgrade it, or mend them.")),
                 _ => notes.push(format!("Left out: {unread} that this inspan cannot read.")),
-            }
-            if records.first_day > periods.before.since && records.first_day < periods.period.until {
-                notes.push(format!("The records of runs begin on {}.", day_of(records.first_day)));
             }
             Ok(records)
         });
@@ -204,8 +220,17 @@ impl Sources<'_> {
         PullRequests::new(periods, Evidence { options, pulls, commits, reverted, records })
     }
 
+    /// A note if the clone lacks the last merge.
+    fn behind(&self, pulls: &Known<Vec<Pull>>) -> Option<String> {
+        let branch = &self.hosted.as_ref().ok()?.default_branch;
+        let last = pulls.iter().flatten().filter(|pull| pull.base == *branch).max_by_key(|pull| pull.merged_at)?;
+        changes::missing(self.repo, last.merged_as().into_iter()).ok()?.first()?;
+        let risk = "a revert without a pull request may be missed";
+        Some(format!("This clone is behind GitHub, so {risk}. Run `git fetch {}`.", self.remote))
+    }
+
     fn waiting(&self, pulls: &Known<Vec<Pull>>) -> Queue {
-        let has_routes = self.has_router || pulls.iter().flatten().any(|pull| pull.is_marked);
+        let has_routes = self.has_router || pulls.as_ref().map_or(true, |all| all.iter().any(|pull| pull.is_marked));
         match self.hosted().and_then(|hosted| hosted.waiting(self.options, has_routes)) {
             Ok(items) => Queue { items: Some(items), reason: None },
             Err(reason) => Queue { items: None, reason: Some(reason) },

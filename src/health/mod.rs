@@ -38,6 +38,7 @@ pub struct Report {
 
 #[derive(Serialize)]
 pub struct Agents {
+    pub records_since: Option<jiff::Timestamp>,
     #[serde(flatten)]
     pub usage: Usage,
     pub routes: Vec<Route>,

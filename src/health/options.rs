@@ -66,6 +66,15 @@ impl Patterns {
         Ok(patterns)
     }
 
+    /// What every name that matches begins with.
+    pub fn prefix(&self) -> &str {
+        let [only] = &self.taken[..] else { return "" };
+        only.as_str()
+            .split(|letter: char| !letter.is_ascii_alphanumeric() && !"-_/".contains(letter))
+            .next()
+            .unwrap_or_default()
+    }
+
     pub fn matches(&self, name: &str) -> bool {
         let any = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(name));
         any(&self.taken) && !any(&self.left_out)

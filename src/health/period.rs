@@ -1,5 +1,7 @@
 //! The period of a report, the one before it, and its weeks.
 
+use std::ops::Range;
+
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
@@ -52,8 +54,12 @@ impl Span {
 
     /// The part of `sorted` that falls into it.
     pub fn of<T>(self, sorted: &[T], time: impl Fn(&T) -> Timestamp) -> &[T] {
+        &sorted[self.places(sorted, time)]
+    }
+
+    pub fn places<T>(self, sorted: &[T], time: impl Fn(&T) -> Timestamp) -> Range<usize> {
         let first_from = |moment| sorted.partition_point(|entry| time(entry) < moment);
-        &sorted[first_from(self.since)..first_from(self.until)]
+        first_from(self.since)..first_from(self.until)
     }
 }
 

@@ -10,6 +10,8 @@ use super::options::Options;
 use super::period::{Periods, Span, hours_between};
 use super::records::Records;
 
+/// The fewest digits that git shortens an id to by default.
+const SHORTEST_ID: usize = 7;
 const NONE_MERGED: &str = "The bot had none merged in this period.";
 
 #[derive(Serialize)]
@@ -65,9 +67,11 @@ impl PullRequests {
                 among(ended_in(&bots, span), &|pull| commits.get(&pull.number).is_some_and(|own| own.has_repair))
             }),
             reverted: Metric::of(periods, undone, |(commits, reverted), span| {
+                let is_reverted =
+                    |id: &str| (SHORTEST_ID..=id.len()).filter_map(|end| id.get(..end)).any(|id| reverted.contains(id));
                 among(merged_in(&bots, span), &|pull| {
                     let own = commits.get(&pull.number).into_iter().flat_map(|own| &own.ids).map(String::as_str);
-                    by_pull.contains(&pull.number) || own.chain(pull.merged_as()).any(|id| reverted.contains(id))
+                    by_pull.contains(&pull.number) || own.chain(pull.merged_as()).any(is_reverted)
                 })
             }),
             cost_of_merged: Metric::of(periods, costs, |costs, span| {

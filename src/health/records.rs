@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::deployments::ask;
 use super::figure::Known;
-use super::period::{DAY, Span, start_of};
+use super::period::{DAY, Span, day_of, start_of};
 use crate::path::RepoPath;
 use crate::repo::{Repo, git};
 
 pub const REFS: &str = "inspan/runs/";
+pub const FETCH: &str = "`git fetch origin '+refs/inspan/runs/*:refs/inspan/runs/*'`";
 pub const FILE: &str = "runs.jsonl";
 pub const RUNNING: &str = "running";
 const VERSION: u64 = 1;
@@ -37,6 +38,8 @@ pub struct Records {
     /// The start of the first day that has any, and of the last.
     pub first_day: Timestamp,
     pub last_day: Timestamp,
+    /// They are the clone's, so later ones may exist.
+    pub may_be_behind: bool,
     /// Lines that are damaged, or of a later format.
     pub unread: usize,
 }
@@ -71,7 +74,7 @@ impl Records {
         let Some((first_day, last_day)) = starts.clone().min().zip(starts.max()) else { return Ok(None) };
         // A run that began just before midnight may be in the next day's ref.
         days.retain(|day| day.start > span.since - DAY && day.start <= span.until);
-        let mut records = Self { runs: Vec::new(), first_day, last_day, unread: 0 };
+        let mut records = Self { runs: Vec::new(), first_day, last_day, may_be_behind: false, unread: 0 };
         let files = read(&days)?;
         let lines = files.iter().flat_map(|file| file.trim_start_matches('\u{feff}').lines());
         for line in lines.filter(|line| !line.trim().is_empty()) {
@@ -84,9 +87,18 @@ impl Records {
         Ok(Some(records))
     }
 
+    /// Why they say nothing about `span`.
+    pub fn gap(&self, span: Span) -> Option<String> {
+        if span.until <= self.first_day {
+            return Some(format!("The records begin on {}.", day_of(self.first_day)));
+        }
+        let is_after = self.may_be_behind && span.since >= self.last_day.checked_add(DAY).unwrap_or(Timestamp::MAX);
+        is_after.then(|| format!("This clone's records end on {}. Run {FETCH}.", day_of(self.last_day)))
+    }
+
     pub fn in_clone(repo: &Repo, span: Span) -> Known<Option<Self>> {
         let listed = ask(repo, &["for-each-ref", "--format=%(refname) %(objectname)", &format!("refs/{REFS}")], "")?;
-        Self::read(listed.lines().filter_map(|line| line.split_once(' ')), span, |days| {
+        let found: Known<_> = Self::read(listed.lines().filter_map(|line| line.split_once(' ')), span, |days| {
             let (top, file) = (Repo { root: repo.git_root.clone(), ..repo.clone() }, RepoPath::fixed(FILE));
             let files = git::files(&top, &Vec::from_iter(days.iter().map(|day| (day.commit.as_str(), &file))));
             let lacking = |day: &Day| format!("This clone lacks the records of {}. Fetch them again.", day.name);
@@ -94,6 +106,7 @@ impl Records {
                 Ok(String::from_utf8_lossy(&file.ok_or_else(|| lacking(day))?).into())
             };
             days.iter().zip(files).map(text).collect()
-        })
+        });
+        Ok(found?.map(|records| Self { may_be_behind: true, ..records }))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::figure::{Figure, Known, Metric};
-use super::period::{Periods, Span, day_of};
+use super::period::{Periods, Span};
 use super::records::{Record, Records};
 
 #[derive(Serialize)]
@@ -30,9 +30,8 @@ impl Usage {
     /// Of all routes, or of one.
     pub fn of(periods: &Periods, records: &Known<Records>, route: Option<&str>) -> Self {
         let metric = |figure: &dyn Fn(&[&Record]) -> Figure| {
-            Metric::of(periods, records.as_ref(), |records, span| match span.until <= records.first_day {
-                true => Figure::unknown(format!("The records begin on {}.", day_of(records.first_day))),
-                false => figure(&runs_in(records, span, route)),
+            Metric::of(periods, records.as_ref(), |records, span| {
+                records.gap(span).map_or_else(|| figure(&runs_in(records, span, route)), Figure::unknown)
             })
         };
         let sum = |of: fn(&Record) -> Option<f64>| {

@@ -66,6 +66,7 @@ fn offline_the_records_come_from_the_clone_once_they_are_fetched() {
     assert_sums(&report);
     assert_eq!(report.column("/agents/routes", "unrecorded_failures"), json!([null, null]));
     report.lacks(MERGED, "--offline").lacks("/agents/waiting", "--offline");
+    shop.report_for("--offline --since 2024-06-01 --until 2024-06-30").lacks(RUNS, "records end on");
     assert!(shop.github.server.asked().is_empty());
 }
 
@@ -271,4 +272,22 @@ fn with_the_gate_installed_only_a_draft_waits() {
     shop.scratch.ok("init --yes --repo github --routes merge-gate --gateway forge --no-compile");
     shop.github.add([route_pull(1, "03-05", "20"), route_pull(2, "03-06", "21").draft()]);
     assert_eq!(shop.report("").column(WAITING, "number"), json!([2]));
+}
+
+#[test]
+fn a_waiting_label_that_the_repository_lacks_is_no_empty_queue() {
+    let report = Shop::hosted().report("--set health.waitingLabels=reveiw");
+    assert!(report.at("/agents/waiting/reason").as_str().unwrap().contains("reveiw"));
+}
+
+#[test]
+fn a_revert_may_name_a_short_id_and_a_clone_that_is_behind_says_so() {
+    let mut shop = Shop::hosted();
+    let id = shop.git.commit("change", "03-05").id("change");
+    shop.git.commit(&format!("Revert\n\nThis reverts commit {} (change, 2024-03-05).", &id[..7]), "03-06");
+    shop.github.add([route_pull(1, "03-04", "9").merged_as(&id, "03-05")]);
+    let is_behind = |report: &Report| report.0["notes"].to_string().contains("behind GitHub");
+    assert!(!is_behind(shop.report("").is(REVERTED, 1.0, 1)));
+    shop.github.add([pull(2, "03-07").merged("03-08")]);
+    assert!(is_behind(&shop.report("")));
 }

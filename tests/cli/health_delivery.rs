@@ -2,8 +2,10 @@
 
 use serde_json::json;
 
+use crate::support::Ran;
 use crate::support::github::*;
 use crate::support::health::*;
+use crate::support::history::moment;
 
 const PRODUCTION: &str = "--set health.environment=production";
 const INCIDENTS: &str = "--set health.incidentLabels=incident,outage";
@@ -219,4 +221,39 @@ fn a_deployment_whose_statuses_are_dropped_counts_by_its_last_state() {
     let report = shop.report(PRODUCTION);
     report.is(FREQUENCY, 0.5, 2).is(LEAD_TIME, 48.0, 3);
     assert!(report.0["notes"].to_string().contains("from its creation"));
+}
+
+#[test]
+fn a_clone_that_lacks_a_release_has_no_figures_until_it_is_fetched() {
+    let mut shop = Shop::hosted();
+    shop.git.commit("a", "03-04");
+    shop.github.data().tags = ["v0", "v1", "nightly"].map(String::from).into();
+    shop.report("").lacks(FREQUENCY, "`git fetch --tags origin`").lacks(LEAD_TIME, "`v1`");
+    shop.git.tag("v1", "03-05");
+    shop.report("").is(FREQUENCY, 0.25, 1);
+}
+
+#[test]
+fn a_rollback_is_no_deployment_wherever_the_period_begins() {
+    let mut shop = Shop::hosted();
+    shop.git.commit("a", "01-19").commit("b", "03-04");
+    for (name, at) in [("root", "01-15"), ("a", "01-20"), ("b", "03-05"), ("root", "03-06")] {
+        shop.github.deploy("production", &shop.git.id(name), at, &[("success", at)]);
+    }
+    shop.report(PRODUCTION).is(FREQUENCY, 0.25, 1);
+}
+
+#[test]
+fn a_package_counts_only_its_own_commits() {
+    let mut shop = Shop::empty();
+    for (file, day) in [("web/a", "03-01"), ("web/b", "03-02"), ("api/a", "03-09")] {
+        shop.scratch.write(file, "text");
+        shop.scratch.git(&["add", "."]);
+        shop.scratch.git(&["commit", "-qm", file, "--date", &moment(day).to_string()]);
+    }
+    let mut tag = shop.scratch.program("git", &["tag", "-m", "release", "v1"]);
+    Ran::of(tag.env("GIT_COMMITTER_DATE", moment("03-10").to_string())).exits(0);
+    // 9, 8 and 1 days.
+    shop.report("").is(LEAD_TIME, 192.0, 3).lacks(&format!("{FREQUENCY}/before"), "first deployment was on 2024-03-10");
+    shop.report("--root api").is(LEAD_TIME, 24.0, 1);
 }

@@ -151,3 +151,13 @@ fn json_stays_json_beside_a_page_and_a_page_that_cannot_be_written_fails() {
     shop.scratch.write("folder/file", "");
     shop.run(&format!("{MARCH} --yes --html folder")).exits(2).says("folder");
 }
+
+#[test]
+fn the_page_goes_only_to_a_file() {
+    let mut shop = Shop::local();
+    shop.git.import();
+    shop.scratch.link("dangling.html", "nowhere.html");
+    for target in ["dangling.html", "new/", "-", "."] {
+        shop.scratch.refuses(&format!("health --yes --html {target}"), "is not a file");
+    }
+}

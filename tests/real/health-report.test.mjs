@@ -44,7 +44,7 @@ test("under act, health-report publishes a summary and a page, and then fails if
   const first = await report();
   assert.deepEqual([first.ok, first.askedForSquash], [true, true], first.log);
   // One deployment in two weeks.
-  assert.match(first.summary, /Deployment frequency +0\.50\/week/);
+  assert.match(first.summary, /Deployment frequency +0\.5\/week/);
   assert.ok(first.summary.includes(TITLE), first.log);
   assert.match(first.page, /<svg[^]*STRANGE/);
 
@@ -52,6 +52,6 @@ test("under act, health-report publishes a summary and a page, and then fails if
   const second = await report();
   assert.deepEqual([second.ok, second.askedForSquash], [false, false], second.log);
   assert.match(second.log, /GitHub could not be read, so the report is incomplete/);
-  assert.match(second.summary, /Deployment frequency +0\.50\/week/);
+  assert.match(second.summary, /Deployment frequency +0\.5\/week/);
   assert.match(second.page, /<svg/);
 });

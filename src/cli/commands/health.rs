@@ -75,7 +75,7 @@ fn report_on_each(members: &Members, report_on: impl Fn(&Repo, &Asking) -> Resul
     let reports = reports.into_inner().unwrap_or_else(PoisonError::into_inner);
     let exit = members.run(|repo| {
         let report = reports[&repo.root].as_ref().map_err(Error::clone)?;
-        let row = Row::new(Exit::needing_person(!report.complete), &report.repository);
+        let row = Row::new(Exit::needing_person(!report.complete), &report.source);
         let json = serde_json::to_value(report).expect("reports have only string keys");
         let view = View::of(report);
         Ok(Row { below: health::figures(&view), remarks: Remarks::saying(health::remarks(&view)), ..row }
@@ -86,10 +86,14 @@ fn report_on_each(members: &Members, report_on: impl Fn(&Repo, &Asking) -> Resul
 
 /// Where the page goes, which for a link is its target. Only an earlier page is replaced unasked.
 fn place_for_page(context: &Context, path: &Path) -> Result<PathBuf> {
-    let Ok(real) = dunce::canonicalize(path) else { return Ok(path.into()) };
-    if !real.is_file() {
-        return Err(Error::new(format!("{} is not a file", path.display()), "name a file, such as health.html"));
+    let no_file = || Error::new(format!("{} is not a file", path.display()), "name a file, such as health.html");
+    if path == "-" || path.to_string_lossy().ends_with(std::path::is_separator) || path.file_name().is_none() {
+        return Err(no_file());
+    } else if path.symlink_metadata().is_err() {
+        return Ok(path.into());
     }
+    // A link that leads to no file, such as /dev/stdout in a pipe, must not itself be replaced.
+    let real = dunce::canonicalize(path).ok().filter(|real| real.is_file()).ok_or_else(no_file)?;
     let content = std::fs::read(&real).map_err(|error| Error::io("read", path, &error))?;
     if !content.is_empty() && !health::is_a_page(&content) {
         let taken = |hint| Error::new(format!("{} is there, and is no health report", path.display()), hint);

@@ -1,6 +1,7 @@
 //! The deployments to an environment.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -87,12 +88,16 @@ impl Hosted<'_> {
                 }))
             };
             let mut found = Vec::from_iter(self.client.each(own, deployed)?.into_iter().flatten());
-            // Without the one before, all of history would count as new. A rollback is no such limit, since newer
-            // commits were deployed before it.
+            // Goes back to the last commit that was new before the start, or all of history would count as new.
+            // A rollback's commit was not new, and hides the ones that it took back.
             for (place, attempt) in older.iter().enumerate() {
                 found.extend(deployed(attempt)?);
                 let is_first = older[place + 1..].iter().all(|earlier| earlier.sha != attempt.sha);
                 if is_first && found.last().is_some_and(|last| last.commit == attempt.sha && last.at < start) {
+                    // A rollback in the periods must not pass for its commit's first deployment.
+                    let commits: HashSet<_> = found.iter().map(|deployment| &deployment.commit).collect();
+                    let repeated = Vec::from_iter(older[place + 1..].iter().filter(|it| commits.contains(&it.sha)));
+                    found.extend(self.client.each(&repeated, |attempt| deployed(attempt))?.into_iter().flatten());
                     return Ok(found);
                 }
             }
@@ -108,15 +113,16 @@ impl Hosted<'_> {
         if let Some(settled) = self.client.recall(&path) {
             return Ok(settled);
         }
-        let (statuses, age) = (self.client.all::<Status>(&path)?, now.duration_since(attempt.created_at));
+        let (statuses, age) =
+            (self.client.revalidating().all::<Status>(&path)?, now.duration_since(attempt.created_at));
         let success = statuses.iter().filter(|status| status.state == "success").map(|status| status.created_at).min();
         let outcome = match success {
             Some(at) => Outcome::Succeeded(at),
             None if age > STATUSES_LAST && self.was_live(attempt, &statuses)? => Outcome::Forgotten,
             None => Outcome::NotDeployed,
         };
-        let has_ended = |status: &Status| ["success", "failure", "error", "inactive"].contains(&status.state.as_str());
-        if statuses.iter().any(has_ended) || age > LONGEST_WAIT {
+        // One that failed can be run again.
+        if success.is_some() || age > LONGEST_WAIT {
             self.client.remember(&path, &outcome);
         }
         Ok(outcome)

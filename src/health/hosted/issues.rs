@@ -9,7 +9,7 @@ use super::Hosted;
 use crate::format::text::and_list;
 use crate::github::escaped;
 use crate::health::figure::Known;
-use crate::health::options::Options;
+use crate::health::options::{Options, WAITING_LABELS};
 use crate::net::Failure;
 
 /// GitHub lists pull requests among the issues.
@@ -62,17 +62,15 @@ impl Hosted<'_> {
     /// Those with one of the `labels` of the setting `key` that changed since `horizon`, and perhaps older ones.
     pub fn labelled(&self, key: &str, labels: &[String], horizon: Timestamp) -> Known<Vec<Issue>> {
         match &self.existing(labels)?[..] {
-            [] => Err(format!(
-                "The repository has no label of `{key}`: {}. Create it, or name another.",
-                and_list(labels)
-            )),
+            [] => Err(no_such_label(key, labels)),
             labels => self.with_any(labels, "all", horizon),
         }
     }
 
     /// The oldest is first.
     pub fn waiting(&self, options: &Options, has_routes: bool) -> Known<Vec<Waiting>> {
-        let issues = self.with_any(&self.existing(&options.waiting_labels)?, "open", Timestamp::MIN)?;
+        let labels = self.existing(&options.waiting_labels)?;
+        let issues = self.with_any(&labels, "open", Timestamp::MIN)?;
         let waiting = self.client.each(&issues, |issue| {
             let added = self.labelled_at(issue)?;
             let names = issue.labels.iter().map(|label| &label.name);
@@ -95,6 +93,9 @@ impl Hosted<'_> {
                     since: pull.created_at,
                 });
             }
+        }
+        if waiting.is_empty() && labels.is_empty() && !options.waiting_labels.is_empty() {
+            return Err(no_such_label(WAITING_LABELS, &options.waiting_labels));
         }
         waiting.sort_by_key(|item| (item.since, item.number));
         Ok(waiting)
@@ -143,4 +144,8 @@ impl Hosted<'_> {
             Ok(added.filter_map(|event| Some((event.label?.name.to_lowercase(), event.created_at))).collect())
         })
     }
+}
+
+fn no_such_label(key: &str, labels: &[String]) -> String {
+    format!("The repository has no label of `{key}`: {}. Create it, or name another.", and_list(labels))
 }

@@ -38,6 +38,17 @@ struct Repository {
     default_branch: String,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Ref {
+    r#ref: String,
+    object: Object,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Object {
+    sha: String,
+}
+
 /// An entry of a list that has the newest first.
 trait Dated: Serialize + DeserializeOwned + From<Self::Listed> {
     /// As the API gives it.
@@ -67,6 +78,20 @@ impl<'a> Hosted<'a> {
         Ok(hosted)
     }
 
+    /// The names of those that begin with `prefix`.
+    pub fn tags(&self, prefix: &str) -> Known<Vec<String>> {
+        let refs = self.known("the tags", self.refs(&format!("tags/{prefix}")))?;
+        Ok(refs.iter().filter_map(|it| it.r#ref.strip_prefix("refs/tags/")).map(String::from).collect())
+    }
+
+    fn refs(&self, prefix: &str) -> Result<Vec<Ref>, Failure> {
+        match self.client.revalidating().all(&self.path(&format!("git/matching-refs/{prefix}"))) {
+            // The repository is empty.
+            Err(Failure { reason: Reason::Status(409), .. }) => Ok(Vec::new()),
+            refs => refs,
+        }
+    }
+
     fn path(&self, below: &str) -> String {
         format!("repos/{}/{below}", self.name)
     }
@@ -81,8 +106,10 @@ impl<'a> Hosted<'a> {
                 (Reason::Status(403 | 404), true) => format!("use a token that may read {PERMISSIONS}"),
                 _ => format!("{}, or pass `--offline`", error.hint),
             };
-            let what = if matches!(reason, Reason::RateLimited(_)) { "all" } else { what };
-            sentences(&format!("could not read {what} from GitHub: {cause}"), &hint)
+            match reason {
+                Reason::RateLimited(_) => sentences("GitHub's rate limit is used up", &hint),
+                _ => sentences(&format!("could not read {what} from GitHub: {cause}"), &hint),
+            }
         })
     }
 

@@ -31,6 +31,8 @@ pub struct Pull {
     /// Those that it closes.
     pub issues: Vec<u64>,
     pub reverts: Vec<u64>,
+    /// The branch that it is for.
+    pub base: String,
     merge_commit: Option<String>,
     head: String,
     /// None in a fork, where anyone can choose a name.
@@ -126,6 +128,7 @@ impl From<Listed> for Pull {
             is_marked: marked.is_some(),
             issues,
             reverts,
+            base: listed.base.r#ref,
             merge_commit: listed.merge_commit_sha,
             head: listed.head.sha,
             own_branch,
@@ -194,12 +197,12 @@ impl Hosted<'_> {
         let by_commit: HashMap<_, _> = pulls.iter().filter_map(|pull| Some((pull.merged_as()?, pull))).collect();
         // A branch that was pushed as it is has kept its dates.
         let pull_of = |change: &Change| {
-            by_commit.get(&*change.commit).copied().filter(|pull| !change.is_merge && pull.head != *change.commit)
+            by_commit.get(&*change.commit).copied().filter(|pull| change.is_counted && pull.head != *change.commit)
         };
         let commits = self.commits(&Vec::from_iter(changes.iter().filter_map(pull_of)))?;
         for change in changes {
             let dates = pull_of(change).map_or(&[][..], |pull| &commits[&pull.number].authored);
-            // So has a rebase, whose last commit this then is.
+            // A rebase keeps the author dates, so a commit with one of them is no squash.
             if !dates.contains(&change.authored) {
                 change.authored = dates.iter().copied().min().unwrap_or(change.authored);
             }

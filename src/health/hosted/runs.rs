@@ -16,17 +16,6 @@ pub const ROUTER: &str = "work-router.yml";
 const BLOCK: i64 = 28 * DAY.as_secs();
 
 #[derive(Serialize, Deserialize)]
-struct Ref {
-    r#ref: String,
-    object: Object,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Object {
-    sha: String,
-}
-
-#[derive(Serialize, Deserialize)]
 struct Run {
     id: u64,
     created_at: Timestamp,
@@ -37,12 +26,7 @@ impl Hosted<'_> {
     /// None if no run has left one.
     pub fn records(&self, span: Span) -> Known<Option<Records>> {
         let read = || {
-            let refs: Vec<Ref> = match self.client.revalidating().all(&self.path(&format!("git/matching-refs/{REFS}")))
-            {
-                // The repository is empty.
-                Err(Failure { reason: Reason::Status(409), .. }) => Vec::new(),
-                refs => refs?,
-            };
+            let refs = self.refs(REFS)?;
             Records::read(refs.iter().map(|it| (it.r#ref.as_str(), it.object.sha.as_str())), span, |days| {
                 self.client.each(days, |day| {
                     self.client.settled(&self.path(&format!("{REFS}{}", day.name)), &day.commit, |_| {

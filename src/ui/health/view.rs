@@ -103,12 +103,17 @@ impl View {
             row("Recovery time", &metrics.recovery_time, Unit::Hours, ("median of ", "failed deployment")),
             row("Rework rate", &metrics.rework_rate, Unit::Share, ("of ", "deployment")),
         ];
-        let runs = vec![
+        let mut runs = vec![
             row("Runs", &usage.runs, Unit::Count, ("", "")),
             row("Cost", &usage.cost, Unit::Dollars, ("figures from ", "run")),
             row("Tokens", &usage.tokens, Unit::Count, ("figures from ", "run")),
             row("Minutes", &usage.minutes, Unit::Count, ("figures from ", "run")),
         ];
+        if let Some(first) =
+            agents.records_since.filter(|first| *first > periods.before.since && runs[0].detail.is_empty())
+        {
+            runs[0].detail = format!("The records begin only on {}.", day_of(first));
+        }
         let mut bots = vec![
             row("Merged", &pulls.merged, Unit::Count, ("of ", "finished one")),
             row("Closed", &pulls.closed, Unit::Count, ("of ", "finished one")),

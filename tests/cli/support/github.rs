@@ -32,6 +32,7 @@ pub struct Data {
     pub name: String,
     /// Those that no issue needs to have.
     pub labels: BTreeSet<String>,
+    pub tags: Vec<String>,
     items: BTreeMap<u64, Item>,
     deployments: Vec<(Value, Vec<Value>)>,
     /// Of the deployments whose statuses are dropped, by their node's id.
@@ -333,6 +334,7 @@ impl Data {
             ["git", "matching-refs", ..] => {
                 let start = path.replace("git/matching-refs", "refs");
                 let refs = self.records.iter().map(|(day, text)| (format!("refs/inspan/runs/{day}"), digest(text)));
+                let refs = refs.chain(self.tags.iter().map(|tag| (format!("refs/tags/{tag}"), digest(tag))));
                 let describe = |(name, id)| json!({ "ref": name, "object": { "type": "commit", "sha": id } });
                 return whole(refs.filter(|(name, _)| name.starts_with(&start)).map(describe).collect());
             }
