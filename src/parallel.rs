@@ -33,6 +33,18 @@ pub fn crowd(threads: usize, work: impl Fn() + Sync) {
     });
 }
 
+/// `work` on each of `inputs`, in a [`crowd`]. In the order of `inputs`.
+pub fn map_in_crowd<'a, T: Sync, R: Send>(threads: usize, inputs: &'a [T], work: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
+    in_turns(inputs, work, |take_turns| {
+        let shares = Mutex::new(Vec::new());
+        crowd(threads.min(inputs.len()), || {
+            let share = take_turns();
+            shares.lock().unwrap_or_else(PoisonError::into_inner).push(share);
+        });
+        shares.into_inner().unwrap_or_else(PoisonError::into_inner)
+    })
+}
+
 /// Whether this process makes many runs, so that what one has worked out is worth keeping for the next.
 pub fn is_crowded() -> bool {
     IS_CROWDED.load(Ordering::Relaxed)

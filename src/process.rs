@@ -58,13 +58,8 @@ pub fn answer(command: &mut Command, input: &[u8]) -> Option<Vec<u8>> {
     finished.ok().filter(|(finished, _)| finished.code == Some(0)).map(|(finished, _)| finished.stdout)
 }
 
-/// Runs a program that may ask the person something on their terminal.
-pub fn attended(command: &mut Command, limit: Duration) -> io::Result<Ending> {
-    with_input(command, b"", limit)
-}
-
-/// Runs a program that Ctrl-C ends together with this one.
-pub fn with_input(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<Ending> {
+/// Runs a program on the person's terminal: it may ask them something, and Ctrl-C ends it together with this one.
+pub fn attended(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<Ending> {
     let (finished, is_whole) = in_foreground(command, input, limit)?;
     Ok(if is_whole { Ending::Finished(finished) } else { Ending::TimedOut(limit) })
 }

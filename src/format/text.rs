@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use sha2::{Digest, Sha256};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::error::Problem;
 
@@ -94,6 +95,30 @@ pub fn printable(text: &str) -> String {
             || matches!(c, '\u{e0000}'..='\u{e007f}')
     };
     text.replace(unsafe_char, "\u{fffd}")
+}
+
+/// Like [`printable`], and without tabs, whose width depends on where they stand.
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\t', " ")
+}
+
+/// Outside text, made safe to show and at most `width` columns wide.
+pub fn fit(text: &str, width: usize) -> String {
+    let text = one_line(text);
+    if text.width() <= width {
+        return text;
+    }
+    let mut used = 0;
+    let fits = |letter: &char| {
+        used += letter.width().unwrap_or(0);
+        used < width
+    };
+    let mut start = String::from_iter(text.chars().take_while(fits));
+    // An emoji can be wider than its parts.
+    while start.width() >= width.max(1) {
+        start.pop();
+    }
+    start + "…"
 }
 
 /// As in "1 file" and "2 files".

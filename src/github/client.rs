@@ -14,7 +14,7 @@ use super::{Host, cache};
 use crate::net::{Answer, Failure, PATIENCE, Reason, Request};
 
 /// The most that GitHub puts on a page.
-pub(super) const PAGE_SIZE: usize = 100;
+const PAGE_SIZE: usize = 100;
 const MAX_PAGES: usize = 2000;
 /// A page of pull requests holds their descriptions and, twice for each, the repository's.
 const MAX_ANSWER_BYTES: u64 = 32 << 20;
@@ -50,9 +50,9 @@ struct Session {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Page<T> {
-    pub content: T,
-    pub next: Option<String>,
+struct Page<T> {
+    content: T,
+    next: Option<String>,
     tag: Option<String>,
 }
 

@@ -14,7 +14,7 @@ pub struct Remote {
     /// `OWNER/REPO`.
     pub name: String,
     /// What the clone calls it, such as `upstream`.
-    pub in_git: Option<String>,
+    in_git: Option<String>,
 }
 
 impl Remote {
@@ -46,6 +46,11 @@ impl Remote {
         }
         let parts = text.split_once('/').filter(|(_, name)| is_repository(name));
         Ok(parts.and_then(|(host, name)| Some(Self { host: Host::named(host)?, name: name.into(), in_git: None })))
+    }
+
+    /// For a git command that is printed.
+    pub fn in_git(&self) -> &str {
+        self.in_git.as_deref().unwrap_or("origin")
     }
 
     pub fn client(&self, repo: &Repo) -> Client<'static> {

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::figure::Known;
 use super::options::{ENVIRONMENT, Patterns, TAGS};
 use super::period::moment;
+use crate::github::Remote;
 use crate::repo::{Repo, git};
 
 const LIGHTWEIGHT: &str = "A lightweight tag dates from its commit, which can shorten lead time.";
@@ -25,10 +26,18 @@ pub struct Deployment {
     pub caveat: Option<&'static str>,
 }
 
-/// The oldest is first.
-pub fn from_tags(repo: &Repo, patterns: &Patterns) -> Known<Vec<Deployment>> {
+/// The oldest is first. `hosted` is a remote with the names of its tags, which this clone must have too.
+pub fn from_tags(repo: &Repo, patterns: &Patterns, hosted: Option<(&Remote, &[String])>) -> Known<Vec<Deployment>> {
     require_whole_history(repo)?;
     let listed = ask(repo, &["for-each-ref", FIELDS, "refs/tags"], "")?;
+    if let Some((remote, names)) = hosted {
+        let own: HashSet<_> = listed.lines().filter_map(|line| line.split(' ').next()).collect();
+        // A clone that is behind would show too few deployments, and blame the wrong ones.
+        if let Some(name) = names.iter().rfind(|name| patterns.matches(name) && !own.contains(name.as_str())) {
+            let fetch = format!("git fetch --tags {}", remote.in_git());
+            return Err(format!("This clone lacks tags that GitHub has, such as `{name}`. Run `{fetch}`."));
+        }
+    }
     let (mut deployments, mut newest_other) = (Vec::new(), None);
     for line in listed.lines() {
         let [name, kinds, id, target, tagged, committed] = Vec::from_iter(line.split(' '))[..] else { continue };
@@ -57,19 +66,6 @@ pub fn from_tags(repo: &Repo, patterns: &Patterns) -> Known<Vec<Deployment>> {
         None => Err(format!(
             "This clone has no tags. Run `git fetch --tags`, tag your releases, or on GitHub set `{ENVIRONMENT}`."
         )),
-    }
-}
-
-/// A clone that is behind would show too few deployments, and blame the wrong ones. `remote` has the tags `hosted`.
-pub fn require_tags(repo: &Repo, patterns: &Patterns, hosted: &[String], remote: &str) -> Known<()> {
-    require_whole_history(repo)?;
-    let listed = ask(repo, &["for-each-ref", "--format=%(refname:strip=2)", "refs/tags"], "")?;
-    let own: HashSet<_> = listed.lines().collect();
-    match hosted.iter().rfind(|name| patterns.matches(name) && !own.contains(name.as_str())) {
-        Some(name) => {
-            Err(format!("This clone lacks tags that GitHub has, such as `{name}`. Run `git fetch --tags {remote}`."))
-        }
-        None => Ok(()),
     }
 }
 

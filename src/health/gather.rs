@@ -40,10 +40,8 @@ struct Sources<'a> {
     options: &'a Options,
     periods: &'a Periods,
     hosted: Known<Hosted<'a>>,
-    /// GitHub was to be asked, whether or not it answered.
-    is_online: bool,
-    /// What git calls the remote.
-    remote: &'a str,
+    /// There if GitHub was to be asked, whether or not it answered.
+    remote: Option<&'a Remote>,
     has_router: bool,
 }
 
@@ -71,15 +69,12 @@ impl Request<'_> {
             None => Err("This needs a remote on GitHub. For Enterprise, set GH_HOST.".into()),
         };
         let has_router = repo.git_root.join(WORKFLOWS).join(ROUTER).exists();
-        let in_git = remote.as_ref().and_then(|remote| remote.in_git.as_deref()).unwrap_or("origin");
-        let sources =
-            Sources { repo, options, periods, hosted, is_online: remote.is_some(), remote: in_git, has_router };
+        let sources = Sources { repo, options, periods, hosted, remote: remote.as_ref(), has_router };
         let (runs, shipped) = parallel::with_help(|| sources.runs(), || sources.shipped());
         let Runs { records, unrecorded, notes } = runs.unwrap_or_else(|| sources.runs());
         let (waiting, pull_requests) =
             (sources.waiting(&shipped.pulls), sources.pull_requests(&shipped.pulls, &records));
-
-        let behind = sources.behind(&shipped.pulls).filter(|_| pull_requests.reverted.now.count > 0);
+        let behind = if pull_requests.reverted.now.count > 0 { sources.behind(&shipped.pulls) } else { None };
 
         let folder = || repo.git_root.file_name().unwrap_or_default().display().to_string();
         let name = sources.hosted.as_ref().ok().map(|hosted| hosted.name.clone());
@@ -118,7 +113,7 @@ impl Sources<'_> {
         let mut notes = Vec::new();
         let deployments = match &options.environment {
             Some(environment) => self.hosted().and_then(|hosted| hosted.deployments(environment, periods)),
-            None => self.require_tags(&mut notes).and_then(|()| deployments::from_tags(repo, &options.tags)),
+            None => self.tagged(&mut notes),
         };
         let known = || deployments.as_ref().map_err(String::clone);
         let mut changes = known().and_then(|all| {
@@ -150,24 +145,22 @@ impl Sources<'_> {
         }
     }
 
-    fn require_tags(&self, notes: &mut Vec<String>) -> Known<()> {
-        let Ok(hosted) = &self.hosted else { return Ok(()) };
-        match hosted.tags(self.options.tags.prefix()) {
-            Ok(tags) => return deployments::require_tags(self.repo, &self.options.tags, &tags, self.remote),
-            Err(reason) => notes.push(format!("This clone may lack tags. {reason}")),
-        }
-        Ok(())
+    fn tagged(&self, notes: &mut Vec<String>) -> Known<Vec<Deployment>> {
+        let patterns = &self.options.tags;
+        let missed = |reason: &String| notes.push(format!("This clone may lack tags. {reason}"));
+        let hosted = self.hosted.as_ref().ok().and_then(|it| it.tags(patterns.prefix()).inspect_err(missed).ok());
+        deployments::from_tags(self.repo, patterns, self.remote.zip(hosted.as_deref()))
     }
 
     /// Returns a note where it cannot.
     fn date_squashes(&self, changes: &mut [Change], pulls: &Known<Vec<Pull>>) -> Option<String> {
         let reason = self.hosted().and_then(|hosted| hosted.date_squashes(changes, pulls.as_ref()?)).err()?;
         let note = "Lead time is from git alone, where a squashed change dates from its merge.";
-        Some(if self.is_online { format!("{note} {reason}") } else { note.into() })
+        Some(if self.remote.is_some() { format!("{note} {reason}") } else { note.into() })
     }
 
     fn labelled(&self, key: &str, labels: &[String], horizon: Timestamp) -> Known<Vec<Issue>> {
-        match (labels, self.is_online) {
+        match (labels, self.remote.is_some()) {
             ([], true) => Err(format!("This needs labels in `{key}`.")),
             ([], false) => Err(format!("This needs GitHub, and labels in `{key}`.")),
             _ => self.hosted()?.labelled(key, labels, horizon),
@@ -181,8 +174,13 @@ impl Sources<'_> {
         let mut records = match self.hosted().and_then(|hosted| hosted.records(span)) {
             Ok(found) => found.ok_or_else(|| "No run has left a record. `inspan list` shows the routes.".into()),
             Err(reason) => Records::in_clone(self.repo, span).and_then(|found| {
-                let none =
-                    || if self.is_online { reason } else { format!("This clone has no records of runs. Run {FETCH}.") };
+                let none = || {
+                    if self.remote.is_some() {
+                        reason
+                    } else {
+                        format!("This clone has no records of runs. Run {FETCH}.")
+                    }
+                };
                 let records = found.ok_or_else(none)?;
                 notes.push(format!("The records of runs are this clone's, and end on {}.", day_of(records.last_day)));
                 Ok(records)
@@ -226,7 +224,7 @@ impl Sources<'_> {
         let last = pulls.iter().flatten().filter(|pull| pull.base == *branch).max_by_key(|pull| pull.merged_at)?;
         changes::missing(self.repo, last.merged_as().into_iter()).ok()?.first()?;
         let risk = "a revert without a pull request may be missed";
-        Some(format!("This clone is behind GitHub, so {risk}. Run `git fetch {}`.", self.remote))
+        Some(format!("This clone is behind GitHub, so {risk}. Run `git fetch {}`.", self.remote?.in_git()))
     }
 
     fn waiting(&self, pulls: &Known<Vec<Pull>>) -> Queue {

@@ -44,7 +44,7 @@ impl Span {
         (self.since..self.until).contains(&moment)
     }
 
-    pub fn length(self) -> SignedDuration {
+    fn length(self) -> SignedDuration {
         self.until.duration_since(self.since)
     }
 

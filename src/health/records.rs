@@ -1,11 +1,12 @@
 //! The records of agents' runs, which docs/spending.md describes.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::deployments::ask;
 use super::figure::Known;
 use super::period::{DAY, Span, day_of, start_of};
+use crate::format::text::BOM;
 use crate::path::RepoPath;
 use crate::repo::{Repo, git};
 
@@ -15,7 +16,7 @@ pub const FILE: &str = "runs.jsonl";
 pub const RUNNING: &str = "running";
 const VERSION: u64 = 1;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub struct Record {
     version: u64,
     pub run: String,
@@ -76,7 +77,7 @@ impl Records {
         days.retain(|day| day.start > span.since - DAY && day.start <= span.until);
         let mut records = Self { runs: Vec::new(), first_day, last_day, may_be_behind: false, unread: 0 };
         let files = read(&days)?;
-        let lines = files.iter().flat_map(|file| file.trim_start_matches('\u{feff}').lines());
+        let lines = files.iter().flat_map(|file| file.trim_start_matches(BOM).lines());
         for line in lines.filter(|line| !line.trim().is_empty()) {
             match serde_json::from_str::<Record>(line) {
                 Ok(record) if record.version == VERSION => records.runs.push(record),

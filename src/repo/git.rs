@@ -32,7 +32,7 @@ pub fn ask_at_length(repo: &Repo, arguments: &[&str], input: &[u8]) -> Result<St
     let failed = |cause: &str, hint| Error::new(format!("could not read the history: {cause}"), hint);
     let mut git = command(repo, arguments).ok_or_else(|| failed("git is not on the PATH", "install it"))?;
     // Unless told so, git writes each commit to a file with a call of its own.
-    match process::with_input(git.env("GIT_FLUSH", "0"), input, LONG_LIMIT) {
+    match process::attended(git.env("GIT_FLUSH", "0"), input, LONG_LIMIT) {
         Err(error) => Err(failed(&error.to_string(), "see that git runs here")),
         Ok(Ending::Finished(Finished { code: Some(0), stdout, .. })) => match stdout.len() as u64 {
             process::MAX_OUTPUT_BYTES.. => Err(failed("it is too long", SHORTER)),

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use clap::Args;
 
@@ -65,23 +64,18 @@ impl Health {
 
 /// The views are in the order of the arguments.
 fn report_on_each(members: &Members, report_on: impl Fn(&Repo, &Asking) -> Result<Report> + Sync) -> (Exit, Vec<View>) {
-    let (asking, reports) = (Asking::start(), Mutex::new(HashMap::new()));
+    let asking = Asking::start();
+    let results = members.map(|repo| report_on(repo, &asking).map(|report| (View::of(&report), report)));
     // Rows are printed once the spinner is gone, since it would be drawn over them.
-    members.for_each(|repo| {
-        let report = report_on(repo, &asking);
-        reports.lock().unwrap_or_else(PoisonError::into_inner).insert(repo.root.clone(), report);
-    });
     drop(asking);
-    let reports = reports.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let by_root: HashMap<_, _> = members.repos().map(|repo| &repo.root).zip(&results).collect();
     let exit = members.run(|repo| {
-        let report = reports[&repo.root].as_ref().map_err(Error::clone)?;
+        let (view, report) = by_root[&repo.root].as_ref().map_err(Error::clone)?;
         let row = Row::new(Exit::needing_person(!report.complete), &report.source);
         let json = serde_json::to_value(report).expect("reports have only string keys");
-        let view = View::of(report);
-        Ok(Row { below: health::figures(&view), remarks: Remarks::saying(health::remarks(&view)), ..row }
-            .with_keys(json))
+        Ok(Row { below: health::figures(view), remarks: Remarks::saying(health::remarks(view)), ..row }.with_keys(json))
     });
-    (exit, members.repos().flat_map(|repo| &reports[&repo.root]).map(View::of).collect())
+    (exit, results.into_iter().flatten().map(|(view, _)| view).collect())
 }
 
 /// Where the page goes, which for a link is its target. Only an earlier page is replaced unasked.

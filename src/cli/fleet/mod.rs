@@ -77,12 +77,9 @@ impl Members<'_> {
         self.all.iter().filter_map(|(_, member)| if let Member::Repo(repo) = member { Some(repo) } else { None })
     }
 
-    /// Works on the repositories in parallel, and prints nothing.
-    pub fn for_each(&self, work: impl Fn(&Repo) + Sync) {
-        let (repos, next) = (Vec::from_iter(self.repos()), AtomicUsize::new(0));
-        let worker =
-            || std::iter::from_fn(|| repos.get(next.fetch_add(1, Ordering::Relaxed))).for_each(|repo| work(repo));
-        parallel::crowd(runs_at_once().min(repos.len()), worker);
+    /// Works on [`Self::repos`] in parallel, and prints nothing. The results are in their order.
+    pub fn map<R: Send>(&self, work: impl Fn(&Repo) -> R + Sync) -> Vec<R> {
+        parallel::map_in_crowd(runs_at_once(), &Vec::from_iter(self.repos()), |repo| work(repo))
     }
 
     /// Prints the rows in the order of the arguments, each as soon as it can. The exit code is the worst one.

@@ -68,25 +68,13 @@ impl Hosted<'_> {
     fn successes(&self, environment: &str, periods: &Periods) -> Result<Vec<Deployment>, Failure> {
         let path = self.path(&format!("deployments?environment={}", escaped(environment)));
         let (start, mut horizon) = (periods.before.since, periods.before.since - LONGEST_WAIT);
+        let deployed = |attempt: &Attempt| self.deployment(environment, attempt, periods.now);
         loop {
             let head = self.newest::<Attempt>(&path, horizon)?;
             // The id of a commit goes to git, where other text could be an option.
             let mut attempts = Vec::from_iter(head.entries.into_values().filter(|it| hex::decode(&it.sha).is_ok()));
             attempts.sort_by_key(|attempt| Reverse(attempt.created_at));
             let (own, older) = attempts.split_at(attempts.partition_point(|attempt| attempt.created_at >= start));
-            let deployed = |attempt: &Attempt| {
-                let (at, caveat) = match self.outcome(attempt, periods.now)? {
-                    Outcome::Succeeded(at) => (at, None),
-                    Outcome::Forgotten => (attempt.created_at, Some(FORGOTTEN)),
-                    Outcome::NotDeployed => return Ok(None),
-                };
-                Ok(Some(Deployment {
-                    name: format!("{environment} #{}", attempt.id),
-                    commit: attempt.sha.clone(),
-                    at,
-                    caveat,
-                }))
-            };
             let mut found = Vec::from_iter(self.client.each(own, deployed)?.into_iter().flatten());
             // Goes back to the last commit that was new before the start, or all of history would count as new.
             // A rollback's commit was not new, and hides the ones that it took back.
@@ -106,6 +94,15 @@ impl Hosted<'_> {
             }
             horizon = head.reaches;
         }
+    }
+
+    fn deployment(&self, environment: &str, attempt: &Attempt, now: Timestamp) -> Result<Option<Deployment>, Failure> {
+        let (at, caveat) = match self.outcome(attempt, now)? {
+            Outcome::Succeeded(at) => (at, None),
+            Outcome::Forgotten => (attempt.created_at, Some(FORGOTTEN)),
+            Outcome::NotDeployed => return Ok(None),
+        };
+        Ok(Some(Deployment { name: format!("{environment} #{}", attempt.id), commit: attempt.sha.clone(), at, caveat }))
     }
 
     fn outcome(&self, attempt: &Attempt, now: Timestamp) -> Result<Outcome, Failure> {

@@ -16,7 +16,7 @@ use crate::health::options::Options;
 const MARKER: &str = "<!-- agent-issues: ";
 const REPAIR: &str = "Repair CI for #";
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Pull {
     pub number: u64,
     pub title: String,

@@ -208,8 +208,8 @@ impl<'a> GitHub<'a> {
             match self.api.get(&self.path(&format!("git/ref/heads/{}", segments.join("/")))) {
                 Ok(_) => Check::fine(name, ""),
                 Err(failure) if failure.reason == Reason::Status(404) => {
-                    let remote = self.remote.in_git.as_deref().unwrap_or("origin");
-                    let push = command_line(&["git", "push", remote, &format!("HEAD:refs/heads/{branch}")]);
+                    let push =
+                        command_line(&["git", "push", self.remote.in_git(), &format!("HEAD:refs/heads/{branch}")]);
                     Check::fault(name, State::Missing, "", push)
                 }
                 Err(failure) => unchecked(&name, &failure),

@@ -82,7 +82,7 @@ impl<'a> Git<'a> {
         drop(progress);
         let has_failed = matches!(&ending, Ending::Finished(finished) if finished.code != Some(0));
         if has_failed && MAY_PROMPT.get().is_some_and(|may| may()) {
-            ending = process::attended(&mut self.command(arguments), LIMIT).map_err(cannot_start)?;
+            ending = process::attended(&mut self.command(arguments), b"", LIMIT).map_err(cannot_start)?;
         }
         let failure = |cause: &str, hint: &str| Error::new(format!("cannot fetch {}: {cause}", self.address), hint);
         match ending {

@@ -2,10 +2,10 @@
 
 use anstyle::Style;
 use textwrap::{Options, WordSplitter};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
 use super::view::{Bar, Section, View, WAITING};
-use crate::format::text::and_list;
+use crate::format::text::{and_list, fit};
 use crate::ui::output::{ACCENT, BOLD, DIM, PLAIN, Text};
 
 const WIDTH: usize = 80;
@@ -113,7 +113,7 @@ fn waiting(text: &mut Text, view: &View) {
     let number_width = shown.iter().map(|item| item.number.to_string().len()).max().unwrap_or_default();
     for item in shown {
         let start = format!("{:>11}  {}  #{:<number_width$}  ", item.age, fitted(&item.why, why_width), item.number);
-        let title = fitted(&item.title, WIDTH.saturating_sub(start.width()));
+        let title = fit(&item.title, WIDTH.saturating_sub(start.width()));
         text.span(DIM, start).line(PLAIN, title.trim_end());
     }
     if view.waiting.len() > shown.len() {
@@ -127,19 +127,7 @@ fn numbers(cells: &[impl AsRef<str>]) -> String {
 
 /// Padded or cut to `width` columns.
 fn fitted(text: &str, width: usize) -> String {
-    let mut fitted = text.to_owned();
-    if text.width() > width {
-        let mut used = 0;
-        fitted = String::from_iter(text.chars().take_while(|letter| {
-            used += letter.width().unwrap_or_default();
-            used < width
-        }));
-        // An emoji can be wider than its parts.
-        while fitted.width() >= width.max(1) {
-            fitted.pop();
-        }
-        fitted.push('…');
-    }
+    let fitted = fit(text, width);
     let padding = " ".repeat(width.saturating_sub(fitted.width()));
     fitted + &padding
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::units::Unit;
-use crate::format::text::{counted, printable};
+use crate::format::text::{counted, one_line};
 use crate::health::{self, Figure, Metric, Number, Periods, Report, Span, day_of, hours_between};
 
 pub const WAITING: &str = "Waiting for a person";
@@ -136,8 +136,7 @@ impl View {
             why: one_line(&item.why),
             age: Unit::Hours.show(hours_between(item.since, periods.now)),
         });
-        let (days, length) =
-            (days_of(periods.period), Unit::Hours.show(periods.period.length().as_secs_f64() / 3600.0));
+        let (days, length) = (days_of(periods.period), length_of(periods.period));
         let has_chart = [&delivery, &runs, &bots].into_iter().flatten().any(|row| !row.bars.is_empty());
         let mut reasons = Reasons::default();
         Self {
@@ -273,8 +272,8 @@ fn shown(figure: &Figure, unit: Unit) -> String {
     figure.value.map_or(UNKNOWN.into(), |Number(value)| unit.show(value))
 }
 
-fn one_line(text: &str) -> String {
-    printable(&text.replace('\t', " "))
+fn length_of(span: Span) -> String {
+    Unit::Hours.show(hours_between(span.since, span.until))
 }
 
 fn days_of(span: Span) -> [String; 2] {
@@ -287,6 +286,6 @@ fn legend(periods: &Periods) -> String {
         .weeks
         .last()
         .filter(|bar| bar.unfinished)
-        .map(|bar| format!("; the last has only {}", Unit::Hours.show(bar.span.length().as_secs_f64() / 3600.0)));
+        .map(|bar| format!("; the last has only {}", length_of(bar.span)));
     format!("Each bar is {each}{}. A dot has no figure.", last.unwrap_or_default())
 }

@@ -12,10 +12,10 @@ use crossterm::{cursor, event, execute, terminal};
 use inquire::ui::{Attributes, Color, RenderConfig, StyleSheet, Styled};
 use inquire::validator::Validation;
 use inquire::{InquireError, MultiSelect, Select};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
 use crate::error::{Error, Result};
-use crate::format::text::printable;
+use crate::format::text::{fit, printable};
 use crate::interrupt::InterruptGuard;
 use crate::ui::Exit;
 use crate::ui::output::{self, ACCENT, BOLD, DIM, PLAIN, Text};
@@ -273,20 +273,6 @@ pub fn look() -> RenderConfig<'static> {
 pub fn size() -> (usize, usize) {
     let (columns, rows) = terminal::size().ok().filter(|&(columns, rows)| columns > 0 && rows > 0).unwrap_or((80, 24));
     (columns.into(), rows.into())
-}
-
-/// Outside text, made safe to show and at most `width` columns wide.
-pub fn fit(text: &str, width: usize) -> String {
-    let text = printable(text).replace('\t', " ");
-    if text.width() <= width {
-        return text;
-    }
-    let mut used = 0;
-    let fits = |letter: &char| {
-        used += letter.width().unwrap_or(0);
-        used < width
-    };
-    text.chars().take_while(fits).chain(['…']).collect()
 }
 
 /// The indices of the `options` that are ticked to begin with.

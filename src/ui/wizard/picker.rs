@@ -6,8 +6,9 @@ use std::fmt::{self, Display};
 use inquire::Select;
 use unicode_width::UnicodeWidthStr;
 
-use super::page::{self, Asked, FullScreen, Page, Stop, fit, in_turn};
+use super::page::{self, Asked, FullScreen, Page, Stop, in_turn};
 use crate::error::Result;
+use crate::format::text::fit;
 use crate::models::{self, Model, ModelList};
 use crate::settings::{MODELS, spec};
 use crate::ui::output::{DIM, PLAIN, WARN};
